@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-all lint lock
+
+demo: .venv/.run
+	$(BIN)/kestrel demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto -m "not system"
+
+test-all: test
+	$(BIN)/pytest -m system
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/kestrel makemigrations --check --dry-run
+
+# Needs uv. Run it after changing the dependencies in pyproject.toml.
+LOCK := uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
+lock:
+	$(LOCK) -o requirements/run.txt
+	$(LOCK) -o requirements/dev.txt -c requirements/run.txt --all-extras --group dev
+
+.venv/.%: requirements/%.txt pyproject.toml
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --no-deps --no-compile -r $< -e .
+	touch $@
