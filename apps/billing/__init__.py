@@ -1,0 +1,1 @@
+"""From usage to invoices, and from invoices to money."""

@@ -1,0 +1,1 @@
+"""Direct debits, refunds, bank statements and reminders."""

@@ -1,0 +1,3 @@
+from ninja import Router
+
+router = Router(tags=["Ledger"], by_alias=True)

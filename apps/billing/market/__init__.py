@@ -1,0 +1,1 @@
+"""Day-ahead market prices, for dynamic products."""

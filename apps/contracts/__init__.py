@@ -1,0 +1,1 @@
+"""Who is supplied where, on which terms."""

@@ -1,0 +1,1 @@
+"""What the meters measured, as one trustworthy series per channel."""

@@ -1,0 +1,1 @@
+"""Meter files and P1 telegrams, in and out."""

@@ -1,0 +1,1 @@
+"""What a customer sees, and the summaries behind it."""

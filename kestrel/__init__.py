@@ -1,0 +1,1 @@
+"""Kestrel: meter to cash for energy suppliers."""

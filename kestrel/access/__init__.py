@@ -1,0 +1,1 @@
+"""Who may do what: tokens, idempotency keys, roles and the staff log."""

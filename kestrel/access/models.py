@@ -1,0 +1,46 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+
+class Scope(models.TextChoices):
+    UPLOAD = "upload", "Upload readings"
+    READ = "read", "Read everything"
+    ADMIN = "admin", "Read and change everything"
+
+
+class Token(models.Model):
+    """An API token. Only its hash is kept, so the secret is shown once."""
+
+    name = models.CharField(max_length=100)
+    scope = models.CharField(max_length=10, choices=Scope)
+    eans = ArrayField(
+        models.CharField(max_length=18),
+        default=list,
+        blank=True,
+        verbose_name="EANs",
+        help_text="The connections that it is limited to; none means all.",
+    )
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class IdempotencyKey(models.Model):
+    """The answer to a POST, committed together with what that POST changed."""
+
+    token = models.ForeignKey(Token, models.CASCADE, db_index=False)
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64)
+    status = models.PositiveSmallIntegerField()
+    content_type = models.TextField()
+    body = models.BinaryField()
+    created_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["token", "key"], name="one_answer_per_key")]
+
+    def __str__(self) -> str:
+        return self.key

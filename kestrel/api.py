@@ -1,0 +1,31 @@
+"""The root of /api/v1, which gathers every app's routes."""
+
+from ninja import NinjaAPI
+
+from kestrel.access.auth import TokenAuth
+from kestrel.core import problems
+from kestrel.core.json import JsonParser, JsonRenderer
+
+api = NinjaAPI(
+    title="Kestrel",
+    version="1",
+    description="Meter readings in, invoices out. Errors are RFC 9457 problem documents.",
+    urls_namespace="api",
+    auth=TokenAuth(),
+    parser=JsonParser(),
+    renderer=JsonRenderer(),
+)
+problems.answer_errors_of(api)
+
+for app in [
+    "apps.metering",
+    "apps.metering.files",
+    "apps.portal",
+    "apps.contracts",
+    "apps.billing",
+    "apps.billing.market",
+    "apps.billing.ledger",
+    "apps.billing.collection",
+    "kestrel.events",
+]:
+    api.add_router("", f"{app}.api.router")

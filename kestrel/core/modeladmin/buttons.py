@@ -1,0 +1,132 @@
+"""A button in the admin: it asks for a form, makes one call and shows the outcome."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from django import forms
+from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from kestrel.core.modeladmin import changes
+from kestrel.core.refusals import Refusal
+
+Handler = Callable[..., str | HttpResponseBase]
+Place = Literal["object", "selection", "list"]
+Target = Model | QuerySet[Any] | None
+
+
+class DateInput(forms.DateInput):
+    """The browser's own date picker."""
+
+    input_type = "date"
+
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m-%d")
+
+
+@dataclass(frozen=True)
+class Button:
+    handler: Handler
+    label: str
+    on: Place
+    form: type[forms.Form]
+    permission: str
+    when: Callable[[Any], bool]
+
+    @property
+    def name(self) -> str:
+        return self.handler.__name__
+
+    def is_allowed(self, page: admin.ModelAdmin[Any], request: HttpRequest) -> bool:
+        options = page.opts
+        return request.user.has_perm(f"{options.app_label}.{self.permission}_{options.model_name}")
+
+    def respond(
+        self, page: admin.ModelAdmin[Any], request: HttpRequest, target: Target, back: str
+    ) -> HttpResponseBase:
+        if not self.is_allowed(page, request):
+            raise PermissionDenied
+        confirmed = "_confirmed" in request.POST
+        form = self.form(request.POST, request.FILES) if confirmed else self.form()
+        if confirmed and form.is_valid():
+            try:
+                outcome = self._press(page, request, target, form.cleaned_data)
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
+            else:
+                if not isinstance(outcome, str):
+                    return outcome
+                page.message_user(request, outcome)
+                return redirect(back)
+        context = page.admin_site.each_context(request) | {
+            "title": self.label,
+            "opts": page.opts,
+            "explanation": self.handler.__doc__,
+            "target": _describe(page, target),
+            "form": form,
+            "back": back,
+            "carried": [
+                (name, value)
+                for name in ("action", "select_across", ACTION_CHECKBOX_NAME)
+                for value in request.POST.getlist(name)
+                if self.on == "selection"
+            ],
+        }
+        return TemplateResponse(request, "admin/kestrel/button.html", context)
+
+    def _press(
+        self,
+        page: admin.ModelAdmin[Any],
+        request: HttpRequest,
+        target: Target,
+        values: dict[str, Any],
+    ) -> str | HttpResponseBase:
+        described = _describe(page, target)
+        row = target if isinstance(target, Model) else None
+        before = changes.snapshot(row) if row else {}
+        outcome = self.handler(page, request, *([] if target is None else [target]), **values)
+        if self.permission != "view":
+            changed = changes.differences(before, changes.snapshot(row)) if row else []
+            said = [outcome] if isinstance(outcome, str) else []
+            LogEntry.objects.create(
+                user=request.user,  # type: ignore[misc]
+                content_type=admin.options.get_content_type_for_model(page.model),
+                object_id=str(row.pk) if row else None,
+                object_repr=(described or str(page.opts.verbose_name_plural))[:200],
+                action_flag=CHANGE,
+                change_message="\n".join([self.label, *changes.entered(values), *changed, *said]),
+            )
+        return outcome
+
+
+def _describe(page: admin.ModelAdmin[Any], target: Target) -> str:
+    if not isinstance(target, QuerySet):
+        return str(target or "")
+    shown = ", ".join(map(str, target[:5]))
+    count = target.count()
+    return shown if count <= 5 else f"{count} {page.opts.verbose_name_plural}: {shown}, …"
+
+
+def button(
+    label: str,
+    *,
+    on: Place = "object",
+    form: type[forms.Form] = forms.Form,
+    permission: str = "change",
+    when: Callable[[Any], bool] = lambda row: True,
+) -> Callable[[Handler], Button]:
+    """Turns a method of a `KestrelAdmin` into a button.
+
+    The method gets the request; then the row (on an "object"), a queryset (on a "selection") or
+    nothing (on the "list"); then the form's values by keyword. It returns a message or a response.
+    Its docstring is shown above the form, and a refusal inside it.
+    """
+    return lambda handler: Button(handler, label, on, form, permission, when)

@@ -1,0 +1,1 @@
+"""Generated households, to try Kestrel with."""

@@ -1,0 +1,1 @@
+"""Durable processes of several steps, each of which can be compensated."""

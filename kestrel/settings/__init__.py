@@ -1,0 +1,14 @@
+"""Settings, a file per subject. Each is read from the environment; see docs/settings.md."""
+
+# ruff: noqa: F403
+from .billing import *
+from .collection import *
+from .contracts import *
+from .events import *
+from .files import *
+from .home import *
+from .mail import *
+from .market import *
+from .metering import *
+from .portal import *
+from .site import *

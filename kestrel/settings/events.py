@@ -1,0 +1,1 @@
+"""Celery, the bus and logging."""

@@ -1,0 +1,1 @@
+"""Uploads, validation and estimation."""

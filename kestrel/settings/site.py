@@ -1,0 +1,83 @@
+"""The Django project: its apps, middleware, templates and web security."""
+
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from .environment import env
+
+django_stubs_ext.monkeypatch()
+
+# The address that people reach this installation at; links in mail start with it.
+KESTREL_URL = env.str("KESTREL_URL", default="http://127.0.0.1:8000").rstrip("/")
+
+DEBUG = env.bool("KESTREL_DEBUG", default=False)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(KESTREL_URL).hostname]
+
+INSTALLED_APPS = [
+    "kestrel.backoffice",
+    "kestrel.demo",
+    "apps.portal",
+    "apps.billing.collection",
+    "apps.billing",
+    "apps.billing.ledger",
+    "apps.billing.market",
+    "apps.metering.files",
+    "apps.metering",
+    "apps.contracts",
+    "kestrel.access",
+    "kestrel.mail",
+    "kestrel.events.sagas",
+    "kestrel.events",
+    "kestrel.embedded",
+    "kestrel.core",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "ninja",
+    "pgtrigger",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "kestrel.core.problems.ProblemMiddleware",
+    "kestrel.access.idempotency.IdempotencyMiddleware",
+]
+
+ROOT_URLCONF = "kestrel.urls"
+WSGI_APPLICATION = "kestrel.wsgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+TIME_ZONE = env.str("KESTREL_TIME_ZONE", default="Europe/Amsterdam")
+USE_TZ = True
+
+# Served straight from the installed packages, so there is no collectstatic step.
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = env.int("KESTREL_MAX_BODY_MB", default=32) * 2**20

@@ -1,0 +1,12 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from kestrel.api import api
+from kestrel.core.health import healthz
+
+urlpatterns = [
+    path("api/v1/", api.urls),
+    path("admin/", admin.site.urls),
+    path("healthz", healthz),
+    path("", include("apps.portal.urls")),
+]

@@ -1,0 +1,27 @@
+from hypothesis import HealthCheck, settings
+
+pytest_plugins = [
+    f"tests.support.{name}"
+    for name in [
+        "api",
+        "billing",
+        "browser",
+        "bus",
+        "clock",
+        "contracts",
+        "database",
+        "metering",
+        "postgres",
+        "processes",
+        "reference",
+    ]
+]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")

@@ -1,0 +1,1 @@
+"""Customers, connections, products and contracts to test with."""

@@ -1,0 +1,1 @@
+"""Kestrel as real processes."""
