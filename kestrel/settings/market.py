@@ -1,1 +1,10 @@
 """Market prices."""
+
+from .environment import env
+
+# The bidding zone whose prices are billed: NL, BE, DE-LU or another zone's EIC code.
+KESTREL_PRICE_ZONE = env.str("KESTREL_PRICE_ZONE", default="NL")
+
+# With a token of the ENTSO-E Transparency Platform, missing prices are fetched every hour.
+KESTREL_ENTSOE_TOKEN = env.str("KESTREL_ENTSOE_TOKEN", default="")
+KESTREL_ENTSOE_URL = env.str("KESTREL_ENTSOE_URL", default="https://web-api.tp.entsoe.eu/api")

@@ -1,0 +1,69 @@
+"""Market prices on the quarter-hour grid, as they are now or as they were at a version."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+
+import numpy as np
+from django.db.models import Exists, Max, OuterRef, QuerySet
+from numpy.typing import NDArray
+
+from apps.billing.market.models import PriceDay, PriceVersion
+from kestrel.core.periods import Period, midnight
+
+QUARTER = timedelta(minutes=15)
+
+# A stored price divided by this is in euros per kWh, which keeps four decimals of a euro per MWh.
+SCALE = 10**7
+
+
+@dataclass(frozen=True)
+class MarketPrices:
+    """One entry per quarter hour of the period. A missing price reads as 0, so check the mask."""
+
+    period: Period
+    values: NDArray[np.int64]
+    missing: NDArray[np.bool_]
+    # The newest version that touched these days, or 0. Pass it as `as_of` to get them again.
+    version: int
+
+
+def market_prices(period: Period, *, as_of: int | None = None) -> MarketPrices:
+    values = np.zeros((period.ends_at - period.starts_at) // QUARTER, np.int64)
+    missing = np.ones(len(values), np.bool_)
+    version = 0
+    for row in price_days(as_of=as_of).filter(day__gte=period.start, day__lt=period.end):
+        first = (midnight(row.day) - period.starts_at) // QUARTER
+        day = slice(first, first + len(row.prices))
+        values[day] = [price or 0 for price in row.prices]
+        missing[day] = [price is None for price in row.prices]
+        version = max(version, row.version_id)
+    return MarketPrices(period, values, missing, version)
+
+
+def price_days(*, as_of: int | None = None) -> QuerySet[PriceDay]:
+    """Each day's newest row."""
+    rows = PriceDay.objects.all() if as_of is None else PriceDay.objects.filter(version__lte=as_of)
+    return rows.filter(~Exists(rows.filter(day=OuterRef("day"), version__gt=OuterRef("version"))))
+
+
+def latest_version() -> int:
+    return PriceVersion.objects.aggregate(latest=Max("pk"))["latest"] or 0
+
+
+def day_versions(period: Period) -> dict[date, int]:
+    """The version at which each day that has prices last changed."""
+    rows = PriceDay.objects.filter(day__gte=period.start, day__lt=period.end)
+    return dict(rows.values_list("day").annotate(newest=Max("version")))
+
+
+def zero_days() -> list[date]:
+    """Days whose every price is zero. They are billed, but someone should look at them."""
+    rows = price_days().filter(prices__contained_by=[0]).order_by("day")
+    return list(rows.values_list("day", flat=True))
+
+
+def eur_per_mwh(price: int) -> Decimal:
+    """With two decimals, or more where the price has them."""
+    exact = Decimal(int(price) * 1000) / SCALE
+    return exact.quantize(Decimal("0.01")) if exact == round(exact, 2) else exact

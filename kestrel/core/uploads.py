@@ -1,0 +1,108 @@
+"""A file that someone hands in: as a request's body, as a form's field or by its path."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest
+
+from kestrel.core.refusals import Refusal, TooLarge
+
+MB = 2**20
+
+_BYTES = {"type": "string", "format": "binary"}
+
+# For a route's `openapi_extra`, since a view that reads its own body declares none.
+FILE_BODY: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "multipart/form-data": {
+                "schema": {"type": "object", "properties": {"file": _BYTES}, "required": ["file"]}
+            },
+            "application/octet-stream": {"schema": _BYTES},
+        },
+    }
+}
+
+
+class NoFile(Refusal):
+    pass
+
+
+class FileTooLarge(TooLarge):
+    pass
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Never empty and never past the limit. It may be larger than memory, so read it in parts."""
+
+    name: str
+    file: IO[bytes]
+
+    def __post_init__(self) -> None:
+        _check_size(self.size)
+        if not self.size:
+            raise NoFile("The file is empty.")
+
+    @classmethod
+    def from_form(cls, field: UploadedFile) -> "Upload":
+        assert field.file
+        return cls(field.name or "", field.file)
+
+    @property
+    def size(self) -> int:
+        return self.file.seek(0, os.SEEK_END)
+
+    def rewound(self) -> IO[bytes]:
+        self.file.seek(0)
+        return self.file
+
+    def sha256(self) -> str:
+        digest, file = hashlib.sha256(), self.rewound()
+        while chunk := file.read(MB):
+            digest.update(chunk)
+        return digest.hexdigest()
+
+
+@contextmanager
+def upload_of(request: HttpRequest) -> Iterator[Upload]:
+    """The multipart field `file`, or else the body itself, whatever type it claims to have."""
+    declared = request.headers.get("Content-Length", "")
+    _check_size(int(declared) if declared.isdecimal() else 0)
+    if request.content_type == "multipart/form-data":
+        files = request.FILES.getlist("file")
+        if len(files) != 1:
+            raise NoFile("Send one file: as the form field `file`, or as the body itself.")
+        yield Upload.from_form(files[0])
+        return
+    with tempfile.TemporaryFile() as spool:
+        while chunk := request.read(MB):
+            spool.write(chunk)
+            _check_size(spool.tell())
+        yield Upload("", spool)
+
+
+@contextmanager
+def upload_at(path: Path) -> Iterator[Upload]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise NoFile(f"{path} cannot be read: {error.strerror}.") from None
+    with file:
+        if not file.seekable():
+            raise NoFile(f"{path} is a pipe. Save it as a file first.")
+        yield Upload(path.name, file)
+
+
+def _check_size(size: int) -> None:
+    if size > settings.KESTREL_MAX_FILE_MB * MB:
+        raise FileTooLarge(f"The file is larger than {settings.KESTREL_MAX_FILE_MB} MB. Split it.")
