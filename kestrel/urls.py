@@ -1,11 +1,13 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from kestrel.access.two_factor import two_factor_page
 from kestrel.api import api
 from kestrel.core.health import healthz
 
 urlpatterns = [
     path("api/v1/", api.urls),
+    path("admin/two-factor/", two_factor_page, name="two-factor"),
     path("admin/", admin.site.urls),
     path("healthz", healthz),
     path("", include("apps.portal.urls")),

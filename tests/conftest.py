@@ -14,6 +14,7 @@ pytest_plugins = [
         "postgres",
         "processes",
         "reference",
+        "staff",
     ]
 ]
 

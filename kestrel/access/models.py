@@ -1,3 +1,4 @@
+from django.contrib.admin.models import LogEntry
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
@@ -44,3 +45,11 @@ class IdempotencyKey(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class StaffChange(LogEntry):
+    """Who changed what in the admin, and when, with the values before and after."""
+
+    class Meta:
+        proxy = True
+        verbose_name_plural = "staff log"

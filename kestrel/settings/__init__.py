@@ -1,6 +1,7 @@
 """Settings, a file per subject. Each is read from the environment; see docs/settings.md."""
 
 # ruff: noqa: F403
+from .access import *
 from .billing import *
 from .collection import *
 from .contracts import *

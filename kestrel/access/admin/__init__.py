@@ -1,0 +1,3 @@
+from . import staff, staff_log, tokens
+
+__all__ = ["staff", "staff_log", "tokens"]
