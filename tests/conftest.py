@@ -11,6 +11,7 @@ pytest_plugins = [
         "contracts",
         "database",
         "metering",
+        "no_skips",
         "postgres",
         "processes",
         "reference",

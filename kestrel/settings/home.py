@@ -1,6 +1,37 @@
 """What an installation keeps: its folder, its secret key and its database."""
 
+from pathlib import Path
+from typing import Any, cast
+
+import platformdirs
+from django.utils.functional import SimpleLazyObject
+
+from kestrel.embedded.home import secret_key
+
 from .environment import env
 
-SECRET_KEY = env.str("KESTREL_SECRET_KEY", default="")
-DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///kestrel")}
+# The folder for the private database and the secret key. It is made when first needed.
+_home = env.str("KESTREL_HOME", default="") or platformdirs.user_data_dir("kestrel")
+KESTREL_HOME: Path = Path(_home).expanduser().absolute()
+
+# Signs logins and links. Machines that serve one installation need the same one.
+SECRET_KEY = env.str("KESTREL_SECRET_KEY", default="") or cast(
+    str, SimpleLazyObject(lambda: secret_key(KESTREL_HOME))
+)
+
+# The major version of PostgreSQL for a new private database; by default the machine's newest.
+KESTREL_POSTGRES_VERSION: int | None = env.int("KESTREL_POSTGRES_VERSION", default=None)
+
+# A PostgreSQL of your own, in place of the private one.
+_url = env.str("DATABASE_URL", default="")
+_database: dict[str, Any] = env.db_url_config(_url) if _url else {"PRIVATE_IN": KESTREL_HOME}
+
+DATABASES = {
+    "default": {
+        **_database,
+        "ENGINE": "kestrel.embedded.backend",
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": {"connect_timeout": 10, **_database.get("OPTIONS", {})},
+    }
+}
