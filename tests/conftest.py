@@ -5,6 +5,7 @@ pytest_plugins = [
     for name in [
         "api",
         "billing",
+        "brokers",
         "browser",
         "bus",
         "clock",
