@@ -1,4 +1,7 @@
+import pytest
 from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")  # before one of them imports another
 
 pytest_plugins = [
     f"tests.support.{name}"
