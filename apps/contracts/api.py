@@ -1,3 +1,0 @@
-from ninja import Router
-
-router = Router(tags=["Contracts"], by_alias=True)

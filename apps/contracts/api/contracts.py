@@ -1,0 +1,48 @@
+from typing import Annotated
+
+from django.http import HttpRequest
+from django.utils import timezone
+from ninja import Body, Query, Router, Status
+
+from apps.contracts import operations, queries
+from apps.contracts.models import Contract
+from apps.contracts.schemas import ContractChange, ContractIn, ContractOut
+from kestrel.core.paging import Page, Paging
+
+from .bodies import created, listed, one_or_many, page_of
+
+router = Router(tags=["Contracts"], by_alias=True)
+
+Contracts = Annotated[ContractIn | list[ContractIn], one_or_many(ContractIn)]
+
+
+@router.post("/contracts", response={201: ContractOut | list[ContractOut]})
+def add_contracts(
+    request: HttpRequest, body: Body[Contracts]
+) -> Status[ContractOut | list[ContractOut]]:
+    """One or an array; all or nothing."""
+    contracts = operations.add_contracts(listed(body), now=timezone.now())
+    return created(body, ContractOut.of(contracts))
+
+
+@router.get("/contracts", response=Page[ContractOut])
+def list_contracts(
+    request: HttpRequest,
+    paging: Query[Paging],
+    customer: str | None = None,
+    ean: str | None = None,
+    product: str | None = None,
+) -> Page[ContractOut]:
+    filters = {"customer": customer, "connection": ean, "product": product}
+    found = Contract.objects.filter(**{k: v for k, v in filters.items() if v is not None})
+    return page_of(found, ContractOut.of, paging)
+
+
+@router.get("/contracts/{id}", response=ContractOut)
+def get_contract(request: HttpRequest, id: str) -> ContractOut:
+    return ContractOut.of([queries.contract(id)])[0]
+
+
+@router.patch("/contracts/{id}", response=ContractOut)
+def change_contract(request: HttpRequest, id: str, body: ContractChange) -> ContractOut:
+    return ContractOut.of([operations.change_contract(id, body)])[0]

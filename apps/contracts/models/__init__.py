@@ -1,0 +1,23 @@
+"""Read these and point foreign keys at them; change them only through `operations`."""
+
+from .addresses import Addressed
+from .connections import Commodity, Connection, CorrectionFactor, GridFee, SharedGridFee
+from .contracts import Contract, Ending
+from .customers import Consent, Customer, Mandate
+from .products import Price, Product
+
+__all__ = [
+    "Addressed",
+    "Commodity",
+    "Connection",
+    "Consent",
+    "Contract",
+    "CorrectionFactor",
+    "Customer",
+    "Ending",
+    "GridFee",
+    "Mandate",
+    "Price",
+    "Product",
+    "SharedGridFee",
+]

@@ -1,0 +1,163 @@
+import uuid
+from datetime import date
+
+from django.contrib.postgres.constraints import ExclusionConstraint
+from django.contrib.postgres.fields import DateRangeField, RangeOperators
+from django.db import models
+from django.db.models import F, Func, Q
+
+from .connections import Connection
+from .customers import Customer
+from .products import Product
+
+
+class SignedContracts(models.Manager["Contract"]):
+    def get_queryset(self) -> models.QuerySet["Contract"]:
+        return super().get_queryset().filter(status=Contract.Status.SIGNED)
+
+
+class Contract(models.Model):
+    """The supply of one connection to one customer on one product, from `starts_on` to `ends_on`.
+
+    Its customer, connection and product never change, nor does its start once it is signed. A
+    change of product, a rollover and a move each end it and start another that `follows` it. So
+    its settlement years run from `starts_on`, and only `ends_on` closes one early.
+
+    `ends_on` is the date of its one standing `Ending`, and None without one. It changes only under
+    the contract's lock, and can move both ways: also to before days that have been billed.
+
+    `objects` and the related managers see signed contracts alone, which are the only ones to bill
+    or show. A join or plain SQL has to filter on `status` itself.
+    """
+
+    class Status(models.TextChoices):
+        RESERVED = "reserved", "Reserved by a move"
+        SIGNED = "signed"
+        CANCELED = "canceled", "Canceled before its start"
+
+    class Invoicing(models.TextChoices):
+        YEARLY = "yearly"
+        MONTHLY = "monthly"
+
+    id = models.CharField(primary_key=True, max_length=64)
+    status = models.CharField(max_length=16, choices=Status, default=Status.SIGNED)
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="contracts")
+    connection = models.ForeignKey(Connection, models.PROTECT, related_name="contracts")
+    product = models.ForeignKey(Product, models.PROTECT, related_name="contracts")
+    starts_on = models.DateField("from")
+    ends_on = models.DateField("to", null=True, blank=True, help_text="The first day without it.")
+    invoicing = models.CharField(max_length=16, choices=Invoicing, default=Invoicing.YEARLY)
+    instalment = models.DecimalField(
+        max_digits=10, decimal_places=2, null=True, blank=True, help_text="Per month, with VAT."
+    )
+    fixed_until = models.DateField(
+        null=True, blank=True, help_text="The end of its fixed term, not of supply."
+    )
+    signed_on = models.DateField(help_text="The cooling-off period runs from this day.")
+    follows = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="successors"
+    )
+
+    objects = SignedContracts()
+    of_any_status = models.Manager["Contract"]()
+
+    class Meta:
+        constraints = [
+            ExclusionConstraint(
+                name="one_contract_per_connection_at_a_time",
+                expressions=[
+                    ("connection", RangeOperators.EQUAL),
+                    (
+                        Func(
+                            "starts_on",
+                            "ends_on",
+                            function="daterange",
+                            output_field=DateRangeField(),
+                        ),
+                        RangeOperators.OVERLAPS,
+                    ),
+                ],
+                condition=~Q(status="canceled"),
+            ),
+            models.CheckConstraint(
+                condition=Q(ends_on__gt=F("starts_on")), name="contract_ends_after_its_start"
+            ),
+            models.CheckConstraint(condition=Q(instalment__gte=0), name="instalment_not_negative"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    def supplies_on(self, day: date) -> bool:
+        return self.starts_on <= day and (self.ends_on is None or day < self.ends_on)
+
+
+class Ending(models.Model):
+    """Why a contract ends, and when. It stands until it is revoked, and never stands again.
+
+    Billing's rules, each checked under the contract's lock:
+
+    - An ending has one closing invoice at most, also when that one has been credited. The invoice
+      is a final one if `is_final`; otherwise supply goes on, and it is a settlement.
+    - A revoked ending is never invoiced. An invoice that it already has gets a credit note.
+    - A `provisional` ending belongs to a move that can still be compensated. Only that move's own
+      command invoices it; a bill run charges nothing for the settlement year that it closes.
+    - Any other standing ending is invoiced by whichever comes first: the event of its final
+      reading, or a bill run.
+    """
+
+    class Cause(models.TextChoices):
+        AGREED = "agreed", "Agreed at signing"
+        NOTICE = "notice", "Notice, or a switch of supplier"
+        COOLING_OFF = "cooling_off", "Canceled while cooling off"
+        MOVE = "move", "Moved house"
+        LET_AGAIN = "let_again", "The address has a next occupant"
+        PRODUCT_CHANGE = "product_change", "Changed product"
+        ROLLOVER = "rollover", "Rolled over after the fixed term"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    contract = models.ForeignKey(Contract, models.PROTECT, related_name="endings")
+    ends_on = models.DateField()
+    cause = models.CharField(max_length=16, choices=Cause)
+    reason = models.CharField(max_length=500, blank=True)
+    provisional = models.BooleanField(default=False)
+    exit_fee_waived = models.BooleanField(default=False)
+    replaces = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The later ending that this one brought forward, and that reopening restores.",
+    )
+    created_at = models.DateTimeField()
+    announced_at = models.DateTimeField(
+        null=True, blank=True, help_text="When its day had come and that was published."
+    )
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["contract"], condition=Q(revoked_at=None), name="one_standing_ending"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["ends_on"],
+                condition=Q(announced_at=None, revoked_at=None),
+                name="endings_to_announce",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.contract_id} ends on {self.ends_on}"
+
+    @property
+    def stands(self) -> bool:
+        return self.revoked_at is None
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the customer stops being supplied at this connection."""
+        return self.cause not in (self.Cause.PRODUCT_CHANGE, self.Cause.ROLLOVER)

@@ -1,0 +1,100 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Upper
+
+from .addresses import Addressed
+
+
+class Customer(Addressed):
+    """The address is the postal one, and is empty when post goes to the connection's."""
+
+    class Kind(models.TextChoices):
+        HOUSEHOLD = "household"
+        BUSINESS = "business"
+
+    class Language(models.TextChoices):
+        DUTCH = "nl"
+        ENGLISH = "en"
+
+    id = models.CharField(primary_key=True, max_length=64)
+    name = models.CharField(max_length=200)
+    email = models.EmailField(blank=True)
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.HOUSEHOLD)
+    language = models.CharField(max_length=2, choices=Language, default=Language.DUTCH)
+    language_chosen = models.BooleanField(
+        default=False, editable=False, help_text="Whether the language is more than the default."
+    )
+    vat_id = models.CharField("VAT id", max_length=32, blank=True)
+    iban = models.CharField(
+        "IBAN", max_length=34, blank=True, help_text="For refunds. Debits need a mandate."
+    )
+    user = models.OneToOneField(
+        settings.AUTH_USER_MODEL,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="customer",
+        verbose_name="portal login",
+    )
+    created_at = models.DateTimeField()
+    anonymised_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = [models.Index(Upper("email"), name="customers_by_email")]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})"
+
+    @property
+    def is_household(self) -> bool:
+        return self.kind == self.Kind.HOUSEHOLD
+
+
+class Mandate(models.Model):
+    """Leave to debit an account. A customer has at most one that has not ended."""
+
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="mandates")
+    reference = models.CharField(max_length=35, unique=True)
+    iban = models.CharField("IBAN", max_length=34)
+    signed_on = models.DateField()
+    last_used_on = models.DateField(null=True, blank=True)
+    ended_on = models.DateField(null=True, blank=True)
+    end_reason = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["customer"], condition=Q(ended_on=None), name="one_mandate_at_a_time"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class Consent(models.Model):
+    """A record that the customer allows their meters to be read per quarter of an hour."""
+
+    class Source(models.TextChoices):
+        DYNAMIC_CONTRACT = "dynamic_contract", "Signed a dynamic contract"
+        PORTAL = "portal", "Given in the portal"
+        STAFF = "staff", "Noted by staff"
+        API = "api", "Sent to the API"
+
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="consents")
+    source = models.CharField(max_length=20, choices=Source)
+    given_at = models.DateTimeField()
+    withdrawn_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "consent to quarter-hour data"
+        verbose_name_plural = "consent to quarter-hour data"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["customer"], condition=Q(withdrawn_at=None), name="one_consent_at_a_time"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.get_source_display()

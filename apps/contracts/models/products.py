@@ -1,0 +1,75 @@
+from django.db import models
+
+from .connections import Commodity
+
+
+class Product(models.Model):
+    """Its commodity and pricing never change. `version` rises with every change of its prices."""
+
+    class Pricing(models.TextChoices):
+        SINGLE = "single"
+        DUAL = "dual"
+        DYNAMIC = "dynamic"
+
+    code = models.CharField(primary_key=True, max_length=64)
+    name = models.CharField(max_length=200)
+    commodity = models.CharField(max_length=16, choices=Commodity)
+    pricing = models.CharField(max_length=16, choices=Pricing)
+    on_offer = models.BooleanField(
+        default=True, help_text="Customers can compare it with their own in the portal."
+    )
+    rolls_over_to = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The product that follows a fixed term. Without one, this product goes on.",
+    )
+    comparable = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name="comparable product",
+        help_text="Today's offer of the same kind, which sets the exit fee. Without one, no fee.",
+    )
+    version = models.PositiveIntegerField(default=1, editable=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_dynamic(self) -> bool:
+        return self.pricing == self.Pricing.DYNAMIC
+
+
+class Price(models.Model):
+    """Holds from `starts_on` until the next one does. In euros, without tax and VAT.
+
+    A single product has `rate`, a dual one `normal` and `off_peak`, a dynamic one `markup`.
+    """
+
+    product = models.ForeignKey(Product, models.CASCADE, related_name="prices", db_index=False)
+    starts_on = models.DateField("from")
+    rate = models.DecimalField(max_digits=12, decimal_places=6, null=True, blank=True)
+    normal = models.DecimalField(max_digits=12, decimal_places=6, null=True, blank=True)
+    off_peak = models.DecimalField(
+        "off-peak", max_digits=12, decimal_places=6, null=True, blank=True
+    )
+    markup = models.DecimalField(max_digits=12, decimal_places=6, null=True, blank=True)
+    per_day = models.DecimalField(max_digits=12, decimal_places=6)
+    feed_in = models.DecimalField("feed-in", max_digits=12, decimal_places=6, null=True, blank=True)
+    feed_in_cost = models.DecimalField(
+        "feed-in cost", max_digits=12, decimal_places=6, null=True, blank=True
+    )
+
+    class Meta:
+        ordering = ["starts_on"]
+        constraints = [
+            models.UniqueConstraint(fields=["product", "starts_on"], name="one_price_a_day")
+        ]
+
+    def __str__(self) -> str:
+        return f"Price from {self.starts_on}"

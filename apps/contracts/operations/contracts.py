@@ -1,0 +1,152 @@
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.contracts import queries
+from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, Product
+from apps.contracts.schemas import ContractChange, ContractIn
+from kestrel.core.refusals import Conflict, Refusal
+
+from . import rows
+
+
+class ConnectionTaken(Conflict):
+    pass
+
+
+class NotConnected(Conflict):
+    pass
+
+
+class WrongCommodity(Refusal):
+    pass
+
+
+class InvalidFixedTerm(Refusal):
+    pass
+
+
+def lock_contracts(contract_ids: Iterable[str]) -> list[Contract]:
+    """The signed ones among these, in order of id, as they are once locked.
+
+    Each comes with its customer, connection and product. This lock is taken before any other.
+    """
+    found = queries.contracts().filter(pk__in=contract_ids).order_by("pk")
+    return list(found.select_for_update(no_key=True, of=["self"]))
+
+
+def lock_contract(contract_id: str) -> Contract:
+    for contract in lock_contracts([contract_id]):
+        return contract
+    raise queries.NoSuchContract(f"There is no contract {contract_id}.")
+
+
+@transaction.atomic
+def add_contracts(forms: Sequence[ContractIn], *, now: datetime) -> list[Contract]:
+    today = timezone.localdate(now)
+    rows.referred_to(Customer, (form.customer for form in forms))
+    products = rows.referred_to(Product, (form.product for form in forms))
+    contracts = [
+        Contract(
+            id=form.id,
+            customer_id=form.customer,
+            connection_id=form.ean,
+            product=products[form.product],
+            starts_on=form.starts_on,
+            ends_on=form.ends_on,
+            invoicing=form.invoicing,
+            instalment=form.instalment,
+            fixed_until=form.fixed_until,
+            signed_on=form.signed_on or min(today, form.starts_on),
+        )
+        for form in forms
+    ]
+    for contract in contracts:
+        _check_fixed_term(contract)
+    insert_contracts(contracts)
+    for contract in contracts:
+        if contract.ends_on is None or contract.ends_on > today:
+            check_connected(contract.connection)
+    note_signed(contracts, now=now)
+    return contracts
+
+
+def insert_contracts(contracts: Sequence[Contract]) -> None:
+    """Holds the connections' locks, so that a clash can be named before the database forbids it."""
+    connections = rows.referred_to(Connection, (c.connection_id for c in contracts), lock=True)
+    others = Contract.of_any_status.filter(connection__in=list(connections))
+    occupants = defaultdict(list)
+    for other in others.exclude(status=Contract.Status.CANCELED):
+        occupants[other.connection_id].append(other)
+    for contract in contracts:
+        contract.connection = connection = connections[contract.connection_id]
+        if contract.product.commodity != connection.commodity:
+            raise WrongCommodity(
+                f"The product {contract.product_id} is for {contract.product.commodity}, "
+                f"and the connection {connection.ean} for {connection.commodity}."
+            )
+        for other in occupants[connection.ean]:
+            _check_apart(contract, other)
+        occupants[connection.ean].append(contract)
+    rows.insert_new(Contract, contracts)
+
+
+def check_connected(connection: Connection) -> None:
+    if not connection.is_connected:
+        raise NotConnected(f"{connection} is not connected.")
+
+
+def note_signed(contracts: Sequence[Contract], *, now: datetime) -> None:
+    """Records what signing implies: an agreed ending, and consent where prices are dynamic."""
+    Ending.objects.bulk_create(
+        Ending(contract=each, ends_on=each.ends_on, cause=Ending.Cause.AGREED, created_at=now)
+        for each in contracts
+        if each.ends_on
+    )
+    Consent.objects.bulk_create(
+        (
+            Consent(customer_id=customer_id, source=Consent.Source.DYNAMIC_CONTRACT, given_at=now)
+            for customer_id in sorted({c.customer_id for c in contracts if c.product.is_dynamic})
+        ),
+        ignore_conflicts=True,
+    )
+
+
+@transaction.atomic
+def change_contract(contract_id: str, change: ContractChange) -> Contract:
+    contract = lock_contract(contract_id)
+    rows.update(contract, rows.given(change))
+    _check_fixed_term(contract)
+    return contract
+
+
+@transaction.atomic
+def set_instalments(amounts: Mapping[str, Decimal | None]) -> None:
+    """By contract id. Each holds from the next instalment that is invoiced."""
+    contracts = lock_contracts(list(amounts))
+    for contract in contracts:
+        contract.instalment = amounts[contract.id]
+    Contract.objects.bulk_update(contracts, ["instalment"])
+
+
+def _check_fixed_term(contract: Contract) -> None:
+    if contract.fixed_until and contract.fixed_until <= contract.starts_on:
+        raise InvalidFixedTerm(
+            f"The fixed term of {contract.id} must end after its start on {contract.starts_on}."
+        )
+
+
+def _check_apart(new: Contract, other: Contract) -> None:
+    if other.id == new.id:
+        raise rows.AlreadyExists(f"The contract {new.id} exists already.")
+    if new.starts_on < (other.ends_on or date.max) and other.starts_on < (new.ends_on or date.max):
+        holder = "a move" if other.status == Contract.Status.RESERVED else f"contract {other.id}"
+        until = f" to {other.ends_on}" if other.ends_on else ""
+        raise ConnectionTaken(
+            f"{new.connection} is taken: {holder} has it from {other.starts_on}{until}, "
+            "and contracts cannot overlap."
+        )

@@ -1,0 +1,60 @@
+from collections.abc import Sequence
+from datetime import datetime
+
+from django.db import transaction
+
+from apps.contracts import queries
+from apps.contracts.codes import new_code
+from apps.contracts.models import Connection, Customer, Mandate
+from apps.contracts.schemas import CustomerChange, CustomerIn
+
+from . import rows
+from .connections import raise_versions
+
+
+@transaction.atomic
+def add_customers(forms: Sequence[CustomerIn], *, now: datetime) -> list[Customer]:
+    customers = [
+        Customer(
+            **rows.columns(Customer, vars(form)),
+            language_chosen="language" in form.model_fields_set,
+            created_at=now,
+        )
+        for form in forms
+    ]
+    rows.insert_new(Customer, customers)
+    mandates = [
+        Mandate(
+            customer_id=form.id,
+            reference=form.mandate_reference or new_code("M"),
+            iban=form.iban,
+            signed_on=form.mandate_signed_on,
+            last_used_on=form.mandate_last_used_on,
+        )
+        for form in forms
+        if form.iban and form.mandate_signed_on
+    ]
+    rows.insert_new(Mandate, mandates, key="reference")
+    return customers
+
+
+def lock_customer(customer_id: str) -> Customer:
+    """Taken after any lock on their contracts."""
+    customer = queries.customer(customer_id)
+    customer.refresh_from_db(from_queryset=Customer.objects.select_for_update(no_key=True))
+    return customer
+
+
+@transaction.atomic
+def change_customer(customer_id: str, change: CustomerChange) -> Customer:
+    customer = lock_customer(customer_id)
+    values = rows.given(change)
+    values["language_chosen"] = customer.language_chosen or "language" in values
+    if "kind" in rows.update(customer, values):
+        # The kind decides the VAT on feed-in.
+        raise_versions(Connection.objects.filter(contracts__customer=customer))
+    return customer
+
+
+def set_login(*, customer_id: str, user_id: int | None) -> None:
+    Customer.objects.filter(pk=customer_id).update(user=user_id)

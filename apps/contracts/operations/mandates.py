@@ -1,0 +1,63 @@
+from collections.abc import Iterable
+from datetime import date, datetime
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.contracts import codes
+from apps.contracts.models import Mandate
+from kestrel.core.refusals import Refusal
+
+from . import rows
+from .customers import lock_customer
+
+
+class InvalidIban(Refusal):
+    pass
+
+
+@transaction.atomic
+def change_bank_account(
+    *,
+    customer_id: str,
+    iban: str,
+    now: datetime,
+    signed_on: date | None = None,
+    reference: str | None = None,
+) -> Mandate:
+    """Ends the old mandate, makes a new one and tells the customer.
+
+    Where a customer does this themselves, the caller has asked for their password again.
+    """
+    try:
+        iban = codes.clean_iban(iban)
+    except ValueError as error:
+        raise InvalidIban(f"{error}.") from None
+    today = timezone.localdate(now)
+    customer = lock_customer(customer_id)
+    customer.mandates.filter(ended_on=None).update(
+        ended_on=today, end_reason="The bank account changed"
+    )
+    mandate = Mandate(
+        customer=customer,
+        reference=reference or codes.new_code("M"),
+        iban=iban,
+        signed_on=signed_on or today,
+    )
+    rows.insert_new(Mandate, [mandate], key="reference")
+    rows.update(customer, {"iban": iban})
+    return mandate
+
+
+def note_mandates_used(mandate_ids: Iterable[int], *, on: date) -> None:
+    Mandate.objects.filter(
+        Q(last_used_on=None) | Q(last_used_on__lt=on), pk__in=mandate_ids
+    ).update(last_used_on=on)
+
+
+def end_mandate(mandate_id: int, *, on: date, reason: str) -> None:
+    """Stops further debits. One that has ended already stays as it is."""
+    Mandate.objects.filter(pk=mandate_id, ended_on=None).update(
+        ended_on=on, end_reason=reason[:200]
+    )

@@ -1,0 +1,60 @@
+from collections.abc import Sequence
+
+from django.db import transaction
+from pydantic.alias_generators import to_camel
+
+from apps.contracts.models import Commodity, Price, Product
+from apps.contracts.schemas import PriceForm, ProductForm
+from kestrel.core.refusals import Refusal
+
+from . import rows
+
+RATES: dict[str, list[str]] = {
+    Product.Pricing.SINGLE: ["rate"],
+    Product.Pricing.DUAL: ["normal", "off_peak"],
+    Product.Pricing.DYNAMIC: ["markup"],
+}
+
+
+class InvalidProduct(Refusal):
+    pass
+
+
+@transaction.atomic
+def add_products(forms: Sequence[ProductForm]) -> list[Product]:
+    products = [Product(**rows.columns(Product, vars(form))) for form in forms]
+    rows.insert_new(Product, products)
+    for product, form in zip(products, forms, strict=True):
+        _check_terms(product)
+        _add_prices(product, form.prices)
+    return products
+
+
+def _check_terms(product: Product) -> None:
+    if product.commodity == Commodity.GAS and product.pricing != Product.Pricing.SINGLE:
+        raise InvalidProduct(
+            f"Gas has single pricing, so {product.code} cannot be {product.pricing}."
+        )
+    codes = [code for code in (product.rolls_over_to_id, product.comparable_id) if code]
+    for other in rows.referred_to(Product, codes).values():
+        if other == product or other.commodity != product.commodity:
+            raise InvalidProduct(
+                f"{product.code} can only name another {product.commodity} product, "
+                f"which {other.code} is not."
+            )
+
+
+def _add_prices(product: Product, prices: Sequence[PriceForm]) -> None:
+    if not prices:
+        raise InvalidProduct(f"{product.code} needs at least one price.")
+    needed = RATES[product.pricing]
+    for price in prices:
+        stated = [
+            name for names in RATES.values() for name in names if vars(price)[name] is not None
+        ]
+        if stated != needed:
+            raise InvalidProduct(
+                f"{product.code} has {product.pricing} pricing, so its price from "
+                f"{price.starts_on} needs {' and '.join(map(to_camel, needed))}, and no other rate."
+            )
+    Price.objects.bulk_create(Price(product=product, **vars(price)) for price in prices)

@@ -1,0 +1,85 @@
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Annotated, Self
+
+from pydantic import Field
+
+from apps.contracts import queries
+from apps.contracts.codes import new_code
+from apps.contracts.models import Customer
+from kestrel.core.schema import Day, Schema
+
+from .fields import Address, Email, Iban, Id, Name, OneLine
+
+# What a bank accepts as a mandate's reference.
+MandateReference = Annotated[str, Field(pattern=r"^[A-Za-z0-9+?/:().,' -]{1,35}$")]
+VatId = Annotated[str, Field(max_length=32), OneLine]
+
+
+class CustomerIn(Schema):
+    id: Id = Field(default_factory=lambda: new_code("C"))
+    name: Name
+    email: Email = Field(description="Empty for a customer who has none")
+    kind: Customer.Kind = Customer.Kind.HOUSEHOLD
+    language: Customer.Language = Customer.Language.DUTCH
+    address: Address | None = None
+    vat_id: VatId | None = None
+    iban: Iban | None = None
+    mandate_signed_on: Day | None = Field(None, description="With `iban`, this makes a mandate")
+    mandate_reference: MandateReference | None = None
+    mandate_last_used_on: Day | None = None
+
+
+class CustomerChange(Schema):
+    """A key that is left out keeps its value."""
+
+    name: Name = ""
+    email: Email = ""
+    kind: Customer.Kind = Customer.Kind.HOUSEHOLD
+    language: Customer.Language = Customer.Language.DUTCH
+    address: Address | None = None
+    vat_id: VatId | None = None
+
+
+class CustomerOut(Schema):
+    id: str
+    name: str
+    email: str
+    kind: Customer.Kind
+    language: Customer.Language
+    address: Address | None
+    vat_id: str | None
+    iban: str | None
+    mandate_signed_on: date | None
+    mandate_reference: str | None
+    mandate_last_used_on: date | None
+    quarter_hour_consent_at: datetime | None
+
+    @classmethod
+    def of(cls, customers: Sequence[Customer]) -> list[Self]:
+        ids = [customer.id for customer in customers]
+        mandates, consents = queries.mandates(ids), queries.consents(ids)
+        return [
+            cls(
+                id=customer.id,
+                name=customer.name,
+                email=customer.email,
+                kind=Customer.Kind(customer.kind),
+                language=Customer.Language(customer.language),
+                address=Address.model_validate(customer) if customer.street else None,
+                vat_id=customer.vat_id or None,
+                iban=customer.iban or None,
+                mandate_signed_on=mandate.signed_on if mandate else None,
+                mandate_reference=mandate.reference if mandate else None,
+                mandate_last_used_on=mandate.last_used_on if mandate else None,
+                quarter_hour_consent_at=consent.given_at if consent else None,
+            )
+            for customer in customers
+            for mandate, consent in [(mandates.get(customer.id), consents.get(customer.id))]
+        ]
+
+
+class BankAccountIn(Schema):
+    iban: Iban
+    mandate_signed_on: Day | None = Field(None, description="Today, if left out")
+    mandate_reference: MandateReference | None = None

@@ -1,0 +1,62 @@
+from collections.abc import Sequence
+from typing import Self
+
+from django.db.models import prefetch_related_objects
+from pydantic import Field
+
+from apps.contracts.models import Commodity, Product
+from kestrel.core.schema import Schema
+
+from .fields import Dated, Id, Name, Rate, SignedRate, Timeline
+
+
+class PriceForm(Dated):
+    """In euros, without tax and VAT."""
+
+    rate: Rate | None = Field(None, description="For single pricing")
+    normal: Rate | None = Field(None, description="For dual pricing")
+    off_peak: Rate | None = Field(None, description="For dual pricing")
+    markup: SignedRate | None = Field(None, description="For dynamic pricing")
+    per_day: SignedRate
+    feed_in: Rate | None = None
+    feed_in_cost: Rate | None = None
+
+
+class ProductDetails(Schema):
+    on_offer: bool = True
+    rolls_over_to: Id | None = Field(None, description="The product that follows a fixed term")
+    comparable: Id | None = Field(None, description="The product whose rate sets the exit fee")
+
+
+class ProductChange(ProductDetails):
+    """A key that is left out keeps its value. `prices` replaces the whole list."""
+
+    name: Name = ""
+    prices: Timeline[PriceForm] = Field(default_factory=list)
+    correction: bool = Field(False, description="The prices mend a mistake, so need no notice")
+
+
+class NewPrice(PriceForm):
+    correction: bool = Field(False, description="The price mends a mistake, so needs no notice")
+
+
+class ProductForm(ProductDetails):
+    code: Id
+    name: Name
+    commodity: Commodity
+    pricing: Product.Pricing
+    prices: Timeline[PriceForm]
+
+    @classmethod
+    def of(cls, products: Sequence[Product]) -> list[Self]:
+        prefetch_related_objects(products, "prices")
+        return [
+            cls.model_validate(
+                {
+                    name: product.serializable_value(name)
+                    for name in cls.model_fields.keys() - {"prices"}
+                }
+                | {"prices": product.prices.all()}
+            )
+            for product in products
+        ]
