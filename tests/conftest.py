@@ -14,6 +14,7 @@ pytest_plugins = [
         "clock",
         "contracts",
         "database",
+        "ledger",
         "metering",
         "no_skips",
         "postgres",

@@ -1,0 +1,74 @@
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from apps.billing.ledger import operations, queries
+from apps.billing.ledger.models import Account, ClosedMonth, Entry, Posting
+from kestrel.core.modeladmin import DateInput, KestrelAdmin, ReadOnlyAdmin, ReadOnlyInline, button
+
+
+@admin.register(Account)
+class AccountAdmin(KestrelAdmin[Account]):
+    list_display = ["code", "name", "role"]
+    readonly_fields = ["role"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Account, form: Any, change: bool) -> None:
+        operations.rename_account(obj.role, code=obj.code, name=obj.name)
+
+
+class PostingInline(ReadOnlyInline):
+    model = Posting
+    fields = readonly_fields = ["role", "detail", "quantity", "vat_rate", "debit", "credit"]
+
+    def debit(self, posting: Posting) -> Decimal | str:
+        return posting.amount if posting.amount >= 0 else ""
+
+    def credit(self, posting: Posting) -> Decimal | str:
+        return -posting.amount if posting.amount < 0 else ""
+
+
+@admin.register(Entry)
+class EntryAdmin(ReadOnlyAdmin[Entry]):
+    list_display = ["id", "booked_on", "kind", "reference", "customer", "description", "amount"]
+    list_filter = ["kind"]
+    list_select_related = ["customer", "item"]
+    search_fields = ["reference"]
+    search_help_text = "A reference, or a customer's id"
+    inlines = [PostingInline]
+
+    @admin.display(description="For the customer")
+    def amount(self, entry: Entry) -> Decimal | None:
+        return entry.item.amount if hasattr(entry, "item") else None
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Entry], search_term: str
+    ) -> tuple[QuerySet[Entry], bool]:
+        if term := search_term.strip():
+            found = queries.entries_referred_to([term]).values("pk")
+            own = Entry.objects.filter(item__customer=term).values("pk")
+            queryset = queryset.filter(pk__in=found.union(own))
+        return queryset, False
+
+
+class MonthForm(forms.Form):
+    day = forms.DateField(label="A day of the month", widget=DateInput)
+
+
+@admin.register(ClosedMonth)
+class ClosedMonthAdmin(ReadOnlyAdmin[ClosedMonth]):
+    list_display = ["__str__", "closed_at"]
+
+    @button("Close a month", on="list", form=MonthForm, permission="add")
+    def close(self, request: HttpRequest, day: date) -> str:
+        """This closes the month and all before it, and cannot be undone. Whatever arrives for
+        them later is booked on the first open day."""
+        return f"{operations.close_month(day, now=timezone.now())} is closed."

@@ -1,0 +1,18 @@
+"""Finding entries by their reference, however it is punctuated or capitalised."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from apps.billing.ledger.models import Entry
+from apps.billing.ledger.models.journal import BARE_REFERENCE, PUNCTUATION
+
+WITHOUT_PUNCTUATION = str.maketrans("", "", PUNCTUATION)
+
+
+def bare(reference: str) -> str:
+    return reference.upper().translate(WITHOUT_PUNCTUATION)
+
+
+def entries_referred_to(references: Iterable[str]) -> QuerySet[Entry]:
+    return Entry.objects.alias(bare=BARE_REFERENCE).filter(bare__in=set(map(bare, references)))

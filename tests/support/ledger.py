@@ -1,0 +1,47 @@
+"""Debts for the ledger's and collection's tests, booked without rating anything."""
+
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pytest
+
+from apps.billing.ledger.models import Kind, Role
+from apps.billing.ledger.operations import NewEntry, NewPosting, post
+from kestrel.core.money import cents
+
+IBAN = "NL91ABNA0417164300"
+
+
+def add_payer(api, id="C-1", **changes):
+    customer = {
+        "id": id,
+        "name": "A. Example",
+        "email": "a@example.com",
+        "kind": "household",
+        "language": "en",
+        "iban": IBAN,
+        "mandateSignedOn": "2026-01-01",
+    }
+    api.post("/customers", customer | changes, expect=201)
+
+
+@pytest.fixture
+def payer(api):
+    """Customer C-1, with a mandate."""
+    add_payer(api)
+
+
+def invoice_entry(number, total, *, customer="C-1", on="2026-10-01", kind=Kind.INVOICE, **more):
+    total, rate, day = Decimal(total), Decimal("0.21"), date.fromisoformat(on)
+    net = cents(total / (1 + rate))
+    postings = [
+        NewPosting(role=Role.RECEIVABLES, amount=total),
+        NewPosting(role=Role.SUPPLY, amount=-net, detail="electricity, supply", vat_rate=rate),
+        NewPosting(role=Role.VAT, amount=net - total, vat_rate=rate),
+    ]
+    fields = {"due_on": day + timedelta(days=14), "postings": postings} | more
+    return NewEntry(kind=kind, dated_on=day, customer_id=customer, reference=number, **fields)
+
+
+def book(number, total, **changes):
+    return post([invoice_entry(number, total, **changes)])[0]
