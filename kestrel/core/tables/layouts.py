@@ -1,0 +1,105 @@
+"""Recognising a table by its header, wherever that is on the sheet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import TypeVar
+
+from kestrel.core.refusals import Refusal
+from kestrel.core.tables.cells import Cell, keyword, shown
+from kestrel.core.tables.rows import Table
+from kestrel.core.tables.sheets import Sheet, csv_sheets
+from kestrel.core.tables.workbooks import is_workbook, workbook_sheets
+from kestrel.core.uploads import Upload
+
+HEADER_WITHIN_ROWS = 50
+MOST_COLUMNS = 500
+
+
+class UnknownLayout(Refusal):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """A column is its headings joined by "|", and code calls it by the first of them."""
+
+    name: str
+    needs: Sequence[str]
+    # At least one of these must be there too.
+    needs_any: Sequence[str] = ()
+    may_have: Sequence[str] = ()
+    # Whether its maker is known to write 01/02/2026 for the first of February.
+    day_first: bool = False
+
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        return {
+            keyword(heading): _named(column)
+            for column in [*self.needs, *self.needs_any, *self.may_have]
+            for heading in column.split("|")
+        }
+
+    def lacks(self, header: Sequence[str]) -> list[str]:
+        present = {self.headings.get(heading) for heading in header}
+        lacking = [name for name in map(_named, self.needs) if name not in present]
+        if self.needs_any and present.isdisjoint(map(_named, self.needs_any)):
+            lacking.append(" or ".join(map(_named, self.needs_any)))
+        return lacking
+
+
+AnyLayout = TypeVar("AnyLayout", bound=Layout)
+
+
+def read_tables(upload: Upload, layouts: Sequence[AnyLayout]) -> list[tuple[AnyLayout, Table]]:
+    """A CSV file's table, or that of every sheet with a known header. The first layout wins."""
+    if is_workbook(upload):
+        sheets = workbook_sheets(upload)
+        found = [table for sheet in sheets if (table := _recognise(sheet, layouts))]
+    else:
+        sheets = csv_sheets(upload)
+        found = list(islice(filter(None, (_recognise(sheet, layouts) for sheet in sheets)), 1))
+    if not found:
+        raise UnknownLayout(_what_is_needed(sheets, layouts))
+    return found
+
+
+def _named(column: str) -> str:
+    return column.partition("|")[0]
+
+
+def _top(sheet: Sheet) -> list[tuple[int, Sequence[Cell]]]:
+    rows = islice(sheet.rows(), HEADER_WITHIN_ROWS)
+    return [(number, cells[:MOST_COLUMNS]) for number, cells in rows]
+
+
+def _recognise(sheet: Sheet, layouts: Sequence[AnyLayout]) -> tuple[AnyLayout, Table] | None:
+    for number, cells in _top(sheet):
+        header = [keyword(cell) for cell in cells]
+        for layout in layouts:
+            if not layout.lacks(header):
+                columns = [layout.headings.get(heading) for heading in header]
+                if twice := next((c for c in columns if c and columns.count(c) > 1), None):
+                    raise UnknownLayout(f"Row {number} has two columns for {twice}. Remove one.")
+                return layout, Table(sheet, number, cells, columns, day_first=layout.day_first)
+    return None
+
+
+def _what_is_needed(sheets: list[Sheet], layouts: Sequence[Layout]) -> str:
+    def known(layout: Layout, cells: Sequence[Cell]) -> int:
+        return sum(keyword(cell) in layout.headings for cell in cells)
+
+    rows = [
+        [cell for cell in cells if str(cell).strip()]
+        for sheet in sheets
+        for _, cells in _top(sheet)
+    ]
+    header = max(rows, key=lambda r: (max(known(x, r) for x in layouts), len(r)), default=[])
+    nearest, *others = sorted(layouts, key=lambda layout: -known(layout, header))
+    sentences = [f"The file's columns are {', '.join(map(shown, header[:30])) or 'empty'}."]
+    if known(nearest, header):
+        lacking = nearest.lacks([keyword(cell) for cell in header])
+        sentences.append(f"To be read as {nearest.name}, it lacks: {', '.join(lacking)}.")
+    needs = [f"for {each.name}: {', '.join(each.lacks([]))}" for each in [nearest, *others]]
+    return " ".join([*sentences, f"The columns needed are, {'; '.join(needs)}."])
