@@ -18,6 +18,11 @@ class BadXml(Refusal):
     pass
 
 
+def is_xml(upload: Upload) -> bool:
+    """Whether its first letter is "<", in any encoding that XML allows."""
+    return upload.rewound().read(1024).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
+
+
 def parse_xml(upload: Upload) -> Element:
     """The root, with namespaces taken off every tag: they only tell a format's versions apart."""
     if upload.size > settings.KESTREL_MAX_XML_MB * MB:

@@ -6,13 +6,21 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
+from apps.billing.market.a44 import read_a44
+from apps.billing.market.entsoe import download_prices
 from apps.billing.market.models import PriceDay, PriceVersion
-from apps.billing.market.queries import QUARTER, SCALE, latest_version, price_days
+from apps.billing.market.price_table import read_price_table
+from apps.billing.market.queries import QUARTER, SCALE, complete_days, latest_version, price_days
 from kestrel.core.money import rounded
-from kestrel.core.periods import Period
+from kestrel.core.periods import DAY, Period
+from kestrel.core.uploads import Upload
+from kestrel.core.xml import is_xml, parse_xml
+
+FETCH_DAYS_BACK = 31
 
 
 @dataclass
@@ -30,6 +38,31 @@ class PriceOutcome:
             f"{self.accepted:,} new prices, {self.corrected:,} corrected, "
             f"{self.duplicates:,} unchanged."
         )
+
+
+def import_prices(upload: Upload, *, now: datetime) -> PriceOutcome:
+    """Takes an A44 document, a CSV file or a workbook."""
+    if is_xml(upload):
+        prices = read_a44(parse_xml(upload), zone=settings.KESTREL_PRICE_ZONE)
+    else:
+        prices = read_price_table(upload)
+    return store_prices(prices, source=upload.name or "Upload", now=now)
+
+
+def fetch_prices(period: Period, *, now: datetime) -> PriceOutcome:
+    """Replaces the period's prices by those that ENTSO-E has now."""
+    prices = {k: v for month in period.months() for k, v in download_prices(month).items()}
+    return store_prices(prices, source="ENTSO-E", now=now)
+
+
+def fetch_missing_prices(*, now: datetime) -> PriceOutcome:
+    """Leaves complete days alone, so that it never undoes a correction by staff."""
+    today = timezone.localdate(now)
+    recent = Period(today - FETCH_DAYS_BACK * DAY, today + 2 * DAY)
+    wanted = set(recent) - complete_days(recent)
+    prices = download_prices(Period(min(wanted), max(wanted) + DAY)) if wanted else {}
+    prices = {at: price for at, price in prices.items() if timezone.localdate(at) in wanted}
+    return store_prices(prices, source="ENTSO-E", now=now)
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 """Market prices on the quarter-hour grid, as they are now or as they were at a version."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -26,6 +26,14 @@ class MarketPrices:
     missing: NDArray[np.bool_]
     # The newest version that touched these days, or 0. Pass it as `as_of` to get them again.
     version: int
+
+    def known(self) -> list[tuple[datetime, Decimal]]:
+        """The start and the euros per MWh of each quarter hour that has a price."""
+        starts_at = self.period.starts_at
+        return [
+            (starts_at + QUARTER * int(slot), eur_per_mwh(self.values[slot]))
+            for slot in np.flatnonzero(~self.missing)
+        ]
 
 
 def market_prices(period: Period, *, as_of: int | None = None) -> MarketPrices:
@@ -55,6 +63,12 @@ def day_versions(period: Period) -> dict[date, int]:
     """The version at which each day that has prices last changed."""
     rows = PriceDay.objects.filter(day__gte=period.start, day__lt=period.end)
     return dict(rows.values_list("day").annotate(newest=Max("version")))
+
+
+def complete_days(period: Period) -> set[date]:
+    """The days that lack no price, and are not all zeros."""
+    rows = price_days().filter(day__gte=period.start, day__lt=period.end)
+    return {row.day for row in rows if not row.missing and not row.all_zero}
 
 
 def zero_days() -> list[date]:
