@@ -1,6 +1,7 @@
 """A file that someone hands in: as a request's body, as a form's field or by its path."""
 
 import hashlib
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -66,11 +67,30 @@ class Upload:
         self.file.seek(0)
         return self.file
 
+    def reader(self) -> IO[bytes]:
+        """Reads from the start, at a position of its own. Closing it leaves the file open."""
+        return io.BufferedReader(_Cursor(self.file))
+
     def sha256(self) -> str:
         digest, file = hashlib.sha256(), self.rewound()
         while chunk := file.read(MB):
             digest.update(chunk)
         return digest.hexdigest()
+
+
+class _Cursor(io.RawIOBase):
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.position = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        self.file.seek(self.position)
+        chunk = self.file.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        self.position += len(chunk)
+        return len(chunk)
 
 
 @contextmanager

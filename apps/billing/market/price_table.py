@@ -9,10 +9,10 @@ from django.utils import timezone
 from apps.billing.market.delivery import BadPrices, Prices, check_span, quarters
 from apps.billing.market.queries import QUARTER
 from kestrel.core.periods import Period
-from kestrel.core.tables import BadRow, Layout, Table, instants, read_tables
+from kestrel.core.tables import BadRow, Layout, Table, headed, instants, read_tables
 from kestrel.core.uploads import Upload
 
-LAYOUT = Layout(name="market prices", needs=["start", "eur_per_mwh|EUR/MWh"])
+LAYOUT = Layout(name="market prices", needs=headed("start", "eur_per_mwh|EUR/MWh"))
 HOUR = timedelta(hours=1)
 
 

@@ -1,6 +1,6 @@
 """The one reader of CSV files and workbooks, as people save them.
 
-    PRICES = Layout(name="market prices", needs=["start", "eur_per_mwh|price"])
+    PRICES = Layout(name="market prices", needs=headed("start", "eur_per_mwh|price"))
     for _, table in read_tables(upload, [PRICES]):
         for row in table:
             row.moment("start"), row.decimal("eur_per_mwh")
@@ -9,9 +9,9 @@ A file that cannot be read at all raises a refusal. A cell that cannot be read, 
 two things, raises `BadRow`: the caller decides whether the other rows go on.
 """
 
-from .cells import BadRow
+from .cells import Ambiguous, BadRow
 from .clock import instants
-from .layouts import Layout, read_tables
+from .layouts import Layout, headed, read_tables
 from .rows import Row, Table
 
-__all__ = ["BadRow", "Layout", "Row", "Table", "instants", "read_tables"]
+__all__ = ["Ambiguous", "BadRow", "Layout", "Row", "Table", "headed", "instants", "read_tables"]

@@ -1,7 +1,7 @@
 """Recognising a table by its header, wherever that is on the sheet."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import TypeVar
@@ -23,30 +23,34 @@ class UnknownLayout(Refusal):
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """A column is its headings joined by "|", and code calls it by the first of them."""
+    """Each column is what the code calls it, with the headings that it may have, joined by "|"."""
 
     name: str
-    needs: Sequence[str]
-    # At least one of these must be there too.
-    needs_any: Sequence[str] = ()
-    may_have: Sequence[str] = ()
+    needs: Mapping[str, str]
+    needs_one_of: Mapping[str, str] = field(default_factory=dict)
+    may_have: Mapping[str, str] = field(default_factory=dict)
     # Whether its maker is known to write 01/02/2026 for the first of February.
     day_first: bool = False
 
     @cached_property
     def headings(self) -> dict[str, str]:
         return {
-            keyword(heading): _named(column)
-            for column in [*self.needs, *self.needs_any, *self.may_have]
-            for heading in column.split("|")
+            keyword(heading): column
+            for column, headings in {**self.needs, **self.needs_one_of, **self.may_have}.items()
+            for heading in headings.split("|")
         }
 
     def lacks(self, header: Sequence[str]) -> list[str]:
         present = {self.headings.get(heading) for heading in header}
-        lacking = [name for name in map(_named, self.needs) if name not in present]
-        if self.needs_any and present.isdisjoint(map(_named, self.needs_any)):
-            lacking.append(" or ".join(map(_named, self.needs_any)))
+        lacking = [_first(self.needs[column]) for column in self.needs if column not in present]
+        if self.needs_one_of and present.isdisjoint(self.needs_one_of):
+            lacking.append(" or ".join(map(_first, self.needs_one_of.values())))
         return lacking
+
+
+def headed(*columns: str) -> dict[str, str]:
+    """Columns that the code calls by their (first) heading."""
+    return {_first(headings): headings for headings in columns}
 
 
 AnyLayout = TypeVar("AnyLayout", bound=Layout)
@@ -65,8 +69,8 @@ def read_tables(upload: Upload, layouts: Sequence[AnyLayout]) -> list[tuple[AnyL
     return found
 
 
-def _named(column: str) -> str:
-    return column.partition("|")[0]
+def _first(headings: str) -> str:
+    return headings.partition("|")[0]
 
 
 def _top(sheet: Sheet) -> list[tuple[int, Sequence[Cell]]]:

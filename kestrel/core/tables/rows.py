@@ -68,6 +68,9 @@ class Table:
                 continue
             yield Row(self, number, row)
 
+    def heading(self, column: str) -> str:
+        return str(self.header[self.positions[column]]).strip() if column in self else column
+
     def place(self, row: int) -> str:
         return f"Row {row} of sheet {self.sheet.name!r}" if self.sheet.name else f"Row {row}"
 
@@ -136,7 +139,9 @@ class Row:
             return choices[_keyword(int(cell) if cell in (0, 1) else cell)]  # type: ignore[arg-type]
         except KeyError:
             known = ", ".join(filter(None, choices))
-            raise BadRow(f"{column}: {shown(cell)} is not one of {known}.") from None
+            raise BadRow(
+                f"{self.table.heading(column)}: {shown(cell)} is not one of {known}."
+            ) from None
 
     def flag(self, column: str) -> bool:
         return self.choice(column, FLAGS)
@@ -149,4 +154,4 @@ class Row:
         try:
             return read(self._cell(column), *options)
         except BadRow as refusal:
-            raise type(refusal)(f"{column}: {refusal}") from None
+            raise type(refusal)(f"{self.table.heading(column)}: {refusal}") from None

@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from django.conf import settings
 
@@ -51,10 +52,14 @@ def csv_sheets(upload: Upload) -> list[Sheet]:
 
 
 def _csv_rows(upload: Upload, separator: str) -> Rows:
-    text = io.TextIOWrapper(io.BufferedReader(_Cursor(upload)), "utf-8-sig", newline="")
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    text = io.TextIOWrapper(upload.reader(), "utf-8-sig", newline="")
+    # The empty last line ends up in a cell only when a quote was never closed.
+    reader = csv.reader(chain(text, ["\n"]), delimiter=separator, skipinitialspace=True)
+    number = 0
+    cells: list[str] = []
     try:
-        yield from enumerate(reader, 1)
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
     except UnicodeDecodeError:
         raise UnreadableFile(
             "The file is neither UTF-8 text nor an .xlsx workbook. "
@@ -62,22 +67,7 @@ def _csv_rows(upload: Upload, separator: str) -> Rows:
         ) from None
     except csv.Error as error:
         raise UnreadableFile(
-            f"Line {reader.line_num} cannot be read ({error}). Is a quote left open before it?"
+            f"Row {number + 1} cannot be read ({error}). Is a quote left open in it?"
         ) from None
-
-
-class _Cursor(io.RawIOBase):
-    """Reads the upload from a position of its own, and leaves it open."""
-
-    def __init__(self, upload: Upload) -> None:
-        self.file, self.position = upload.file, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        self.file.seek(self.position)
-        chunk = self.file.read(len(buffer))
-        buffer[: len(chunk)] = chunk
-        self.position += len(chunk)
-        return len(chunk)
+    if cells:
+        raise UnreadableFile(f"Row {number} opens a quote that is never closed.")

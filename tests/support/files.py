@@ -1,0 +1,38 @@
+"""Small files, written in the test that needs them."""
+
+import io
+
+import openpyxl
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from kestrel.core.uploads import Upload
+
+
+def lines(*rows):
+    return "".join(f"{row}\n" for row in rows).encode()
+
+
+def workbook(**sheets):
+    """Each keyword is a sheet's name, with its rows."""
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def as_upload(content, name="file.csv"):
+    return Upload(name, io.BytesIO(content))
+
+
+def as_form_file(content, name="file.csv"):
+    return SimpleUploadedFile(name, content)
+
+
+def post_file(api, path, content, *, expect=200, **options):
+    """As the raw body, with the content type that curl gives it."""
+    curl = "application/x-www-form-urlencoded"
+    return api.post(path, content, content_type=curl, expect=expect, **options).json()
