@@ -1,0 +1,82 @@
+"""What days to come will cost, judged by the same months of the past."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from apps.billing.rating.lines import Rating
+from apps.billing.rating.parts import Span, spans_of
+from apps.billing.rating.rate import rate
+from apps.billing.rating.sums import PRICE_SCALE, Sums, added
+from apps.billing.rating.terms import Terms
+from kestrel.core.periods import Period
+
+# Rough shares of a household's year per month, for the months that have no history.
+HOUSEHOLD = (10, 9, 9, 8, 7, 7, 7, 7, 8, 9, 9, 10)
+HEATING = (18, 16, 13, 7, 4, 2, 2, 2, 3, 6, 11, 16)
+SUNSHINE = (2, 4, 8, 12, 14, 15, 14, 12, 9, 6, 3, 1)
+
+# For a connection of which nothing is known; in litres and Wh a year, and euros per kWh.
+TYPICAL_GAS = 1_000_000
+TYPICAL_ELECTRICITY = 2_500_000
+TYPICAL_MARKET_PRICE = PRICE_SCALE // 10
+
+IS_EXPORT = [name.startswith(("export", "floored")) for name in Sums._fields]
+
+
+class Forecast:
+    """`history` has the sums of past days, in pieces that each lie within a month."""
+
+    def __init__(
+        self, terms: Terms, history: Iterable[tuple[Period, Sums]], expected: Sums
+    ) -> None:
+        self.terms = terms.for_estimates()
+        self._shapes = [SUNSHINE if is_export else self._use for is_export in IS_EXPORT]
+        self._known: dict[int, tuple[Fraction, Sums]] = {}
+        for days, sums in history:
+            covered, before = self._known.get(days.start.month, (Fraction(), Sums()))
+            self._known[days.start.month] = (covered + _of_month(days), added([before, sums]))
+        self._year = self._whole_year(expected)
+
+    def usage(self, period: Period) -> dict[Period, Sums]:
+        return {span.period: self._sums(span) for span in spans_of(self.terms, period)}
+
+    def rating(self, period: Period) -> Rating:
+        return rate(self.terms, period, self.usage(period))
+
+    @property
+    def _use(self) -> tuple[int, ...]:
+        return HEATING if self.terms.gas else HOUSEHOLD
+
+    def _whole_year(self, expected: Sums) -> Sums:
+        """Less than a month says too little about a year, unless nothing else is known."""
+        months = sum(covered for covered, _ in self._known.values())
+        if not months or (months < 1 and expected.imported):
+            use = expected.imported or (TYPICAL_GAS if self.terms.gas else TYPICAL_ELECTRICITY)
+            export, price = expected.exported, TYPICAL_MARKET_PRICE
+            return Sums(use, export, use // 2, export * 2 // 7, use * price, export * price)
+        so_far = added(sums for _, sums in self._known.values())
+        seen = {
+            shape: sum(covered * shape[month - 1] for month, (covered, _) in self._known.items())
+            for shape in set(self._shapes)
+        }
+        pairs = zip(so_far, self._shapes, strict=True)
+        return Sums(*(_times(value, Fraction(100, seen[shape])) for value, shape in pairs))
+
+    def _sums(self, span: Span) -> Sums:
+        month, share = span.period.start.month, _of_month(span.period)
+        if month in self._known:
+            covered, past = self._known[month]
+            share /= covered
+            sums = Sums(*(_times(value, share) for value in past))
+        else:
+            pairs = zip(self._year, self._shapes, strict=True)
+            sums = Sums(*(_times(value * shape[month - 1], share) // 100 for value, shape in pairs))
+        return sums if span.floor else sums._replace(floored=0, floored_value=0)
+
+
+def _of_month(days: Period) -> Fraction:
+    return Fraction(days.days, Period.month_of(days.start).days)
+
+
+def _times(value: int, share: Fraction) -> int:
+    return value * share.numerator // share.denominator

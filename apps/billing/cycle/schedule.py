@@ -1,0 +1,74 @@
+"""What is due on an account, in the order in which daily bill runs would have come to it."""
+
+from collections.abc import Iterator
+from datetime import date
+from enum import IntEnum
+from functools import lru_cache
+
+from msgspec import Struct
+
+from apps.billing.cycle.account import Account, Year
+from kestrel.core.periods import Period
+
+_calendar_months = lru_cache(maxsize=4096)(Period.months)
+
+
+class Action(IntEnum):
+    CORRECT = 1
+    SETTLE = 2
+    CLOSE = 3
+    INSTALMENT = 4
+
+
+class Step(Struct, frozen=True):
+    action: Action
+    due_on: date
+    # The whole settlement year, also where the contract ends before it does.
+    year: Period
+    # The days that the invoice is for.
+    period: Period
+    # The year is rated up to here; None for an instalment.
+    rated_until: date | None = None
+
+
+def steps_due(account: Account, until: date) -> list[Step]:
+    steps = [
+        step
+        for period in account.year_periods(until)
+        for step in _of_year(account, period)
+        if step.due_on <= until
+    ]
+    return sorted(steps, key=lambda step: (step.due_on, step.action))
+
+
+def _of_year(account: Account, period: Period) -> Iterator[Step]:
+    year = account.years.get(period.start) or Year(starts_on=period.start)
+    supplied = period.within(period.start, account.ends_on)
+    if supplied is None:
+        return
+    if year.billed and year.billed_until <= supplied.end:
+        if freed := year.freed:
+            days = Period(freed[0].start, freed[-1].end)
+            yield Step(Action.SETTLE, date.min, period, days, year.billed_until)
+        else:
+            yield Step(Action.CORRECT, date.min, period, year.billed[0], year.billed_until)
+    yield from _settlements(account, year, period, supplied)
+    if not account.monthly and year.billed_until < supplied.end:
+        first = max(year.billed_until, year.instalments_until or date.min)
+        for month in account.months_of(period):
+            if first <= month.start < supplied.end:
+                yield Step(Action.INSTALMENT, month.start, period, month)
+
+
+def _settlements(account: Account, year: Year, period: Period, supplied: Period) -> Iterator[Step]:
+    left = supplied.within(year.billed_until, None)
+    pieces = [] if left is None else _calendar_months(left) if account.monthly else [left]
+    if supplied.end == account.ends_on:
+        # With no days left, the last invoice still closes the year, and takes back any days that
+        # were billed beyond the end.
+        *pieces, last = pieces or [supplied]
+        closing = account.closing
+        if closing and year.closed_on != last.end:
+            yield Step(Action.CLOSE, last.end, period, last, last.end)
+    for piece in pieces:
+        yield Step(Action.SETTLE, piece.end, period, piece, piece.end)

@@ -1,0 +1,40 @@
+"""Read these and point foreign keys at them; change them only through `operations`."""
+
+from apps.billing.cycle.drafts import Kind
+from apps.billing.rating.lines import Group, Line, LineKind, Rating, Vat
+
+from .invoices import BilledDays, Invoice, InvoiceCounter
+from .runs import Batch, BillRun, Hold, Schedule
+from .statement import Deduction, Register, Statement, UsagePoint, Volumes
+from .supplier import Supplier
+from .taxes import TaxRow
+from .wording import kind_label, line_label, unit_label
+from .years import Booking, SettlementYear
+
+__all__ = [
+    "Batch",
+    "BillRun",
+    "BilledDays",
+    "Booking",
+    "Deduction",
+    "Group",
+    "Hold",
+    "Invoice",
+    "InvoiceCounter",
+    "Kind",
+    "Line",
+    "LineKind",
+    "Rating",
+    "Register",
+    "Schedule",
+    "SettlementYear",
+    "Statement",
+    "Supplier",
+    "TaxRow",
+    "UsagePoint",
+    "Vat",
+    "Volumes",
+    "kind_label",
+    "line_label",
+    "unit_label",
+]

@@ -1,0 +1,111 @@
+from datetime import time
+from decimal import Decimal
+from functools import cached_property
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Count, Q, Sum
+from msgspec import Struct
+
+from apps.contracts.models import Contract
+
+from .fields import StructField
+
+
+class Held(Struct, frozen=True):
+    contract: str
+    code: str
+    reason: str
+
+
+class Progress(Struct, frozen=True):
+    contracts: int
+    checked: int
+    issued: int
+    total: Decimal
+    held: int
+    is_done: bool
+
+
+class BillRun(models.Model):
+    """Cut into batches when it starts. It is done when they all are."""
+
+    until = models.DateField()
+    dry_run = models.BooleanField(default=False, help_text="Counts, and issues nothing.")
+    started_at = models.DateTimeField()
+    started_by = models.CharField(max_length=200)
+    notes = ArrayField(models.TextField(), default=list)
+
+    def __str__(self) -> str:
+        return f"{'Dry' if self.dry_run else 'Bill'} run {self.pk}, until {self.until}"
+
+    @cached_property
+    def progress(self) -> Progress:
+        done = Q(finished_at__isnull=False)
+        sums = self.batches.aggregate(
+            all=Sum("size", default=0),
+            checked=Sum("size", filter=done, default=0),
+            invoices=Sum("issued", default=0),
+            amount=Sum("total", default=Decimal("0.00")),
+            holds=Sum("held_count", default=0),
+            open=Count("pk", filter=~done),
+        )
+        waiting = sums.pop("open")
+        return Progress(*sums.values(), is_done=not waiting)  # type: ignore[misc]
+
+    @property
+    def held(self) -> list[Held]:
+        lists = self.batches.filter(held_count__gt=0).order_by("pk").values_list("held", flat=True)
+        return [each for held in lists for each in held]
+
+
+class Batch(models.Model):
+    """The contracts from `first` through `last`. It is billed and finished in one transaction."""
+
+    run = models.ForeignKey(BillRun, models.CASCADE, related_name="batches")
+    first = models.CharField(max_length=64)
+    last = models.CharField(max_length=64)
+    size = models.PositiveIntegerField()
+    finished_at = models.DateTimeField(null=True)
+    issued = models.PositiveIntegerField(default=0)
+    total = models.DecimalField(max_digits=18, decimal_places=2, default=Decimal(0))
+    held = StructField(list[Held], default=list)
+    held_count = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return f"{self.first} to {self.last}"
+
+
+class Hold(models.Model):
+    """Why the last attempt to bill a contract left something undone. It goes when one succeeds."""
+
+    contract = models.OneToOneField(Contract, models.CASCADE, primary_key=True, related_name="hold")
+    code = models.CharField("cause", max_length=40)
+    reason = models.TextField()
+    since = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "held contract"
+
+    def __str__(self) -> str:
+        return self.contract_id
+
+
+class Schedule(models.Model):
+    """One row: whether a bill run starts by itself every day."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    enabled = models.BooleanField("start a bill run every day", default=False)
+    at = models.TimeField("at", default=time(6), help_text="Local time.")
+    last_run_on = models.DateField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "bill run schedule"
+        verbose_name_plural = "bill run schedule"
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_schedule")]
+
+    def __str__(self) -> str:
+        return f"Every day at {self.at:%H:%M}" if self.enabled else "Switched off"

@@ -1,0 +1,76 @@
+"""From intervals to the few sums that rating needs, for many contracts at once."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A market price is in euros per kWh times this.
+PRICE_SCALE = 10**7
+
+Integers = NDArray[np.integer]
+
+
+class Sums(NamedTuple):
+    """Volumes are in Wh or litres as metered; values are volumes times scaled market prices."""
+
+    imported: int = 0
+    exported: int = 0
+    imported_off_peak: int = 0
+    exported_off_peak: int = 0
+    import_value: int = 0
+    export_value: int = 0
+    # The export of the intervals in which the feed-in minimum is above the market price.
+    floored: int = 0
+    floored_value: int = 0
+
+
+def added(sums: Iterable[Sums]) -> Sums:
+    return Sums(*map(sum, zip(*sums, strict=True)))
+
+
+def sum_intervals(
+    imported: Integers,
+    exported: Integers,
+    *,
+    off_peak: NDArray[np.bool_] | None = None,
+    prices: Integers | None = None,
+    floor: tuple[Decimal, Decimal] | None = None,
+) -> list[Sums]:
+    """The volumes have a row per contract and a column per interval; the rest one per interval."""
+    columns = {"imported": _total(imported), "exported": _total(exported)}
+    if off_peak is not None:
+        columns["imported_off_peak"] = _total(imported[:, off_peak])
+        columns["exported_off_peak"] = _total(exported[:, off_peak])
+    if prices is not None:
+        columns["import_value"] = _valued(imported, prices)
+        columns["export_value"] = _valued(exported, prices)
+        if floor:
+            low = below_floor(prices, *floor)
+            columns["floored"] = _total(exported[:, low])
+            columns["floored_value"] = _valued(exported[:, low], prices[low])
+    nothing = [0] * len(imported)
+    return list(map(Sums, *(columns.get(name, nothing) for name in Sums._fields)))
+
+
+def below_floor(prices: Integers, share: Decimal, markup: Decimal) -> NDArray[np.bool_]:
+    """Where price < share x (price + markup), solved for the price."""
+    if share == 1:
+        return np.full(len(prices), markup > 0)
+    return prices < ceil(Fraction(share * markup * PRICE_SCALE) / Fraction(1 - share))
+
+
+def _total(volumes: Integers) -> list[int]:
+    totals: list[int] = volumes.sum(axis=1, dtype=np.int64).tolist()
+    return totals
+
+
+def _valued(volumes: Integers, prices: Integers) -> list[int]:
+    """In Python's own integers where 64 bits could overflow, which takes a power station."""
+    most = int(volumes.max(initial=0)) * int(np.abs(prices).sum())
+    values: list[int] = (volumes @ prices.astype(np.int64 if most < 2**63 else object)).tolist()
+    return values

@@ -1,0 +1,119 @@
+"""Everything but usage that decides a bill. Hashable, so contracts that agree share the work."""
+
+from collections.abc import Sequence
+from datetime import date, time
+from decimal import Decimal
+from typing import Literal, Protocol, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from kestrel.core.refusals import Conflict
+
+UNLIMITED = 10**15
+
+
+class CannotRate(Conflict):
+    """Something is missing. A preview is refused, and a bill run holds the contract."""
+
+
+class Price(Struct, frozen=True, kw_only=True, cache_hash=True):
+    starts_on: date
+    per_day: Decimal
+    # Per kWh or m³: one for a single product, normal and off-peak for a dual one, and the markup
+    # for a dynamic one.
+    rates: tuple[Decimal, ...]
+    feed_in: Decimal | None = None
+    feed_in_cost: Decimal | None = None
+
+
+class Band(Struct, frozen=True):
+    up_to: int
+    rate: Decimal
+
+
+class Tax(Struct, frozen=True, kw_only=True, cache_hash=True):
+    """A tax row, as it applies to one commodity."""
+
+    starts_on: date
+    vat: Decimal
+    bands: tuple[Band, ...]
+    netting: bool = False
+    reduction_per_year: Decimal = Decimal(0)
+    feed_in_minimum: Decimal | None = None
+    provisional: bool = False
+
+
+class Dated(Struct, frozen=True):
+    starts_on: date
+    value: Decimal
+
+
+class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
+    """Each series is in date order, and a row holds until the next one starts."""
+
+    pricing: Literal["single", "dual", "dynamic"]
+    prices: tuple[Price, ...]
+    taxes: tuple[Tax, ...]
+    # Per day. None when they are unknown, and empty when the connection has none on purpose.
+    grid_fees: tuple[Dated, ...] | None
+    gas: bool = False
+    gas_factors: tuple[Dated, ...] = ()
+    off_peak_from: time = time(23)
+    residential: bool = True
+    household: bool = True
+
+    @property
+    def unit(self) -> str:
+        return "m³" if self.gas else "kWh"
+
+    def factor_on(self, day: date) -> Decimal:
+        factor = in_force(self.gas_factors, day)
+        return factor.value if factor else Decimal(1)
+
+    def with_netting(self, netting: bool) -> "Terms":
+        return replace(self, taxes=tuple(replace(tax, netting=netting) for tax in self.taxes))
+
+    def as_on(self, day: date) -> "Terms":
+        """As if the price, fee and taxes of this day had always applied."""
+        return replace(
+            self,
+            prices=_always(self.prices, day),
+            taxes=_always(self.taxes, day),
+            grid_fees=self.grid_fees and _always(self.grid_fees, day),
+        )
+
+    def for_estimates(self) -> "Terms":
+        """With what is missing filled in, for figures that are shown and never invoiced."""
+        prices = [replace(price, feed_in=price.feed_in or Decimal(0)) for price in self.prices]
+        taxes = [
+            replace(tax, bands=(*tax.bands[:-1], Band(UNLIMITED, tax.bands[-1].rate)))
+            for tax in self.taxes
+        ]
+        return replace(
+            self,
+            prices=_backdated(prices),
+            taxes=_backdated(taxes),
+            grid_fees=_backdated(self.grid_fees or ()),
+        )
+
+
+class Starts(Protocol):
+    @property
+    def starts_on(self) -> date: ...
+
+
+Row = TypeVar("Row", bound=Starts)
+Series = TypeVar("Series", Price, Tax, Dated)
+
+
+def in_force(rows: Sequence[Row], day: date) -> Row | None:
+    return next((row for row in reversed(rows) if row.starts_on <= day), None)
+
+
+def _always(rows: Sequence[Series], day: date) -> tuple[Series, ...]:
+    return _backdated([row for row in rows if row.starts_on <= day][-1:] or rows[:1])
+
+
+def _backdated(rows: Sequence[Series]) -> tuple[Series, ...]:
+    return (replace(rows[0], starts_on=date.min), *rows[1:]) if rows else ()
