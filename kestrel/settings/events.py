@@ -1,1 +1,43 @@
 """Celery, the bus and logging."""
+
+from .environment import env
+
+# How many workers can serve one subscriber at once. It applies to subscribers that are new.
+KESTREL_BUS_PARTITIONS = env.int("KESTREL_BUS_PARTITIONS", default=4)
+# How often an event is tried before it becomes a dead letter.
+KESTREL_BUS_ATTEMPTS = env.int("KESTREL_BUS_ATTEMPTS", default=10)
+# The wait after a first failure. It doubles with each one after that.
+KESTREL_BUS_BACKOFF_SECONDS = env.float("KESTREL_BUS_BACKOFF_SECONDS", default=1)
+# A handler that takes longer over one batch counts as hung.
+KESTREL_BUS_TIMEOUT_SECONDS = env.float("KESTREL_BUS_TIMEOUT_SECONDS", default=300)
+# The freshness objective: how long an event may wait for one of Kestrel's own subscribers.
+KESTREL_FRESHNESS_MINUTES = env.float("KESTREL_FRESHNESS_MINUTES", default=30)
+# How long handled events stay, for the feed, for replay and for tracing.
+KESTREL_KEEP_EVENTS_DAYS = env.int("KESTREL_KEEP_EVENTS_DAYS", default=7)
+# How long the source and id of an incoming CloudEvent are remembered.
+KESTREL_KEEP_SEEN_DAYS = env.int("KESTREL_KEEP_SEEN_DAYS", default=30)
+
+# memory:// reaches only the worker inside `kestrel serve`; others need redis:// or amqp://.
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="memory://")
+_in_memory = CELERY_BROKER_URL.startswith("memory:")
+# Short timeouts and no retries: an upload never waits for a broker that is away.
+CELERY_BROKER_CONNECTION_TIMEOUT = 1
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float] = (
+    {"polling_interval": 0.02}
+    if _in_memory
+    else {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5, "write_timeout": 1}
+)
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# A slow subscriber occupies one thread per partition at most, which leaves plenty for the rest.
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_CONCURRENCY = env.int("KESTREL_WORKER_THREADS", default=16)
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0 if _in_memory else 1
+# Beat keeps no state: the sweep asks the database what is due.
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "kestrel.sweep", "schedule": 1, "options": {"expires": 10}},
+}

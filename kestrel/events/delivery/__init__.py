@@ -1,0 +1,1 @@
+"""Getting events to their handlers. Start reading at `turns`."""

@@ -1,0 +1,20 @@
+from .failures import HeldDelivery, ParkedSubject, Skip
+from .log import FeedEntry, SeenCloudEvent, StoredEvent
+from .running import Heartbeat, PeriodicTask, Tally
+from .subscriptions import Delivery, Lane, Receipt, Subscription
+
+__all__ = [
+    "Delivery",
+    "FeedEntry",
+    "Heartbeat",
+    "HeldDelivery",
+    "Lane",
+    "ParkedSubject",
+    "PeriodicTask",
+    "Receipt",
+    "SeenCloudEvent",
+    "Skip",
+    "StoredEvent",
+    "Subscription",
+    "Tally",
+]

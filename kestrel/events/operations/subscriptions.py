@@ -1,0 +1,74 @@
+"""Keeping the subscription rows in step with the code, and what staff may do to them."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+
+from kestrel.events import sql
+from kestrel.events.models import Lane, StoredEvent, Subscription
+from kestrel.events.subscribing import SUBSCRIBERS
+
+BACKFILL = """
+WITH added AS (
+    INSERT INTO events_delivery (lane_id, event_id)
+    SELECT s.lane_ids[events_partition(e.subject, cardinality(s.lane_ids))], e.id
+    FROM events_subscription s JOIN events_storedevent e ON e.type = ANY (s.types)
+    WHERE s.id = %(id)s AND e.id < s.backfilled_from
+    RETURNING 1
+), noted AS (UPDATE events_subscription SET backfilled_from = 0 WHERE id = %(id)s)
+SELECT count(*) FROM added
+"""
+
+
+def register_subscribers(*, now: datetime, drop_types: bool = False) -> None:
+    """Gives each subscriber in the code its row. Rows that the code does not know stay.
+
+    Only `migrate` may drop a type: a worker that starts during a deploy may be the older code.
+    """
+    for subscriber in SUBSCRIBERS.values():
+        with transaction.atomic():
+            sql.lock(sql.Lock.SUBSCRIPTIONS)
+            row = Subscription.objects.filter(name=subscriber.name).first() or subscribe(
+                subscriber.name,
+                subscriber.types,
+                outside=subscriber.outside,
+                paused_at=now if subscriber.backfill else None,
+            )
+            types = sorted(subscriber.types.union([] if drop_types else row.types))
+            if (types, subscriber.outside) != (row.types, row.outside):
+                row.types, row.outside = types, subscriber.outside
+                row.save(update_fields=["types", "outside"])
+        if subscriber.backfill and row.backfilled_from:
+            # Apart, since publishers wait for the transaction above and this one may be long.
+            with transaction.atomic():
+                add_earlier_events(row)
+                Subscription.objects.filter(pk=row.pk).update(paused_at=None)
+
+
+def subscribe(
+    name: str, types: Iterable[str], *, outside: bool, paused_at: datetime | None = None
+) -> Subscription:
+    """Waits for open publishers, so that each event is either before `began_after` or delivered."""
+    sql.run("LOCK TABLE events_storedevent IN SHARE MODE")
+    last = StoredEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
+    row = Subscription.objects.create(
+        name=name,
+        types=sorted(types),
+        outside=outside,
+        paused_at=paused_at,
+        began_after=last,
+        backfilled_from=last + 1,
+    )
+    lanes = [Lane(subscription=row) for _ in range(settings.KESTREL_BUS_PARTITIONS)]
+    row.lane_ids = [lane.pk for lane in Lane.objects.bulk_create(lanes)]
+    row.save(update_fields=["lane_ids"])
+    return row
+
+
+def add_earlier_events(subscription: Subscription) -> int:
+    """Once only, however often it is asked."""
+    sql.lock(sql.Lock.SUBSCRIPTIONS)
+    added: int = sql.run(BACKFILL, id=subscription.pk)[0][0]
+    return added

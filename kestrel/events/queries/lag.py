@@ -1,0 +1,135 @@
+"""How far behind the subscribers are. Read from the tables, so it holds with no worker alive."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+
+from kestrel.events import sql
+from kestrel.events.models import Heartbeat
+
+SWEEP_IS_OVERDUE_AFTER = timedelta(seconds=30)
+
+LAGS = """
+SELECT s.name, (lane.pending + parked.held)::bigint, parked.subjects, parked.dead,
+       (SELECT published_at FROM events_storedevent WHERE id = least(lane.first, parked.first)),
+       parked.dead_since, s.paused_at IS NOT NULL, s.outside,
+       CASE WHEN EXISTS (SELECT FROM events_lane WHERE subscription_id = s.id AND backoffs > 0)
+            THEN s.last_error ELSE '' END
+FROM events_subscription s,
+LATERAL (
+    SELECT count(*) AS pending, min(event_id) AS first
+    FROM events_delivery WHERE lane_id = ANY (s.lane_ids)
+) lane,
+LATERAL (
+    SELECT count(*) AS subjects, min(p.event_id) AS first,
+           count(*) FILTER (WHERE retry_at IS NULL) AS dead,
+           min(failed_at) FILTER (WHERE retry_at IS NULL) AS dead_since,
+           coalesce(sum((SELECT count(*) FROM events_helddelivery WHERE parked_id = p.id)), 0) held
+    FROM events_parkedsubject p WHERE lane_id = ANY (s.lane_ids)
+) parked
+ORDER BY s.name
+"""
+
+WAITING = """
+WITH lanes AS (SELECT lane_ids FROM events_subscription WHERE name = %(name)s)
+SELECT subject, min(published_at), bool_or(parked) FROM (
+    SELECT e.subject, e.published_at, false AS parked
+    FROM lanes, events_storedevent e JOIN events_delivery d ON d.event_id = e.id
+    WHERE e.subject = ANY (%(subjects)b::text[])
+      AND d.lane_id = lane_ids[events_partition(e.subject, cardinality(lane_ids))]
+    UNION ALL
+    SELECT p.subject, e.published_at, true
+    FROM lanes, events_parkedsubject p JOIN events_storedevent e ON e.id = p.event_id
+    WHERE p.lane_id = ANY (lane_ids) AND p.subject = ANY (%(subjects)b::text[])
+) waiting GROUP BY subject
+"""
+
+
+@dataclass(frozen=True)
+class Lag:
+    now: datetime
+    name: str
+    pending: int
+    """Every delivery that is not handled, parked and dead ones included."""
+    parked: int
+    dead: int
+    pending_since: datetime | None
+    dead_since: datetime | None
+    paused: bool
+    outside: bool
+    error: str
+    """Why the subscriber as a whole is backing off, if it is."""
+
+    @property
+    def oldest_pending_seconds(self) -> int:
+        return _age(self.pending_since, self.now)
+
+    @property
+    def oldest_dead_seconds(self) -> int:
+        return _age(self.dead_since, self.now)
+
+    @property
+    def fresh(self) -> bool:
+        """Whether it meets the freshness objective, which other systems are not held to."""
+        return self.outside or self.oldest_pending_seconds <= objective_seconds()
+
+
+@dataclass(frozen=True)
+class Status:
+    now: datetime
+    subscribers: list[Lag]
+    swept_at: datetime | None
+
+    @property
+    def pending(self) -> int:
+        return sum(each.pending for each in self.subscribers)
+
+    @property
+    def dead(self) -> int:
+        return sum(each.dead for each in self.subscribers)
+
+    @property
+    def oldest_pending_seconds(self) -> int:
+        return max((each.oldest_pending_seconds for each in self.subscribers), default=0)
+
+    @property
+    def fresh(self) -> bool:
+        return all(each.fresh for each in self.subscribers)
+
+    @property
+    def objective_seconds(self) -> int:
+        return objective_seconds()
+
+    @property
+    def worker_alive(self) -> bool:
+        return self.swept_at is not None and self.now - self.swept_at < SWEEP_IS_OVERDUE_AFTER
+
+
+@dataclass(frozen=True)
+class Waiting:
+    since: datetime
+    parked: bool
+
+
+def objective_seconds() -> int:
+    return round(settings.KESTREL_FRESHNESS_MINUTES * 60)
+
+
+def lags(*, now: datetime) -> list[Lag]:
+    return [Lag(now, *row) for row in sql.run(LAGS)]
+
+
+def status(*, now: datetime) -> Status:
+    return Status(now, lags(now=now), Heartbeat.objects.values_list("swept_at", flat=True).first())
+
+
+def waiting_subjects(subscriber: str, subjects: Collection[str]) -> dict[str, Waiting]:
+    """Those of these subjects that have an event which the subscriber has not handled."""
+    rows = sql.run(WAITING, name=subscriber, subjects=list(subjects))
+    return {subject: Waiting(since, parked) for subject, since, parked in rows}
+
+
+def _age(since: datetime | None, now: datetime) -> int:
+    return max(int((now - since).total_seconds()), 0) if since else 0

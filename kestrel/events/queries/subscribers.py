@@ -1,0 +1,6 @@
+from kestrel.events.subscribing import SUBSCRIBERS, Subscriber
+
+
+def find_subscriber(name: str) -> Subscriber | None:
+    """None when this code has no handler for it."""
+    return SUBSCRIBERS.get(name)

@@ -1,0 +1,31 @@
+"""Statements with their values bound on the server, which is what makes large arrays cheap."""
+
+from enum import IntEnum
+from typing import Any
+
+import psycopg
+from django.db import connection
+
+
+class Lock(IntEnum):
+    """Kinds of advisory lock. All end with their transaction, so PgBouncer can pool them."""
+
+    LANE = 7001
+    FEED = 7002
+    SUBSCRIPTIONS = 7003
+
+
+def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
+    """Runs in Django's connection and transaction, and returns the rows, if there are any."""
+    connection.ensure_connection()
+    wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
+    with connection.wrap_database_errors:
+        binary = psycopg.Cursor(connection.connection)
+    binary.format = psycopg.pq.Format.BINARY
+    with wrap(binary) as cursor:
+        cursor.execute(statement, values)
+        return binary.fetchall() if binary.description else []
+
+
+def lock(kind: Lock, number: int = 0) -> None:
+    run("SELECT pg_advisory_xact_lock(%(kind)s, %(number)s::int)", kind=kind.value, number=number)
