@@ -54,7 +54,8 @@ class Button:
     ) -> HttpResponseBase:
         if not self.is_allowed(page, request):
             raise PermissionDenied
-        confirmed = "_confirmed" in request.POST
+        only_looks = self.permission == "view" and not self.form.base_fields
+        confirmed = only_looks or "_confirmed" in request.POST
         form = self.form(request.POST, request.FILES) if confirmed else self.form()
         if confirmed and form.is_valid():
             try:
@@ -127,6 +128,7 @@ def button(
 
     The method gets the request; then the row (on an "object"), a queryset (on a "selection") or
     nothing (on the "list"); then the form's values by keyword. It returns a message or a response.
-    Its docstring is shown above the form, and a refusal inside it.
+    Its docstring is shown above the form, and a refusal inside it. With the permission "view" it
+    must change nothing: it is not logged, and without a form it asks for no confirmation.
     """
     return lambda handler: Button(handler, label, on, form, permission, when)

@@ -1,0 +1,15 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.utils import timezone
+
+from kestrel.access.models import IdempotencyKey
+from kestrel.events.bus import periodic
+
+
+@periodic(every=timedelta(hours=1))
+def forget_old_keys_and_sessions() -> None:
+    oldest = timezone.now() - timedelta(days=settings.KESTREL_KEEP_KEYS_DAYS)
+    IdempotencyKey.objects.filter(created_at__lt=oldest).delete()
+    SessionStore.clear_expired()

@@ -1,0 +1,28 @@
+"""Attachments are made when they are needed, so a mail stores only a reference: `kind:key`.
+
+Mail that is only kept then costs no rendering, and sent mail no storage.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Attachment(NamedTuple):
+    filename: str
+    content: bytes
+    content_type: str
+
+
+Maker = Callable[[str], Attachment]
+
+_makers: dict[str, Maker] = {}
+
+
+def makes_attachment(kind: str) -> Callable[[Maker], Maker]:
+    """The function gets the key, and must make the same file from it every time."""
+    return lambda maker: _makers.setdefault(kind, maker)
+
+
+def make_attachment(reference: str) -> Attachment:
+    kind, _, key = reference.partition(":")
+    return _makers[kind](key)

@@ -1,0 +1,37 @@
+import uuid
+
+from django.db import models
+
+
+class Mail(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        SENT = "sent"
+        KEPT = "kept", "Kept: no mail server is set"
+        FAILED = "failed", "Could not be delivered"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    key = models.TextField(unique=True, help_text="Its occasion, for which there is one mail.")
+    customer_id = models.CharField("customer", max_length=64, blank=True, db_index=True)
+    to = models.CharField(max_length=254, blank=True)
+    subject = models.TextField()
+    body = models.TextField()
+    attachment = models.TextField(blank=True)
+    confidential = models.BooleanField(
+        default=False, help_text="It holds a link to log in with, so its text goes once it is sent."
+    )
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    failure = models.TextField(blank=True)
+    created_at = models.DateTimeField(db_index=True)
+    sent_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "mail"
+        indexes = [
+            models.Index(
+                fields=["created_at"], condition=models.Q(status="failed"), name="failed_mail"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.subject

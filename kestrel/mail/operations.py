@@ -1,0 +1,75 @@
+"""Writing mail. It is stored in the caller's transaction, so a rollback sends nothing."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.template import Context, Engine
+from django.utils import timezone, translation
+
+from kestrel.events.bus import publish
+from kestrel.mail.events import MailQueued
+from kestrel.mail.models import Mail
+
+
+class Addressee(Protocol):
+    @property
+    def pk(self) -> str: ...
+    @property
+    def email(self) -> str: ...
+    @property
+    def language(self) -> str: ...
+
+
+def compose(
+    template: str,
+    *,
+    key: str,
+    customer: Addressee,
+    context: Mapping[str, Any] | None = None,
+    attachment: str = "",
+    confidential: bool = False,
+) -> Mail:
+    """An unsaved mail from `mail/<template>.<language>.txt`, whose first line is the subject.
+
+    Beside `context`, the template gets `customer` and `portal_url`.
+    """
+    source = Engine.get_default().get_template(f"mail/{template}.{customer.language}.txt")
+    values = {"customer": customer, "portal_url": settings.KESTREL_URL, **(context or {})}
+    with translation.override(customer.language):
+        subject, _, body = source.render(Context(values, autoescape=False)).strip().partition("\n")
+    return Mail(
+        key=key,
+        customer_id=customer.pk,
+        to=customer.email,
+        subject=" ".join(subject.split()),
+        body=f"{body.strip()}\n",
+        attachment=attachment,
+        confidential=confidential,
+        created_at=timezone.now(),
+    )
+
+
+@transaction.atomic
+def send_mail(*mails: Mail) -> None:
+    """Queues these, except those whose key has been used."""
+    Mail.objects.bulk_create(mails, ignore_conflicts=True)
+    new = Mail.objects.filter(pk__in=[mail.pk for mail in mails]).values_list("pk", flat=True)
+    publish(*(MailQueued(mail_id=str(pk)) for pk in new))
+
+
+def send_template(template: str, **details: Any) -> None:
+    """Composes one mail and sends it."""
+    send_mail(compose(template, **details))
+
+
+@transaction.atomic
+def send_again(mails: QuerySet[Mail]) -> int:
+    """Queues the ones that were kept or failed."""
+    unsent = mails.filter(status__in=[Mail.Status.KEPT, Mail.Status.FAILED])
+    locked = list(unsent.order_by("pk").select_for_update().values_list("pk", flat=True))
+    Mail.objects.filter(pk__in=locked).update(status=Mail.Status.QUEUED, failure="")
+    publish(*(MailQueued(mail_id=str(pk)) for pk in locked))
+    return len(locked)
