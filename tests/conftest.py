@@ -20,6 +20,7 @@ pytest_plugins = [
         "postgres",
         "processes",
         "reference",
+        "smtp",
         "staff",
     ]
 ]

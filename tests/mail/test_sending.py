@@ -46,7 +46,9 @@ def test_without_a_server_staff_read_it_and_can_send_it_later(staff, request):
     assert "no mail server is set" in page
 
     inbox = request.getfixturevalue("inbox")
-    staff.post("/admin/mail/mail/", {"action": "send", "_selected_action": mail.pk, "_confirmed": 1})
+    staff.post(
+        "/admin/mail/mail/", {"action": "send", "_selected_action": mail.pk, "_confirmed": 1}
+    )
     drain()
 
     assert len(inbox.messages) == 1
