@@ -1,1 +1,16 @@
 """Uploads, validation and estimation."""
+
+from .environment import env
+
+# The most readings in one request, and the most quarter-hours that they may cover together.
+KESTREL_MAX_READINGS = env.int("KESTREL_MAX_READINGS", default=50_000)
+KESTREL_MAX_INTERVALS = env.int("KESTREL_MAX_INTERVALS", default=2_500_000)
+
+# The requests that one token may make in a minute, in each web process. 0 is no limit.
+KESTREL_REQUESTS_PER_MINUTE = env.int("KESTREL_REQUESTS_PER_MINUTE", default=60_000)
+
+# How many whole days a gap waits for late readings before it is estimated.
+KESTREL_ESTIMATE_AFTER_DAYS = env.int("KESTREL_ESTIMATE_AFTER_DAYS", default=10)
+
+# After how many days without a reading a meter under contract is reported as silent.
+KESTREL_SILENT_AFTER_DAYS = env.int("KESTREL_SILENT_AFTER_DAYS", default=3)

@@ -1,0 +1,3 @@
+from .uploads import router
+
+__all__ = ["router"]

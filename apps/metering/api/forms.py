@@ -1,0 +1,109 @@
+"""The JSON of an upload. It is read with msgspec, one reading at a time, so that a large batch
+is quick and a bad reading leaves the others alone."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from apps.contracts.models import Commodity
+from apps.metering.channels import Direction
+from apps.metering.grid import QUARTER, Integers
+from apps.metering.schemas import MISSING, Registers, Run
+from apps.metering.screening import BadValue
+from apps.metering.store.packing import LARGEST_VALUE
+from kestrel.core.refusals import Refusal
+
+Amounts = float | str | list[float | str | None] | None
+
+
+class BadTime(Refusal):
+    pass
+
+
+class Form(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    pass
+
+
+class Reading(Form):
+    """One interval, or with an array a run of them, `null` where missing."""
+
+    ean: str
+    interval_start: str
+    kwh: Amounts = None
+    m3: Amounts = None
+    direction: Direction = Direction.IMPORT
+    quality: Literal["measured", "estimated"] = "measured"
+    resolution: timedelta = QUARTER
+    recorded_at: str | None = None
+
+    def as_run(self, index: int, cloud_event: tuple[str, str] | None = None) -> Run:
+        if (self.kwh is None) == (self.m3 is None):
+            raise BadValue("A reading has either kwh or m3.")
+        return Run(
+            ean=self.ean,
+            starts_at=_instant("intervalStart", self.interval_start),
+            values=_thousandths(self.kwh if self.m3 is None else self.m3),
+            direction=self.direction,
+            commodity=Commodity.ELECTRICITY if self.m3 is None else Commodity.GAS,
+            resolution=self.resolution,
+            estimated=self.quality == "estimated",
+            recorded_at=_recorded_at(self.recorded_at),
+            index=index,
+            cloud_event=cloud_event,
+        )
+
+
+class RegisterReading(Form):
+    """Cumulative values, in kWh or m³. `multiplier` and `digits` describe a new meter."""
+
+    ean: str
+    read_at: str
+    meter: str | None = None
+    import_normal: Decimal | None = None
+    import_off_peak: Decimal | None = None
+    import_total: Decimal | None = msgspec.field(default=None, name="import")
+    export_normal: Decimal | None = None
+    export_off_peak: Decimal | None = None
+    export_total: Decimal | None = msgspec.field(default=None, name="export")
+    m3: Decimal | None = None
+    multiplier: Decimal | None = None
+    digits: int | None = None
+    recorded_at: str | None = None
+
+    def as_registers(self, index: int) -> Registers:
+        parsed = {
+            "meter": (self.meter or "").strip(),
+            "read_at": _instant("readAt", self.read_at),
+            "recorded_at": _recorded_at(self.recorded_at),
+        }
+        return Registers(index=index, **msgspec.structs.asdict(self) | parsed)
+
+
+def _recorded_at(text: str | None) -> datetime | None:
+    return None if text is None else _instant("recordedAt", text)
+
+
+def _instant(name: str, text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text.upper())
+    except ValueError:
+        example = "2026-10-06T02:15:00+02:00"
+        raise BadTime(f"{name} {text[:40]!r} is not a time such as {example}.") from None
+
+
+def _thousandths(amounts: Amounts) -> Integers:
+    """Rounded half up; the margin makes up for a half that a float holds as just under."""
+    given = amounts if isinstance(amounts, list) else [amounts]
+    try:
+        values = np.array(given, np.float64)
+    except ValueError:
+        raise BadValue("A value is not a number.") from None
+    sound = (values >= 0) & (values <= LARGEST_VALUE / 1000)
+    for position in (~sound).nonzero()[0].tolist():
+        if given[position] is not None:
+            wrong = str(given[position])[:40]
+            raise BadValue(f"{wrong} is not a number from 0 to {LARGEST_VALUE // 1000:,}.")
+    return np.where(sound, values * 1000 + 0.500001, MISSING).astype(np.int64)

@@ -1,0 +1,135 @@
+"""POST /readings and POST /register-readings."""
+
+from codecs import BOM_UTF8
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from ninja import Router
+
+from apps.metering import operations
+from apps.metering.api import cloud_events
+from apps.metering.api.cloud_events import CloudEvent
+from apps.metering.api.forms import Reading, RegisterReading
+from apps.metering.schemas import Notice, Outcome, Run
+from kestrel.access.auth import UploadAuth, allowed_eans
+from kestrel.core.refusals import Refusal, TooLarge
+
+Item = TypeVar("Item")
+
+router = Router(tags=["Readings"], by_alias=True)
+
+ANSWERS = {200: Outcome, 207: Outcome}
+
+_reading = msgspec.json.Decoder(Reading).decode
+_cloud_event = msgspec.json.Decoder(CloudEvent).decode
+_register_reading = msgspec.json.Decoder(RegisterReading).decode
+
+
+class BadJson(Refusal):
+    status = 400
+
+
+class TooDeep(Refusal):
+    pass
+
+
+class TooManyReadings(TooLarge):
+    pass
+
+
+def _body(forms: dict[str, type]) -> dict[str, Any]:
+    """For OpenAPI: each content type takes one of its form, or an array of them."""
+
+    def inlined(node: Any, known: dict[str, Any]) -> Any:
+        if isinstance(node, list):
+            return [inlined(each, known) for each in node]
+        if not isinstance(node, dict):
+            return node
+        own = known[node["$ref"]] if "$ref" in node else node
+        return {key: inlined(value, known) for key, value in own.items()}
+
+    content = {}
+    for content_type, form in forms.items():
+        (reference,), known = msgspec.json.schema_components([form], ref_template="{name}")
+        one = inlined(reference, known)
+        content[content_type] = {"schema": {"oneOf": [one, {"type": "array", "items": one}]}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+@router.post(
+    "/readings",
+    auth=UploadAuth(),
+    response=ANSWERS,
+    openapi_extra=_body(
+        {
+            "application/json": Reading,
+            "application/cloudevents+json": CloudEvent,
+            "application/cloudevents-batch+json": CloudEvent,
+        }
+    ),
+)
+def upload_readings(request: HttpRequest) -> HttpResponse:
+    """Interval readings, plain or as CloudEvents. The answer counts quarter-hours."""
+    structured, binary = cloud_events.is_structured(request), cloud_events.is_binary(request)
+
+    def parse(item: msgspec.Raw, index: int) -> Run:
+        if structured:
+            return _cloud_event(item).as_run(index)
+        if binary:
+            return cloud_events.from_headers(request, item).as_run(index)
+        return _reading(item).as_run(index)
+
+    runs, unreadable = _parse_each(request, parse, single=binary and not structured)
+    stored = operations.store_readings(runs, only_eans=allowed_eans(request), now=timezone.now())
+    return (stored + unreadable).response()
+
+
+@router.post(
+    "/register-readings",
+    auth=UploadAuth(),
+    response=ANSWERS,
+    openapi_extra=_body({"application/json": RegisterReading}),
+)
+def upload_register_readings(request: HttpRequest) -> HttpResponse:
+    """Cumulative readings, which become intervals. The answer counts readings."""
+    readings, unreadable = _parse_each(
+        request, lambda item, index: _register_reading(item).as_registers(index)
+    )
+    stored = operations.store_register_readings(
+        readings, only_eans=allowed_eans(request), now=timezone.now()
+    )
+    return (stored + unreadable).response()
+
+
+def _parse_each(
+    request: HttpRequest, parse: Callable[[msgspec.Raw, int], Item], *, single: bool = False
+) -> tuple[list[Item], Outcome]:
+    parsed, rejected = [], []
+    for index, item in enumerate(_items(request, single=single)):
+        try:
+            parsed.append(parse(item, index))
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            rejected.append(Notice(index=index, code="invalid", detail=f"{error!s:.200}."))
+        except Refusal as refusal:
+            rejected.append(Notice.of(refusal, index))
+    return parsed, Outcome(rejected=rejected)
+
+
+def _items(request: HttpRequest, *, single: bool) -> list[msgspec.Raw]:
+    body = request.body.removeprefix(BOM_UTF8).lstrip()
+    most = settings.KESTREL_MAX_READINGS
+    try:
+        if single or not body.startswith(b"["):
+            return [msgspec.json.decode(body, type=msgspec.Raw)]
+        items = msgspec.json.decode(body, type=list[msgspec.Raw])
+    except msgspec.DecodeError as error:
+        raise BadJson(f"The body is not JSON: {error}.") from None
+    except RecursionError:
+        raise TooDeep("The body is nested too deeply; a reading is flat.") from None
+    if len(items) > most:
+        raise TooManyReadings(f"One request takes at most {most:,} readings, not {len(items):,}.")
+    return items

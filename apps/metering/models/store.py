@@ -1,0 +1,88 @@
+from django.db import models
+
+from apps.contracts.models import Commodity
+from apps.metering.channels import Direction
+
+DIRECTIONS = [(each.value, each.value) for each in Direction]
+
+
+class Point(models.Model):
+    """Every EAN that has readings, registered or not. Whoever changes them locks this row."""
+
+    ean = models.CharField("EAN", max_length=18, primary_key=True, db_collation="C")
+    commodity = models.CharField(max_length=11, choices=Commodity)
+    # The days that the estimator has left without gaps.
+    estimated_from = models.DateField(null=True, editable=False)
+    estimated_until = models.DateField(null=True, editable=False)
+
+    class Meta:
+        verbose_name = "metering point"
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(ean__regex=r"^[0-9]{18}$"), name="point_has_18_digits"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.ean
+
+
+class Channel(models.Model):
+    id = models.BigIntegerField(primary_key=True)  # see `channels.channel_of`
+    point = models.ForeignKey(Point, models.PROTECT, db_column="ean", related_name="channels")
+    direction = models.CharField(max_length=6, choices=DIRECTIONS)
+    version = models.IntegerField(default=0)
+    first_slot = models.IntegerField(null=True)
+    end_slot = models.IntegerField(null=True)
+    measured_end_slot = models.IntegerField(null=True)  # estimates aside
+    registers_end_slot = models.IntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.point_id} {self.direction}"
+
+
+class PackedDay(models.Model):
+    """One channel's local day, in the form of `store.packing`."""
+
+    # Unchecked, since a check per row is costly and channels are never deleted.
+    channel = models.ForeignKey(
+        Channel, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    day = models.DateField()
+    amounts = models.BinaryField()
+    marks = models.BinaryField()
+    stamps = models.BinaryField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self.channel} on {self.day}"
+
+
+class Day(PackedDay):
+    pk = models.CompositePrimaryKey("channel", "day")
+    first_version = models.IntegerField()
+
+
+class Revision(PackedDay):
+    """A day as it was before a change. Adding to the end of a channel leaves none."""
+
+    pk = models.CompositePrimaryKey("channel", "day", "replaced_by_version")
+    replaced_by_version = models.IntegerField()
+    replaced_at = models.DateTimeField()
+
+
+class Edit(models.Model):
+    """Who changed readings by hand, and why."""
+
+    channel = models.ForeignKey(Channel, models.PROTECT, related_name="edits")
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+    change = models.TextField()
+    reason = models.TextField()
+    made_by = models.CharField(max_length=150)
+    made_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.change

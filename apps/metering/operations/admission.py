@@ -1,0 +1,96 @@
+"""The first half of every upload: check each reading, lock its EAN, and warn."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from stdnum import ean as gs1
+
+from apps.contracts.models import Commodity
+from apps.metering.channels import channels_of
+from apps.metering.models import Point, RegisterReading
+from apps.metering.queries.sites import Site, sites_of
+from apps.metering.schemas import Notice, Outcome, Registers, Run
+from apps.metering.screening import WrongUnit
+from apps.metering.store.sheet import Sheet
+from kestrel.access.auth import ForeignEan
+from kestrel.core.refusals import Refusal
+
+Reading = TypeVar("Reading", Run, Registers)
+
+
+@dataclass(frozen=True)
+class Admission(Generic[Reading]):
+    readings: list[Reading]
+    sheet: Sheet
+    sites: dict[str, Site]
+    outcome: Outcome  # the rejections and warnings
+
+
+def admit(
+    readings: Sequence[Reading],
+    check: Callable[[Reading, datetime], None],
+    *,
+    only_eans: Collection[str] | None,
+    now: datetime,
+) -> Admission[Reading]:
+    sound, rejected = [], []
+    for reading in readings:
+        try:
+            check(reading, now)
+            if only_eans is not None and reading.ean not in only_eans:
+                raise ForeignEan(f"This token may not upload for {reading.ean}.")
+            sound.append(reading)
+        except Refusal as refusal:
+            rejected.append(Notice.of(refusal, reading.index))
+
+    sites = sites_of({reading.ean for reading in sound})
+    registered = {ean: site.commodity for ean, site in sites.items()}
+    sheet = Sheet({reading.ean: reading.commodity for reading in reversed(sound)} | registered)
+    commodities = sheet.commodities | registered
+    admitted = []
+    for reading in sound:
+        if reading.commodity == commodities[reading.ean]:
+            admitted.append(reading)
+        else:
+            rejected.append(Notice.of(_wrong_unit(reading.ean, commodities), reading.index))
+
+    firsts = {reading.ean: reading.index for reading in reversed(admitted)}
+    for ean in firsts:
+        if commodities[ean] != sheet.commodities[ean]:
+            _start_over(sheet, ean, commodities[ean])
+    warnings = [
+        Notice(index=index, code=code, detail=detail)
+        for ean, index in firsts.items()
+        for code, detail in _warnings(ean, registered=ean in sites)
+    ]
+    return Admission(admitted, sheet, sites, Outcome(rejected=rejected, warnings=warnings))
+
+
+def _wrong_unit(ean: str, commodities: dict[str, str]) -> WrongUnit:
+    unit = "m3" if commodities[ean] == Commodity.GAS else "kWh"
+    return WrongUnit(f"{ean} measures {commodities[ean]}, in {unit}.")
+
+
+def _warnings(ean: str, *, registered: bool) -> list[tuple[str, str]]:
+    warnings = []
+    if not registered:
+        detail = f"{ean} is not registered; its usage shows once it has a connection."
+        warnings.append(("unregistered_ean", detail))
+    if ean[-1] != (digit := gs1.calc_check_digit(ean[:-1])):
+        warnings.append(("wrong_check_digit", f"The check digit of {ean} should be {digit}."))
+    return warnings
+
+
+def _start_over(sheet: Sheet, ean: str, commodity: str) -> None:
+    """What came in the other unit, before the connection was registered, becomes history."""
+    for channel in map(sheet.channels.get, channels_of(ean)):
+        if channel and channel.first_slot and channel.end_slot:
+            places = sheet.span(channel.id, channel.first_slot, channel.end_slot)
+            sheet.cells.clear(places)
+    RegisterReading.objects.filter(channel__in=channels_of(ean)).update(
+        status=RegisterReading.Status.REPLACED, is_anchor=False
+    )
+    Point.objects.filter(ean=ean).update(commodity=commodity)
+    sheet.commodities[ean] = commodity

@@ -1,0 +1,66 @@
+"""The one way in for interval readings, from the API, from files and from the demo."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict
+from datetime import datetime
+
+from django.db import transaction
+from kestrel.events.operations import first_sightings
+
+from apps.metering.channels import is_ean
+from apps.metering.operations.admission import admit
+from apps.metering.queries.sites import sites_of
+from apps.metering.registers.deriving import follow_changes
+from apps.metering.schemas import Outcome, Run, Source
+from apps.metering.screening import check_run, check_size
+from apps.metering.spreading import offers_of
+from apps.metering.store.precedence import merge
+from apps.metering.store.tables import lock_points
+
+
+@transaction.atomic
+def store_readings(
+    runs: Sequence[Run],
+    *,
+    now: datetime,
+    source: Source = Source.API,
+    only_eans: Collection[str] | None = None,
+    seen_before: bool = False,
+) -> Outcome:
+    """Stores the good runs, and publishes what they changed. A bad run is only rejected.
+
+    With `seen_before`, every good run counts as duplicates. To call this more than once in a
+    transaction with different EANs, lock them all first with `lock_eans`.
+    """
+    check_size(runs)
+    admission = admit(runs, check_run, only_eans=only_eans, now=now)
+    sheet = admission.sheet
+    fresh, repeated = (
+        ([], admission.readings) if seen_before else _split_seen(admission.readings, now)
+    )
+
+    offers = offers_of(fresh, source=source, now=now)
+    places = sheet.places(offers.channels, offers.slots)
+    tally = merge(sheet.cells, places, offers.planes)
+    follow_changes(sheet, admission.sites, now=now)
+    sheet.save(now=now)
+
+    repeats = len(offers_of(repeated, source=source, now=now).slots)
+    return Outcome(**asdict(tally)) + Outcome(duplicates=repeats) + admission.outcome
+
+
+def _split_seen(runs: list[Run], now: datetime) -> tuple[list[Run], list[Run]]:
+    """The runs that are new, and those whose CloudEvent has come before."""
+    firsts = iter(first_sightings([run.cloud_event for run in runs if run.cloud_event], now=now))
+    fresh: list[Run] = []
+    repeated: list[Run] = []
+    for run in runs:
+        (repeated if run.cloud_event and not next(firsts) else fresh).append(run)
+    return fresh, repeated
+
+
+@transaction.atomic
+def lock_eans(commodities: Mapping[str, str]) -> None:
+    """Takes the commodity of each EAN, which counts for one that has no readings or connection."""
+    registered = {ean: site.commodity for ean, site in sites_of(commodities).items()}
+    lock_points({ean: each for ean, each in commodities.items() if is_ean(ean)} | registered)

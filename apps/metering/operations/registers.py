@@ -1,0 +1,119 @@
+"""The one way in for register readings: API, file, telegram, staff and customer."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from datetime import UTC, datetime
+from decimal import ROUND_HALF_UP, Decimal
+
+from django.db import transaction
+
+from apps.metering import grid
+from apps.metering.channels import Direction, channel_of
+from apps.metering.models import Meter, RegisterReading
+from apps.metering.operations.admission import admit
+from apps.metering.registers import tables
+from apps.metering.registers.deriving import derive
+from apps.metering.registers.tables import Key, Row
+from apps.metering.schemas import Outcome, Registers, Source
+from apps.metering.screening import check_registers
+from apps.metering.store.tables import write_channels
+
+
+@transaction.atomic
+def store_register_readings(
+    readings: Sequence[Registers],
+    *,
+    now: datetime,
+    source: Source = Source.API,
+    only_eans: Collection[str] | None = None,
+    seen_before: bool = False,
+) -> Outcome:
+    """Like `store_readings`, but it counts readings. Their advances become intervals at once."""
+    admission = admit(readings, check_registers, only_eans=only_eans, now=now)
+    if seen_before or not admission.readings:
+        return Outcome(duplicates=len(admission.readings)) + admission.outcome
+
+    meters = _meters(admission.readings)
+    offers = [list(_rows(each, meters[each.ean, each.meter], now)) for each in admission.readings]
+    stored = tables.read_current({row.key for rows in offers for row in rows})
+    current = {key: row for key, (_, row) in stored.items()}
+    counts = Counter(min(_compete(row, current) for row in rows) for rows in offers)
+    changed = _write(stored, current, source)
+
+    sheet = admission.sheet
+    spans = [(row.channel, *[grid.slot_of(row.read_at + grid.QUARTER / 2)] * 2) for row in changed]
+    for id, _, boundary in spans:
+        channel = sheet.channel(id)
+        channel.registers_end_slot = max(channel.registers_end_slot or 0, boundary)
+    if changed:
+        write_channels(map(sheet.channel, {row.channel for row in changed}))
+    derive(sheet, spans, admission.sites, now=now)
+    sheet.save(now=now)
+    return Outcome(**counts) + admission.outcome
+
+
+def _meters(readings: list[Registers]) -> dict[tuple[str, str], int]:
+    new = {
+        (each.ean, each.meter): (each.multiplier or Decimal(1), each.digits)
+        for each in reversed(readings)
+    }
+    Meter.objects.bulk_create(
+        [
+            Meter(point_id=ean, serial=serial, multiplier=multiplier, digits=digits)
+            for (ean, serial), (multiplier, digits) in new.items()
+        ],
+        ignore_conflicts=True,
+    )
+    meters = Meter.objects.filter(point__in={ean for ean, _ in new})
+    return {(ean, serial): id for ean, serial, id in meters.values_list("point", "serial", "id")}
+
+
+def _rows(reading: Registers, meter: int, now: datetime) -> Iterator[Row]:
+    imported = reading.import_total if reading.m3 is None else reading.m3
+    for direction, registers in [
+        (Direction.IMPORT, (imported, reading.import_normal, reading.import_off_peak)),
+        (Direction.EXPORT, (reading.export_total, reading.export_normal, reading.export_off_peak)),
+    ]:
+        total, normal, off_peak = map(_thousandths, registers)
+        if (normal, off_peak) != (None, None):
+            total = (normal or 0) + (off_peak or 0)
+        if total is not None:
+            channel, read_at = channel_of(reading.ean, direction), reading.read_at.astimezone(UTC)
+            recorded_at = (reading.recorded_at or now).astimezone(UTC)
+            yield Row(channel, read_at, meter, recorded_at, total, normal, off_peak)
+
+
+def _thousandths(value: Decimal | None) -> int | None:
+    return None if value is None else int(value.scaleb(3).to_integral_value(ROUND_HALF_UP))
+
+
+def _compete(row: Row, current: dict[Key, Row]) -> str:
+    """The greatest of (`recordedAt`, value) stays. The words sort by how much happened."""
+    holder = current.setdefault(row.key, row)
+    if holder is row:
+        return "accepted"
+    if (row.recorded_at, row.registers) < (holder.recorded_at, holder.registers):
+        return "ignored"
+    current[row.key] = row
+    return "duplicates" if row.registers == holder.registers else "corrected"
+
+
+def _write(
+    stored: dict[Key, tuple[int, Row]], current: dict[Key, Row], source: Source
+) -> list[Row]:
+    """Returns the rows that are new or corrected."""
+    changed, replaced, repeated = [], [], []
+    for key, row in current.items():
+        id, old = stored.get(key, (0, None))
+        if old is None or old.registers != row.registers:
+            changed.append(row)
+            replaced += [(id, RegisterReading.Status.REPLACED.value, False)] if old else []
+        elif old != row:
+            repeated.append((id, row.recorded_at))
+    if replaced:
+        tables.set_statuses(replaced)
+    if repeated:
+        tables.touch(repeated)
+    if changed:
+        tables.insert(changed, source.value)
+    return changed

@@ -1,0 +1,36 @@
+from apps.metering.channels import Direction
+from apps.metering.grid import QUARTER, clock_of, day_offsets, slot_of, slots_of, start_of
+from apps.metering.off_peak import off_peak_mask
+from apps.metering.shapes import shape_of
+from apps.metering.store.marks import Quality
+
+from .days import Days, Extent, extents, metered_eans, read_days
+from .findings import open_findings
+from .registers import Display, latest_registers, registers_near
+from .series import Series, Usage, Versions, read_usage
+
+__all__ = [
+    "QUARTER",
+    "Days",
+    "Direction",
+    "Display",
+    "Extent",
+    "Quality",
+    "Series",
+    "Usage",
+    "Versions",
+    "clock_of",
+    "day_offsets",
+    "extents",
+    "latest_registers",
+    "metered_eans",
+    "off_peak_mask",
+    "open_findings",
+    "read_days",
+    "read_usage",
+    "registers_near",
+    "shape_of",
+    "slot_of",
+    "slots_of",
+    "start_of",
+]

@@ -1,0 +1,10 @@
+from django.db.models import QuerySet
+
+from apps.metering.channels import channels_of
+from apps.metering.models import Finding
+
+
+def open_findings(ean: str | None = None) -> QuerySet[Finding]:
+    """The work queue, or one EAN's part of it."""
+    findings = Finding.objects.filter(closed_at=None).order_by("-ends_at")
+    return findings.filter(channel__in=channels_of(ean)) if ean else findings

@@ -1,0 +1,137 @@
+"""Readings over a period, for many connections at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from kestrel.events.sql import run
+from numpy.typing import NDArray
+
+from apps.metering import grid
+from apps.metering.channels import Direction, channel_of
+from apps.metering.grid import Integers, Mask
+from apps.metering.models import Point
+from apps.metering.queries.sites import UNKNOWN_SITE, sites_of
+from apps.metering.store import marks
+from apps.metering.store.marks import Quality
+from apps.metering.store.packing import MARK, VALUE
+from kestrel.core.periods import Period
+
+Versions = tuple[int, int]  # of an EAN's import and export channel; 0 before its first reading
+
+CURRENT_DAYS = """
+    SELECT day, amounts, marks FROM metering_day
+    WHERE channel_id = asked.id AND day >= %(start)s AND day < %(end)s
+"""
+EARLIER_DAYS = """
+    SELECT day, coalesce(old.amounts, new.amounts) amounts, coalesce(old.marks, new.marks) marks
+    FROM metering_day AS new LEFT JOIN LATERAL (
+        SELECT amounts, marks FROM metering_revision
+        WHERE channel_id = asked.id AND day = new.day AND replaced_by_version > asked.version
+        ORDER BY replaced_by_version LIMIT 1
+    ) AS old ON true
+    WHERE channel_id = asked.id AND day >= %(start)s AND day < %(end)s
+        AND first_version <= asked.version
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Series:
+    """One direction: a row per EAN, and a column per slot of the period."""
+
+    values: Integers  # Wh or litres as int32, so sum with dtype=np.int64; 0 where missing
+    qualities: NDArray[np.uint8]  # of `Quality`
+    missing: Mask  # never true before an EAN's first export, when it exports nothing
+    held: Mask  # kept, but not to be billed until staff decide
+    versions: list[int]
+
+    @property
+    def estimated(self) -> Mask:
+        mask: Mask = self.qualities == Quality.ESTIMATED
+        return mask
+
+    @property
+    def coarse(self) -> Mask:
+        """Spread from more than an hour: too coarse for a dynamic price."""
+        mask: Mask = self.qualities == Quality.COARSE
+        return mask
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    eans: Sequence[str]
+    period: Period
+    imports: Series
+    exports: Series
+
+    @property
+    def versions(self) -> dict[str, Versions]:
+        pairs = zip(self.imports.versions, self.exports.versions, strict=True)
+        return dict(zip(self.eans, pairs, strict=True))
+
+
+def read_usage(
+    eans: Sequence[str], period: Period, *, as_of: Mapping[str, Versions] | None = None
+) -> Usage:
+    """The values and their versions come from one statement, so from one snapshot.
+
+    `as_of` takes earlier `Usage.versions`, and gives the values of that time. Quarter-hours
+    that were added later, at the very end of a channel, may show too.
+    """
+    channels = [channel_of(ean, direction) for direction in Direction for ean in eans]
+    earlier = [as_of[ean][side] if as_of else 0 for side in range(2) for ean in eans]
+    rows = run(
+        f"""
+        SELECT place, channel.version, first_slot, days.*
+        FROM unnest(%(channels)b::bigint[], %(versions)b::int[])
+            WITH ORDINALITY AS asked (id, version, place)
+        JOIN metering_channel AS channel USING (id),
+        LATERAL (
+            SELECT array_agg(day - %(start)s), array_agg(amounts), array_agg(marks)
+            FROM ({EARLIER_DAYS if as_of else CURRENT_DAYS}) AS found
+        ) AS days
+        """,
+        channels=channels,
+        versions=earlier,
+        start=period.start,
+        end=period.end,
+    )
+    slots, offsets = grid.slots_of(period), grid.day_offsets(period).tolist()
+    values = np.zeros((len(channels), len(slots)), VALUE)
+    slot_marks = np.zeros(values.shape, MARK)
+    value_bytes, mark_bytes = (
+        each.reshape(-1).view(np.uint8).data for each in (values, slot_marks)
+    )
+    versions, firsts = [0] * len(channels), np.full(len(channels), slots.stop)
+    for place, version, first_slot, *days in rows:
+        versions[place - 1], firsts[place - 1] = version, first_slot or slots.stop
+        if days[0]:
+            for day, amounts, day_marks in zip(*days, strict=True):
+                at = (place - 1) * len(slots) + offsets[day]
+                mark_bytes[at : at + len(day_marks)] = day_marks
+                value_bytes[at * VALUE.itemsize : at * VALUE.itemsize + len(amounts)] = amounts
+
+    firsts[: len(eans)] = slots.start
+    qualities = marks.QUALITY[slot_marks]
+    missing = (qualities == Quality.MISSING) & (np.asarray(slots) >= firsts[:, np.newaxis])
+    limits = np.tile(_limits(eans), 2)[:, np.newaxis]
+    held = (slot_marks == marks.WITHHELD) | (values > limits) & (slot_marks & marks.APPROVED == 0)
+    if as_of:
+        versions = earlier
+    imports, exports = (
+        Series(values[half], qualities[half], missing[half], held[half], versions[half])
+        for half in (slice(len(eans)), slice(len(eans), None))
+    )
+    return Usage(eans, period, imports, exports)
+
+
+def _limits(eans: Sequence[str]) -> Integers:
+    """Judged when read, so that it also covers what came before the connection was registered.
+
+    Nothing can be billed of what came then in the wrong unit.
+    """
+    sites = sites_of(eans)
+    measured = dict(Point.objects.filter(ean__in=sites).values_list("ean", "commodity"))
+    wrong = {ean for ean, commodity in measured.items() if commodity != sites[ean].commodity}
+    limits = [0 if ean in wrong else sites.get(ean, UNKNOWN_SITE).impossible_above for ean in eans]
+    return np.array(limits, VALUE)

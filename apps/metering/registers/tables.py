@@ -1,0 +1,134 @@
+"""The SQL of register readings, each statement over a whole batch."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from kestrel.events.sql import run
+
+from apps.metering import grid
+from apps.metering.registers.advances import Reading
+from apps.metering.store.sheet import Span
+from apps.metering.store.tables import columns
+
+Key = tuple[int, datetime, int]  # a channel, when it was read, and the meter
+
+
+class Row(NamedTuple):
+    channel: int
+    read_at: datetime
+    meter: int
+    recorded_at: datetime
+    total: int
+    normal: int | None
+    off_peak: int | None
+
+    @property
+    def key(self) -> Key:
+        return self.channel, self.read_at, self.meter
+
+    @property
+    def registers(self) -> tuple[int, ...]:
+        return tuple(
+            -1 if each is None else each for each in (self.total, self.normal, self.off_peak)
+        )
+
+
+def read_current(keys: Iterable[Key]) -> dict[Key, tuple[int, Row]]:
+    """With the id of each."""
+    rows = run(
+        """
+        SELECT id, channel_id, read_at, meter_id, recorded_at, total, normal, off_peak
+        FROM unnest(%(channels)b::bigint[], %(instants)b::timestamptz[], %(meters)b::bigint[])
+            AS asked (channel, at, meter),
+        LATERAL (
+            SELECT * FROM metering_registerreading
+            WHERE (channel_id, read_at, meter_id) = (channel, at, meter) AND status <> 'replaced'
+            LIMIT 1
+        ) AS stored
+        """,
+        **columns("channels instants meters", keys),
+    )
+    return {row[1:4]: (row[0], Row(*row[1:])) for row in rows}
+
+
+def insert(rows: Sequence[Row], source: int) -> None:
+    run(
+        """
+        INSERT INTO metering_registerreading (
+            channel_id, read_at, meter_id, recorded_at, total, normal, off_peak,
+            source, status, restarts, is_anchor
+        )
+        SELECT *, %(source)s, 'counted', false, true FROM unnest(
+            %(channels)b::bigint[], %(instants)b::timestamptz[], %(meters)b::bigint[],
+            %(recorded)b::timestamptz[], %(totals)b::bigint[],
+            %(normal)s::bigint[], %(off_peak)s::bigint[]
+        )
+        """,
+        source=source,
+        **columns("channels instants meters recorded totals normal off_peak", rows),
+    )
+
+
+def touch(rows: Sequence[tuple[int, datetime]]) -> None:
+    run(
+        """
+        UPDATE metering_registerreading AS reading SET recorded_at = new.at
+        FROM unnest(%(ids)b::bigint[], %(instants)b::timestamptz[]) AS new (id, at)
+        WHERE reading.id = new.id
+        """,
+        **columns("ids instants", rows),
+    )
+
+
+def set_statuses(rows: Sequence[tuple[int, str, bool]]) -> None:
+    run(
+        """
+        UPDATE metering_registerreading AS reading SET status = new.status, is_anchor = new.anchor
+        FROM unnest(%(ids)b::bigint[], %(statuses)b::text[], %(anchors)b::bool[])
+            AS new (id, status, anchor)
+        WHERE reading.id = new.id
+        """,
+        **columns("ids statuses anchors", rows),
+    )
+
+
+def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int, list[Reading]]:
+    """Each span's readings, from two anchors before it to one after it.
+
+    Two, since a zero that was taken for a rollover can turn out to be false.
+    """
+    half = grid.QUARTER / 2
+    asked = [
+        (id, grid.start_of(start) - half, grid.start_of(end) + half) for id, start, end in spans
+    ]
+    rows = run(
+        """
+        SELECT channel, reading.id, serial, multiplier, digits, read_at, total, normal, off_peak,
+            restarts, status, is_anchor
+        FROM unnest(%(channels)b::bigint[], %(starts)b::timestamptz[], %(ends)b::timestamptz[])
+            AS asked (channel, starts_at, ends_at),
+        LATERAL (
+            SELECT * FROM metering_registerreading
+            WHERE channel_id = channel AND status NOT IN ('replaced', 'discarded')
+                AND read_at >= coalesce((
+                    SELECT read_at FROM metering_registerreading
+                    WHERE channel_id = channel AND is_anchor AND read_at < starts_at
+                    ORDER BY read_at DESC OFFSET 1 LIMIT 1
+                ), '-infinity')
+                AND read_at <= coalesce((
+                    SELECT read_at FROM metering_registerreading
+                    WHERE channel_id = channel AND is_anchor AND read_at >= ends_at AND %(bounded)s
+                    ORDER BY read_at LIMIT 1
+                ), 'infinity')
+            ORDER BY read_at
+        ) AS reading JOIN metering_meter AS meter ON meter.id = meter_id
+        """,
+        bounded=not to_the_end,
+        **columns("channels starts ends", asked),
+    )
+    readings = defaultdict(list)
+    for channel, *reading in rows:
+        readings[channel].append(Reading(*reading))
+    return readings

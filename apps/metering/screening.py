@@ -1,0 +1,150 @@
+"""Where a reading is checked before it is stored. A refusal's name is its rejection's code."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import numpy as np
+from django.conf import settings
+
+from apps.contracts.models import Commodity
+from apps.metering import grid
+from apps.metering.channels import Direction, is_ean
+from apps.metering.schemas import MISSING, Registers, Run
+from apps.metering.spreading import start_of_interval
+from apps.metering.store.packing import LARGEST_VALUE
+from kestrel.core.periods import DAY
+from kestrel.core.refusals import Refusal, TooLarge
+
+EARLIEST, LATEST = datetime(2000, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
+COARSEST = timedelta(days=366)
+LARGEST_REGISTER = 10**9
+LONGEST_SERIAL = 100
+
+
+class BadEan(Refusal):
+    pass
+
+
+class BadValue(Refusal):
+    pass
+
+
+class BadResolution(Refusal):
+    pass
+
+
+class BadMeter(Refusal):
+    pass
+
+
+class NoOffset(Refusal):
+    pass
+
+
+class OffGrid(Refusal):
+    pass
+
+
+class OutOfRange(Refusal):
+    pass
+
+
+class InTheFuture(Refusal):
+    pass
+
+
+class WrongUnit(Refusal):
+    pass
+
+
+class TooManyIntervals(TooLarge):
+    pass
+
+
+def check_size(runs: Sequence[Run]) -> None:
+    most = settings.KESTREL_MAX_INTERVALS
+    if sum(len(run.values) * max(run.resolution / grid.QUARTER, 1) for run in runs) > most:
+        raise TooManyIntervals(f"One upload covers at most {most:,} quarter-hours; split it.")
+
+
+def check_run(run: Run, now: datetime) -> None:
+    _check_origin(run)
+    _check_instant("intervalStart", run.starts_at)
+    if not grid.is_on_grid(run.starts_at):
+        raise OffGrid(f"{run.starts_at.isoformat()} is not on a whole quarter of an hour.")
+    _check_resolution(run.resolution, len(run.values))
+    if run.commodity == Commodity.GAS and run.direction == Direction.EXPORT:
+        raise WrongUnit("Gas has no export.")
+    if not len(run.values):
+        raise BadValue("The run has no values.")
+    if run.values.min() < MISSING or run.values.max() > LARGEST_VALUE:
+        raise BadValue(f"A value lies from 0 to {LARGEST_VALUE // 1000:,}.")
+    present = np.flatnonzero(run.values != MISSING)
+    last = int(present[-1]) if len(present) else 0
+    beyond_calendar = last > (LATEST - run.starts_at) / run.resolution
+    if beyond_calendar or start_of_interval(run, last) > now:
+        which = f"Value {last + 1} of the run from " if last else "The interval at "
+        raise InTheFuture(f"{which}{run.starts_at.isoformat()} starts in the future.")
+
+
+def check_registers(reading: Registers, now: datetime) -> None:
+    _check_origin(reading)
+    _check_instant("readAt", reading.read_at)
+    if reading.read_at > now + grid.QUARTER:  # a meter's own clock may run a little fast
+        raise InTheFuture(f"{reading.read_at.isoformat()} lies in the future.")
+    _check_meter(reading)
+    electricity = [
+        (reading.import_normal, reading.import_off_peak, reading.import_total),
+        (reading.export_normal, reading.export_off_peak, reading.export_total),
+    ]
+    given = [value for values in electricity for value in values if value is not None]
+    if reading.m3 is not None:
+        if given:
+            raise WrongUnit("A reading is of electricity or of gas (m3), not of both.")
+        given = [reading.m3]
+    if not given:
+        raise BadValue("The reading has no register.")
+    if not all(value.is_finite() and 0 <= value < LARGEST_REGISTER for value in given):
+        raise BadValue(f"A register is a number from 0 up to {LARGEST_REGISTER:,}.")
+    for normal, off_peak, total in electricity:
+        split = (normal or 0) + (off_peak or 0)
+        if total is not None and (normal, off_peak) != (None, None) and total != split:
+            raise BadValue(f"The normal and off-peak registers add to {split}, not to {total}.")
+
+
+def _check_origin(reading: Run | Registers) -> None:
+    if not is_ean(reading.ean):
+        raise BadEan(f"An EAN has 18 digits, unlike {reading.ean[:40]!r}.")
+    if reading.recorded_at:
+        _check_instant("recordedAt", reading.recorded_at)
+
+
+def _check_instant(name: str, instant: datetime) -> None:
+    if instant.tzinfo is None:
+        raise NoOffset(f"{name} {instant.isoformat()} needs an offset, such as +01:00 or Z.")
+    if not EARLIEST <= instant < LATEST:
+        raise OutOfRange(f"{name} {instant.isoformat()} is not between 2000 and 2100.")
+
+
+def _check_resolution(resolution: timedelta, count: int) -> None:
+    if not timedelta(0) < resolution <= COARSEST:
+        raise BadResolution(
+            f"A resolution is more than nothing and at most {COARSEST // DAY} days."
+        )
+    if max(resolution, grid.QUARTER) % min(resolution, grid.QUARTER):
+        raise BadResolution("A resolution divides a quarter of an hour, or is a multiple of it.")
+    if resolution < grid.QUARTER and resolution * count % grid.QUARTER:
+        raise OffGrid("A run that is finer than PT15M has to cover whole quarters of an hour.")
+
+
+def _check_meter(reading: Registers) -> None:
+    if len(reading.meter) > LONGEST_SERIAL or not reading.meter.isprintable():
+        raise BadMeter(f"A meter's serial number has at most {LONGEST_SERIAL} visible characters.")
+    multiplier = Decimal(1) if reading.multiplier is None else reading.multiplier
+    if not (
+        multiplier.is_finite() and 0 < multiplier <= 10_000 and round(multiplier, 4) == multiplier
+    ):
+        raise BadMeter("A multiplier lies from 0.0001 to 10,000, with at most four decimals.")
+    if reading.digits is not None and not 3 <= reading.digits <= 9:
+        raise BadMeter("A meter has 3 to 9 digits before the decimal point.")

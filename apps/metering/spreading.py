@@ -1,0 +1,87 @@
+"""Puts runs on the 15-minute grid: finer ones are summed, coarser ones spread to the Wh."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from django.utils import timezone
+
+from apps.metering import grid, shapes
+from apps.metering.channels import channel_of
+from apps.metering.grid import QUARTER, Integers
+from apps.metering.schemas import MISSING, Run
+from apps.metering.store import marks
+from apps.metering.store.packing import LARGEST_VALUE, MARK, Planes
+from kestrel.core.periods import DAY
+
+
+@dataclass(frozen=True, slots=True)
+class Offers:
+    """The intervals of many runs, without their gaps."""
+
+    channels: Integers
+    slots: Integers
+    planes: Planes
+
+
+def start_of_interval(run: Run, number: int) -> datetime:
+    if run.resolution % DAY:
+        return grid.start_of(grid.slot_of(run.starts_at)) + run.resolution * number
+    return (
+        timezone.localtime(run.starts_at, timezone.get_default_timezone()) + run.resolution * number
+    )
+
+
+def offers_of(runs: Sequence[Run], *, source: marks.Source, now: datetime) -> Offers:
+    quarters = [_quarters(run) for run in runs]
+    lengths = np.array([len(each) for each in quarters], np.int64)
+    values = np.concatenate([*quarters, np.zeros(0, np.int64)])
+    present = values != MISSING
+
+    def per_interval(per_run: list[int]) -> Integers:
+        return np.repeat(np.array(per_run, np.int64), lengths)[present]
+
+    within_run = np.arange(len(values)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return Offers(
+        channels=per_interval([channel_of(run.ean, run.direction) for run in runs]),
+        slots=per_interval([grid.slot_of(run.starts_at) for run in runs]) + within_run[present],
+        planes=Planes(
+            values[present],
+            per_interval([_mark(run) for run in runs]).astype(MARK),
+            per_interval([marks.stamp_for(run.recorded_at or now, source) for run in runs]),
+        ),
+    )
+
+
+def _mark(run: Run) -> int:
+    return marks.ESTIMATED if run.estimated else marks.mark_for(run.resolution // QUARTER)
+
+
+def _quarters(run: Run) -> Integers:
+    if run.resolution == QUARTER:
+        return run.values
+    if run.resolution < QUARTER:
+        parts = run.values.reshape(-1, QUARTER // run.resolution)
+        sums = np.minimum(parts.sum(axis=1), LARGEST_VALUE)
+        return np.where((parts == MISSING).any(axis=1), MISSING, sums)
+    if run.resolution < DAY:
+        width = run.resolution // QUARTER
+        totals = run.values.astype(np.int64)[:, np.newaxis]
+        flat = np.diff(totals * np.arange(width + 1) // width, axis=1)
+        return np.where(totals == MISSING, MISSING, flat).ravel()
+    return _shaped(run)
+
+
+def _shaped(run: Run) -> Integers:
+    shape = shapes.shape_of(run.commodity, run.direction)
+    present = np.flatnonzero(run.values != MISSING).tolist()
+    first = grid.slot_of(run.starts_at)
+    end = grid.slot_of(start_of_interval(run, present[-1] + 1)) if present else first
+    quarters, weights = np.full(end - first, MISSING), shape(np.arange(first, end))
+    for number in present:
+        own = slice(
+            *(grid.slot_of(start_of_interval(run, n)) - first for n in (number, number + 1))
+        )
+        quarters[own] = shapes.apportion(int(run.values[number]), weights[own])
+    return quarters

@@ -1,0 +1,78 @@
+"""Day rows as bytes in the database, and as arrays with a row per day in memory."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.metering.grid import LONGEST_DAY, Integers
+
+Marks = NDArray[np.uint8]
+Packed = tuple[bytes, bytes, bytes]
+
+VALUE, MARK, STAMP = np.dtype("<i4"), np.dtype("u1"), np.dtype("<i8")
+LARGEST_VALUE = 2_000_000_000
+EMPTY: Packed = (b"", b"", b"")
+
+
+@dataclass(frozen=True, slots=True)
+class Planes:
+    """Three arrays of one shape. All are zero where a slot is missing."""
+
+    values: Integers
+    marks: Marks
+    stamps: Integers
+
+    def __getitem__(self, where: Integers) -> "Planes":
+        return Planes(self.values[where], self.marks[where], self.stamps[where])
+
+    def __setitem__(self, where: Integers, other: "Planes") -> None:
+        self.values[where] = other.values
+        self.marks[where] = other.marks
+        self.stamps[where] = other.stamps
+
+    def __add__(self, other: "Planes") -> "Planes":
+        return Planes(
+            np.concatenate([self.values, other.values]),
+            np.concatenate([self.marks, other.marks]),
+            np.concatenate([self.stamps, other.stamps]),
+        )
+
+    def clear(self, where: Integers) -> None:
+        self.values[where] = self.marks[where] = self.stamps[where] = 0
+
+    def by_day(self) -> "Planes":
+        shape = (-1, LONGEST_DAY)
+        return Planes(
+            self.values.reshape(shape), self.marks.reshape(shape), self.stamps.reshape(shape)
+        )
+
+
+def unpack(rows: Sequence[Packed]) -> Planes:
+    """Flat planes in which every day takes `LONGEST_DAY` places."""
+    values = _padded([row[0] for row in rows], VALUE.itemsize)
+    marks = np.frombuffer(_padded([row[1] for row in rows], MARK.itemsize), MARK)
+    each = [row[2] * LONGEST_DAY if len(row[2]) == STAMP.itemsize else row[2] for row in rows]
+    stamps = np.frombuffer(_padded(each, STAMP.itemsize), STAMP)
+    return Planes(np.frombuffer(values, VALUE), marks, stamps * (marks != 0))
+
+
+def pack(days: Planes) -> Iterator[Packed]:
+    """Each day up to its last slot, with a single stamp when it came in one upload."""
+    present = days.marks != 0
+    lengths = (present * np.arange(1, LONGEST_DAY + 1, dtype=np.uint8)).max(axis=1)
+    latest = days.stamps.max(axis=1, keepdims=True)
+    alike = ((days.stamps == latest) | ~present).all(axis=1)
+    for row, (length, single) in enumerate(zip(lengths.tolist(), alike.tolist(), strict=True)):
+        stamps = latest[row] if single else days.stamps[row, :length]
+        yield (
+            days.values[row, :length].tobytes(),
+            days.marks[row, :length].tobytes(),
+            stamps.tobytes(),
+        )
+
+
+def _padded(parts: list[bytes], item_size: int) -> bytearray:
+    size = item_size * LONGEST_DAY
+    return bytearray().join([part.ljust(size, b"\0") for part in parts])

@@ -1,0 +1,1 @@
+"""What is wrong with stored readings, and the findings that say so."""
