@@ -25,11 +25,11 @@ PORTION = 1_000_000  # slots
 
 
 class Sheet:
-    def __init__(self, commodities: Mapping[str, str]) -> None:
+    def __init__(self, commodities: Mapping[str, str], *, estimating: bool = False) -> None:
         """Locks these EANs until the transaction ends; a new one gets the commodity given."""
         points = tables.lock_points(commodities)
         self.commodities = {ean: commodity for ean, commodity, _ in points}
-        self._estimated_until = {ean: until for ean, _, until in points if until}
+        self._estimated_until = {ean: until for ean, _, until in points if until and not estimating}
         self.channels = tables.read_channels([id for ean in commodities for id in channels_of(ean)])
         self._empty()
 
@@ -65,14 +65,13 @@ class Sheet:
     def changes(self) -> list[Change]:
         return changes_between(self._stored.by_day(), self.cells.by_day(), list(self._rows))
 
-    def save(self, *, now: datetime, estimating: bool = False) -> None:
+    def save(self, *, now: datetime) -> None:
         """Writes what differs, and publishes what changed. The sheet is empty again."""
         changes = self.changes()
         if changes:
             self._raise_versions(changes, now)
         self._write_days()
-        if not estimating:
-            self._reopen_estimates(changes)
+        self._reopen_estimates(changes)
         publish(*(each.as_event(self.channels[each.channel].version) for each in changes))
         self._empty()
 

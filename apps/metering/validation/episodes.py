@@ -96,3 +96,9 @@ def _with(spans: list[list[int]], start: int, end: int) -> list[list[int]]:
         else:
             merged.append([low, high])
     return merged
+
+
+def close(ids: Collection[int], resolution: str, *, now: datetime, by: str = "") -> None:
+    if ids:
+        findings = Finding.objects.filter(pk__in=ids, closed_at=None)
+        findings.update(closed_at=now, closed_by=by, resolution=resolution)

@@ -1,0 +1,1 @@
+"""Filling the gaps that no reading came for."""

@@ -1,0 +1,108 @@
+"""Finds the gaps on a sheet, and the history to estimate them from."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+import numpy as np
+
+from apps.contracts.models import Commodity, Connection
+from apps.metering import grid
+from apps.metering.channels import Direction, channel_of, direction_of, ean_of
+from apps.metering.estimation.method import estimate
+from apps.metering.grid import Integers, Mask
+from apps.metering.queries.sites import Site, sites_of
+from apps.metering.shapes import shape_of
+from apps.metering.store import marks
+from apps.metering.store.marks import QUALITY, Quality
+from apps.metering.store.sheet import Sheet, Span
+from kestrel.core.periods import Period
+
+# Like days are sought this far on both sides of a gap.
+HISTORY = 28 * grid.USUAL_DAY
+# In kWh and m³, for a connection that states no expected use.
+USUAL_YEARLY_USE = {Commodity.ELECTRICITY.value: 2500, Commodity.GAS.value: 1000}
+
+
+def fill_gaps(sheet: Sheet, periods: Mapping[str, Period], *, now: datetime) -> int:
+    """Estimates each EAN's gaps, and its earlier estimates anew. Returns how many there are."""
+    sites = sites_of(periods)
+    spans = [
+        span
+        for ean, period in periods.items()
+        if ean in sites and sites[ean].commodity == sheet.commodities[ean]
+        for span in _spans(sheet, ean, period, now)
+    ]
+    wanted = {}
+    for channel, start, end in sheet.in_portions(spans, now=now):
+        places = sheet.span(channel, start, end)
+        gaps = start + np.flatnonzero(sheet.cells.marks[places] <= marks.GUESSED)
+        if len(gaps):
+            wanted[with_history(channel, gaps)] = gaps
+    yearly = expected_per_year({ean_of(span[0]) for span in wanted})
+    for span in sheet.in_portions(wanted, now=now):
+        channel, gaps = span[0], wanted[span]
+        values = estimate_slots(sheet, channel, gaps, sites[ean_of(channel)], yearly[channel])
+        places = sheet.places(np.full(len(gaps), channel), gaps)
+        differs = (sheet.cells.values[places] != values) | (sheet.cells.marks[places] == 0)
+        sheet.cells.values[places] = values
+        sheet.cells.marks[places] = marks.GUESSED
+        sheet.cells.stamps[places[differs]] = marks.stamp_for(now, marks.Source.ESTIMATOR)
+    return sum(map(len, wanted.values()))
+
+
+def with_history(channel: int, slots: Integers) -> Span:
+    first, last = grid.day_starts()[[0, -2]].tolist()
+    return channel, max(int(slots[0]) - HISTORY, first), min(int(slots[-1]) + 1 + HISTORY, last)
+
+
+def expected_per_year(eans: set[str]) -> dict[int, int]:
+    """In Wh or litres, by channel."""
+    rows = Connection.objects.filter(ean__in=eans).values_list(
+        "ean", "commodity", "expected_yearly_use", "expected_yearly_export"
+    )
+    yearly = {}
+    for ean, commodity, use, export in rows:
+        imported = USUAL_YEARLY_USE[commodity] if use is None else use
+        yearly[channel_of(ean, Direction.IMPORT)] = imported * 1000
+        yearly[channel_of(ean, Direction.EXPORT)] = (export or 0) * 1000
+    return yearly
+
+
+def estimate_slots(
+    sheet: Sheet, channel: int, gaps: Integers, site: Site, per_year: int
+) -> Integers:
+    """Values for these ascending slots, whatever they hold now."""
+    _, start, end = with_history(channel, gaps)
+    slots = np.arange(start, end)
+    last_measured = sheet.channel(channel).measured_end_slot
+    if last_measured and last_measured < gaps[0]:
+        slots = np.union1d(slots, np.arange(*with_history(channel, np.array([last_measured]))[1:]))
+    places = sheet.places(np.full(len(slots), channel), slots)
+    values, wanted = sheet.cells.values[places], np.isin(slots, gaps)
+    known = _is_measured(sheet, channel, slots) & ~wanted & (values <= site.impossible_above)
+    direction = direction_of(channel)
+    shape = shape_of(site.commodity, direction)
+    guesses = estimate(slots, values, known, wanted, shape=shape, per_year=per_year)
+    if direction == Direction.EXPORT and last_measured:
+        # A meter that goes on reporting its import, and for weeks no export, has lost its panels.
+        importing = _is_measured(sheet, channel_of(ean_of(channel), Direction.IMPORT), gaps)
+        guesses[importing & (gaps >= last_measured + HISTORY)] = 0
+    return np.minimum(guesses, site.impossible_above)
+
+
+def _is_measured(sheet: Sheet, channel: int, slots: Integers) -> Mask:
+    places = sheet.places(np.full(len(slots), channel), slots)
+    measured: Mask = QUALITY[sheet.cells.marks[places]] > Quality.ESTIMATED
+    return measured
+
+
+def _spans(sheet: Sheet, ean: str, period: Period, now: datetime) -> list[Span]:
+    """Export has no gaps before its first reading."""
+    slots = grid.slots_of(period)
+    end = min(slots.stop, grid.slot_of(now))
+    exports = sheet.channel(channel_of(ean, Direction.EXPORT))
+    starts = {
+        channel_of(ean, Direction.IMPORT): slots.start,
+        exports.id: max(slots.start, exports.first_slot or end),
+    }
+    return [(channel, start, end) for channel, start in starts.items() if start < end]

@@ -1,0 +1,131 @@
+"""The checks that follow an upload or a change of connection. They only open and close findings."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from kestrel.events.sql import run
+
+from apps.contracts.models import Commodity, Connection
+from apps.metering import grid
+from apps.metering.channels import Direction, channel_of, channels_of
+from apps.metering.events import ReadingReceived
+from apps.metering.models import Finding, Point
+from apps.metering.queries.sites import UNKNOWN_SITE, Site, sites_of
+from apps.metering.registers.deriving import derive
+from apps.metering.store.sheet import Sheet
+from apps.metering.store.tables import DayKey
+from apps.metering.validation import values
+from apps.metering.validation.episodes import close
+from kestrel.core.periods import DAY, midnight
+
+Kind = Finding.Kind
+
+# The findings that a batch can bear on: the open ones, and a dismissed "unregistered".
+LIVE = """
+    SELECT channel_id, id, kind, starts_at, ends_at FROM metering_finding
+    WHERE channel_id = ANY(%(channels)b::bigint[])
+        AND (closed_at IS NULL OR kind = 'unregistered')
+"""
+
+
+@transaction.atomic
+def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
+    """Most events show by themselves that all is well; only the rest are looked up in the store."""
+    eans = {event.ean for event in events}
+    sites = sites_of(eans)
+    live = defaultdict(list)
+    for channel, *finding in run(LIVE, channels=[id for ean in eans for id in channels_of(ean)]):
+        live[channel].append(finding)
+    recently = now - timedelta(days=settings.KESTREL_SILENT_AFTER_DAYS)
+
+    peaks: set[DayKey] = set()
+    idle: set[DayKey] = set()
+    over = set()
+    for event in events:
+        channel, site = channel_of(event.ean, event.direction), sites.get(event.ean, UNKNOWN_SITE)
+        key, highest = (channel, grid.day_number(event.day)), max(event.values)
+        if highest > values.lowest_suspect(site):
+            peaks.add(key)
+        elif not highest and event.ean in sites and _ends_a_day_of_import(event, site):
+            idle.add(key)
+        for id, kind, starts_at, ends_at in live[channel]:
+            overlaps = starts_at < event.ends_at and event.starts_at < ends_at
+            if overlaps and kind in values.PEAK_KINDS:
+                peaks.add(key)
+            elif overlaps and kind == Kind.NO_IMPORT:
+                idle.add(key)
+            elif (until := event.measured_until) and (
+                (kind == Kind.NO_IMPORT and highest and until > ends_at)
+                or (kind == Kind.SILENT_METER and until > recently)
+            ):
+                over.add(id)
+    if peaks:
+        values.check_peaks(sorted(peaks), sites, now=now)
+    if idle:
+        values.check_idle_weeks(sorted(idle), now=now)
+    close(over, "Good readings have come since.", now=now)
+
+    reported = {
+        channel // 2 for channel, own in live.items() if any(f[1] == Kind.UNREGISTERED for f in own)
+    }
+    unregistered = {
+        e.ean: e for e in reversed(events) if e.ean not in sites and int(e.ean) not in reported
+    }
+    _report_unregistered(unregistered.values(), now)
+
+
+@transaction.atomic
+def recheck_connections(eans: Collection[str], *, now: datetime) -> None:
+    """Judges all that is stored again, by the connections' present capacity and off-peak hours."""
+    points = dict(Point.objects.filter(ean__in=eans).values_list("ean", "commodity"))
+    sheet, sites = Sheet(points), sites_of(points)
+    spans = [
+        (id, each.first_slot, each.end_slot)
+        for id, each in sheet.channels.items()
+        if each.first_slot and each.end_slot
+    ]
+    derive(
+        sheet,
+        [span for span in spans if sheet.channels[span[0]].registers_end_slot],
+        sites,
+        now=now,
+    )
+    sheet.save(now=now)
+    for channel, start, end in spans:
+        first, last = grid.days_of(np.array([start, end - 1])).tolist()
+        values.check_peaks([(channel, day) for day in range(first, last + 1)], sites, now=now)
+    unregistered = Finding.objects.filter(kind=Kind.UNREGISTERED, channel__point__in=sites)
+    close(list(unregistered.values_list("pk", flat=True)), "It has been registered.", now=now)
+
+
+def take_up_registered(*, now: datetime) -> None:
+    """For the EANs that had readings before they had a connection."""
+    registered = Connection.objects.filter(ean=OuterRef("channel__point"))
+    findings = Finding.objects.filter(Exists(registered), kind=Kind.UNREGISTERED, closed_at=None)
+    for ean in findings.values_list("channel__point", flat=True)[:1000]:
+        recheck_connections([ean], now=now)
+
+
+def _ends_a_day_of_import(event: ReadingReceived, site: Site) -> bool:
+    electric = event.direction == Direction.IMPORT and site.commodity == Commodity.ELECTRICITY
+    return electric and event.measured_until == midnight(event.day + DAY)
+
+
+def _report_unregistered(events: Collection[ReadingReceived], now: datetime) -> None:
+    detail = "It has readings, but no connection."
+    Finding.objects.bulk_create(
+        Finding(
+            channel_id=channel_of(event.ean, event.direction),
+            kind=Kind.UNREGISTERED,
+            detail=detail,
+            starts_at=event.starts_at,
+            ends_at=event.ends_at,
+            opened_at=now,
+        )
+        for event in events
+    )
