@@ -28,6 +28,11 @@ def slot_of(instant: datetime) -> int:
     return (instant - EPOCH) // QUARTER
 
 
+def nearest_boundary(instant: datetime) -> int:
+    """The slot whose start is closest to the instant."""
+    return slot_of(instant + QUARTER / 2)
+
+
 @lru_cache(maxsize=4096)
 def start_of(slot: int) -> datetime:
     return EPOCH + QUARTER * slot

@@ -7,7 +7,7 @@ KESTREL_MAX_READINGS = env.int("KESTREL_MAX_READINGS", default=50_000)
 KESTREL_MAX_INTERVALS = env.int("KESTREL_MAX_INTERVALS", default=2_500_000)
 
 # The requests that one token may make in a minute, in each web process. 0 is no limit.
-KESTREL_REQUESTS_PER_MINUTE = env.int("KESTREL_REQUESTS_PER_MINUTE", default=60_000)
+KESTREL_REQUESTS_PER_MINUTE = env.int("KESTREL_REQUESTS_PER_MINUTE", default=12_000)
 
 # How many whole days a gap waits for late readings before it is estimated.
 KESTREL_ESTIMATE_AFTER_DAYS = env.int("KESTREL_ESTIMATE_AFTER_DAYS", default=10)

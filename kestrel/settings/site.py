@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "kestrel.core.problems.ProblemMiddleware",
+    "kestrel.access.rate_limit.RateLimitMiddleware",
     "kestrel.access.idempotency.IdempotencyMiddleware",
 ]
 

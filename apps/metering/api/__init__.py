@@ -1,3 +1,7 @@
-from .uploads import router
+from ninja import Router
 
-__all__ = ["router"]
+from . import lookups, uploads
+
+router = Router(tags=["Readings"])
+router.add_router("", uploads.router)
+router.add_router("", lookups.router)

@@ -15,7 +15,6 @@ from apps.metering.shapes import shape_of
 from apps.metering.store import marks
 from apps.metering.store.marks import QUALITY, Quality
 from apps.metering.store.sheet import Sheet, Span
-from kestrel.core.periods import Period
 
 # Like days are sought this far on both sides of a gap.
 HISTORY = 28 * grid.USUAL_DAY
@@ -23,14 +22,14 @@ HISTORY = 28 * grid.USUAL_DAY
 USUAL_YEARLY_USE = {Commodity.ELECTRICITY.value: 2500, Commodity.GAS.value: 1000}
 
 
-def fill_gaps(sheet: Sheet, periods: Mapping[str, Period], *, now: datetime) -> int:
+def fill_gaps(sheet: Sheet, periods: Mapping[str, range], *, now: datetime) -> int:
     """Estimates each EAN's gaps, and its earlier estimates anew. Returns how many there are."""
     sites = sites_of(periods)
     spans = [
         span
-        for ean, period in periods.items()
+        for ean, slots in periods.items()
         if ean in sites and sites[ean].commodity == sheet.commodities[ean]
-        for span in _spans(sheet, ean, period, now)
+        for span in _spans(sheet, ean, slots, now)
     ]
     wanted = {}
     for channel, start, end in sheet.in_portions(spans, now=now):
@@ -44,9 +43,8 @@ def fill_gaps(sheet: Sheet, periods: Mapping[str, Period], *, now: datetime) -> 
         values = estimate_slots(sheet, channel, gaps, sites[ean_of(channel)], yearly[channel])
         places = sheet.places(np.full(len(gaps), channel), gaps)
         differs = (sheet.cells.values[places] != values) | (sheet.cells.marks[places] == 0)
-        sheet.cells.values[places] = values
-        sheet.cells.marks[places] = marks.GUESSED
-        sheet.cells.stamps[places[differs]] = marks.stamp_for(now, marks.Source.ESTIMATOR)
+        stamp = marks.stamp_for(now, marks.Source.ESTIMATOR)
+        sheet.cells.set(places[differs], values[differs], marks.GUESSED, stamp)
     return sum(map(len, wanted.values()))
 
 
@@ -96,9 +94,8 @@ def _is_measured(sheet: Sheet, channel: int, slots: Integers) -> Mask:
     return measured
 
 
-def _spans(sheet: Sheet, ean: str, period: Period, now: datetime) -> list[Span]:
+def _spans(sheet: Sheet, ean: str, slots: range, now: datetime) -> list[Span]:
     """Export has no gaps before its first reading."""
-    slots = grid.slots_of(period)
     end = min(slots.stop, grid.slot_of(now))
     exports = sheet.channel(channel_of(ean, Direction.EXPORT))
     starts = {

@@ -1,6 +1,6 @@
 from django.db import models
 
-from apps.metering.channels import ean_of
+from apps.metering.channels import Direction, direction_of, ean_of
 from apps.metering.models.store import Channel
 
 
@@ -42,6 +42,10 @@ class Finding(models.Model):
     @property
     def ean(self) -> str:
         return ean_of(self.channel_id)
+
+    @property
+    def direction(self) -> Direction:
+        return direction_of(self.channel_id)
 
     @property
     def holds_billing(self) -> bool:

@@ -4,6 +4,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
 
+from apps.metering.amounts import in_units
 from apps.metering.models.store import Channel, Point
 from apps.metering.store.marks import Source
 
@@ -79,4 +80,4 @@ class RegisterReading(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{Decimal(self.total).scaleb(-3)} on meter {self.meter}"
+        return f"{in_units(self.total)} on meter {self.meter}"

@@ -88,7 +88,7 @@ def _start_over(sheet: Sheet, ean: str, commodity: str) -> None:
     for channel in map(sheet.channels.get, channels_of(ean)):
         if channel and channel.first_slot and channel.end_slot:
             places = sheet.span(channel.id, channel.first_slot, channel.end_slot)
-            sheet.cells.clear(places)
+            sheet.cells.set(places, 0, 0, 0)
     RegisterReading.objects.filter(channel__in=channels_of(ean)).update(
         status=RegisterReading.Status.REPLACED, is_anchor=False
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -12,12 +13,12 @@ from kestrel.events.sql import run
 
 from apps.contracts.models import Commodity, Connection
 from apps.metering import grid
-from apps.metering.channels import Direction, channel_of, channels_of
+from apps.metering.channels import Direction, channel_of, channels_of, ean_of
 from apps.metering.events import ReadingReceived
-from apps.metering.models import Finding, Point
+from apps.metering.models import Finding
+from apps.metering.operations.editing import sheet_for
 from apps.metering.queries.sites import UNKNOWN_SITE, Site, sites_of
 from apps.metering.registers.deriving import derive
-from apps.metering.store.sheet import Sheet
 from apps.metering.store.tables import DayKey
 from apps.metering.validation import values
 from apps.metering.validation.episodes import close
@@ -33,6 +34,13 @@ LIVE = """
 """
 
 
+class Live(NamedTuple):
+    id: int
+    kind: str
+    starts_at: datetime
+    ends_at: datetime
+
+
 @transaction.atomic
 def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
     """Most events show by themselves that all is well; only the rest are looked up in the store."""
@@ -40,8 +48,7 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
     sites = sites_of(eans)
     live = defaultdict(list)
     for channel, *finding in run(LIVE, channels=[id for ean in eans for id in channels_of(ean)]):
-        live[channel].append(finding)
-    recently = now - timedelta(days=settings.KESTREL_SILENT_AFTER_DAYS)
+        live[channel].append(Live(*finding))
 
     peaks: set[DayKey] = set()
     idle: set[DayKey] = set()
@@ -49,21 +56,14 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
     for event in events:
         channel, site = channel_of(event.ean, event.direction), sites.get(event.ean, UNKNOWN_SITE)
         key, highest = (channel, grid.day_number(event.day)), max(event.values)
-        if highest > values.lowest_suspect(site):
+        touched = {each.kind for each in live[channel] if _overlap(each, event)}
+        if highest > values.lowest_suspect(site) or not touched.isdisjoint(values.PEAK_KINDS):
             peaks.add(key)
-        elif not highest and event.ean in sites and _ends_a_day_of_import(event, site):
+        if Kind.NO_IMPORT in touched or (
+            not highest and event.ean in sites and _ends_a_day_of_import(event, site)
+        ):
             idle.add(key)
-        for id, kind, starts_at, ends_at in live[channel]:
-            overlaps = starts_at < event.ends_at and event.starts_at < ends_at
-            if overlaps and kind in values.PEAK_KINDS:
-                peaks.add(key)
-            elif overlaps and kind == Kind.NO_IMPORT:
-                idle.add(key)
-            elif (until := event.measured_until) and (
-                (kind == Kind.NO_IMPORT and highest and until > ends_at)
-                or (kind == Kind.SILENT_METER and until > recently)
-            ):
-                over.add(id)
+        over |= {each.id for each in live[channel] if _is_over(each, event, now)}
     if peaks:
         values.check_peaks(sorted(peaks), sites, now=now)
     if idle:
@@ -71,19 +71,16 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
     close(over, "Good readings have come since.", now=now)
 
     reported = {
-        channel // 2 for channel, own in live.items() if any(f[1] == Kind.UNREGISTERED for f in own)
+        ean_of(id) for id, own in live.items() for each in own if each.kind == Kind.UNREGISTERED
     }
-    unregistered = {
-        e.ean: e for e in reversed(events) if e.ean not in sites and int(e.ean) not in reported
-    }
-    _report_unregistered(unregistered.values(), now)
+    unreported = eans - sites.keys() - reported
+    _report_unregistered({e.ean: e for e in reversed(events) if e.ean in unreported}.values(), now)
 
 
 @transaction.atomic
 def recheck_connections(eans: Collection[str], *, now: datetime) -> None:
     """Judges all that is stored again, by the connections' present capacity and off-peak hours."""
-    points = dict(Point.objects.filter(ean__in=eans).values_list("ean", "commodity"))
-    sheet, sites = Sheet(points), sites_of(points)
+    sheet, sites = sheet_for(eans), sites_of(eans)
     spans = [
         (id, each.first_slot, each.end_slot)
         for id, each in sheet.channels.items()
@@ -109,6 +106,18 @@ def take_up_registered(*, now: datetime) -> None:
     findings = Finding.objects.filter(Exists(registered), kind=Kind.UNREGISTERED, closed_at=None)
     for ean in findings.values_list("channel__point", flat=True)[:1000]:
         recheck_connections([ean], now=now)
+
+
+def _overlap(finding: Live, event: ReadingReceived) -> bool:
+    return finding.starts_at < event.ends_at and event.starts_at < finding.ends_at
+
+
+def _is_over(finding: Live, event: ReadingReceived, now: datetime) -> bool:
+    if not (until := event.measured_until):
+        return False
+    if finding.kind == Kind.SILENT_METER:
+        return until > now - timedelta(days=settings.KESTREL_SILENT_AFTER_DAYS)
+    return finding.kind == Kind.NO_IMPORT and any(event.values) and until > finding.ends_at
 
 
 def _ends_a_day_of_import(event: ReadingReceived, site: Site) -> bool:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from kestrel.events.sql import run
 
 from apps.contracts.models import Contract
+from apps.metering import grid
 from apps.metering.estimation.gaps import fill_gaps
 from apps.metering.models import Point
 from apps.metering.queries.sites import sites_of
@@ -24,13 +25,15 @@ DAYS_PER_TRANSACTION = 2000
 # The contracts' days up to the horizon, for each EAN that is not known to be without gaps in them.
 DUE = f"""
     SELECT * FROM (
-        SELECT connection_id AS ean, min(starts_on) AS start, max(least(ends_on, %(horizon)s)) AS until
+        SELECT connection_id AS ean, min(starts_on) AS start,
+            max(least(ends_on, %(horizon)s)) AS until
         FROM {Contract._meta.db_table} WHERE status = 'signed' AND starts_on < %(horizon)s
         GROUP BY connection_id
     ) AS supplied
     WHERE NOT EXISTS (
         SELECT FROM metering_point AS point
-        WHERE point.ean = supplied.ean COLLATE "C" AND estimated_from <= start AND estimated_until >= until
+        WHERE point.ean = supplied.ean COLLATE "C"
+            AND estimated_from <= start AND estimated_until >= until
     )
     LIMIT 20000
 """
@@ -53,7 +56,7 @@ def estimate_gaps(ean: str, *, period: Period, now: datetime) -> int:
     years = period.cut_at(period.start + DAY * n for n in range(0, period.days, LONGEST_STEP))
     count = 0
     for year in years:
-        count += fill_gaps(sheet, {ean: year}, now=now)
+        count += fill_gaps(sheet, {ean: grid.slots_of(year)}, now=now)
         sheet.save(now=now)
     return count
 
@@ -81,12 +84,13 @@ def _estimate_some(supplied: dict[str, Period], now: datetime) -> int:
     done = _done(list(taken))  # again, now that no upload can move it
     steps = {ean: step for ean in taken if (step := _next_step(taken[ean], *done[ean]))}
     if steps:
-        fill_gaps(sheet, steps, now=now)
+        fill_gaps(sheet, {ean: grid.slots_of(step) for ean, step in steps.items()}, now=now)
         sheet.save(now=now)
         run(
             """
             UPDATE metering_point AS point SET estimated_from = start, estimated_until = until
-            FROM unnest(%(eans)b::text[], %(starts)b::date[], %(ends)b::date[]) new (ean, start, until)
+            FROM unnest(%(eans)b::text[], %(starts)b::date[], %(ends)b::date[])
+                AS new (ean, start, until)
             WHERE point.ean = new.ean
             """,
             **columns(

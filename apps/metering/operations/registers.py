@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 
 from django.db import transaction
 
 from apps.metering import grid
+from apps.metering.amounts import in_thousandths
 from apps.metering.channels import Direction, channel_of
 from apps.metering.models import Meter, RegisterReading
 from apps.metering.operations.admission import admit
@@ -41,7 +42,7 @@ def store_register_readings(
     changed = _write(stored, current, source)
 
     sheet = admission.sheet
-    spans = [(row.channel, *[grid.slot_of(row.read_at + grid.QUARTER / 2)] * 2) for row in changed]
+    spans = [(row.channel, *[grid.nearest_boundary(row.read_at)] * 2) for row in changed]
     for id, _, boundary in spans:
         channel = sheet.channel(id)
         channel.registers_end_slot = max(channel.registers_end_slot or 0, boundary)
@@ -74,17 +75,15 @@ def _rows(reading: Registers, meter: int, now: datetime) -> Iterator[Row]:
         (Direction.IMPORT, (imported, reading.import_normal, reading.import_off_peak)),
         (Direction.EXPORT, (reading.export_total, reading.export_normal, reading.export_off_peak)),
     ]:
-        total, normal, off_peak = map(_thousandths, registers)
+        total, normal, off_peak = (
+            None if each is None else in_thousandths(each) for each in registers
+        )
         if (normal, off_peak) != (None, None):
             total = (normal or 0) + (off_peak or 0)
         if total is not None:
             channel, read_at = channel_of(reading.ean, direction), reading.read_at.astimezone(UTC)
             recorded_at = (reading.recorded_at or now).astimezone(UTC)
             yield Row(channel, read_at, meter, recorded_at, total, normal, off_peak)
-
-
-def _thousandths(value: Decimal | None) -> int | None:
-    return None if value is None else int(value.scaleb(3).to_integral_value(ROUND_HALF_UP))
 
 
 def _compete(row: Row, current: dict[Key, Row]) -> str:

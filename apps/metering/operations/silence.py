@@ -28,7 +28,7 @@ SILENT = f"""
 
 
 def report_silent_meters(*, now: datetime) -> None:
-    """Opens a finding for each, and closes those of meters that send again or are no longer ours."""
+    """Opens a finding for each, and closes those that send again or are no longer supplied."""
     since = now - timedelta(days=settings.KESTREL_SILENT_AFTER_DAYS)
     rows = run(
         SILENT,

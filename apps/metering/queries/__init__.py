@@ -6,6 +6,7 @@ from apps.metering.store.marks import Quality
 
 from .days import Days, Extent, extents, metered_eans, read_days
 from .findings import open_findings
+from .history import history_of
 from .registers import Display, latest_registers, registers_near
 from .series import Series, Usage, Versions, read_usage
 
@@ -22,6 +23,7 @@ __all__ = [
     "clock_of",
     "day_offsets",
     "extents",
+    "history_of",
     "latest_registers",
     "metered_eans",
     "off_peak_mask",

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from kestrel.events.sql import run
 
+from apps.metering.amounts import in_units
 from apps.metering.channels import Direction, channel_of, channels_of, direction_of, ean_of
 from apps.metering.models import RegisterReading
 from apps.metering.store.marks import Source
@@ -76,7 +77,5 @@ def _display(
     normal: int | None,
     off_peak: int | None,
 ) -> Display:
-    split = (None if each is None else Decimal(each).scaleb(-3) for each in (normal, off_peak))
-    return Display(
-        direction_of(channel), meter, read_at, Source(source), Decimal(total).scaleb(-3), *split
-    )
+    registers = in_units(total), in_units(normal), in_units(off_peak)
+    return Display(direction_of(channel), meter, read_at, Source(source), *registers)

@@ -32,10 +32,6 @@ class Site:
     def suspect_above(self) -> int:
         return self.capacity * 6 // 5 if self.capacity else LARGEST_VALUE
 
-    @property
-    def unit(self) -> str:
-        return "m³" if self.commodity == Commodity.GAS else "kWh"
-
 
 UNKNOWN_SITE = Site()
 

@@ -40,7 +40,7 @@ class Reading(Struct):
 
     @property
     def boundary(self) -> int:
-        return grid.slot_of(self.read_at + QUARTER / 2)
+        return grid.nearest_boundary(self.read_at)
 
     @property
     def layout(self) -> tuple[bool, bool]:

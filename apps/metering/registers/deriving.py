@@ -59,9 +59,9 @@ def derive(
         differs = (filled.marks | marks.APPROVED) != (cells.marks | marks.APPROVED)
         differs |= filled.values != cells.values
         stamps = np.where(filled.marks, marks.stamp_for(now, marks.Source.REGISTERS), 0)
-        sheet.cells.values[places[differs]] = filled.values[differs]
-        sheet.cells.marks[places[differs]] = filled.marks[differs]
-        sheet.cells.stamps[places[differs]] = stamps[differs]
+        sheet.cells.set(
+            places[differs], filled.values[differs], filled.marks[differs], stamps[differs]
+        )
         sightings += _sightings(channel, advances, filled, site)
     record_findings(KINDS, list(windows), sightings, now=now)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from apps.metering.grid import LONGEST_DAY, Integers
 
@@ -28,9 +28,7 @@ class Planes:
         return Planes(self.values[where], self.marks[where], self.stamps[where])
 
     def __setitem__(self, where: Integers, other: "Planes") -> None:
-        self.values[where] = other.values
-        self.marks[where] = other.marks
-        self.stamps[where] = other.stamps
+        self.set(where, other.values, other.marks, other.stamps)
 
     def __add__(self, other: "Planes") -> "Planes":
         return Planes(
@@ -39,8 +37,8 @@ class Planes:
             np.concatenate([self.stamps, other.stamps]),
         )
 
-    def clear(self, where: Integers) -> None:
-        self.values[where] = self.marks[where] = self.stamps[where] = 0
+    def set(self, where: Integers, values: ArrayLike, marks: ArrayLike, stamps: ArrayLike) -> None:
+        self.values[where], self.marks[where], self.stamps[where] = values, marks, stamps
 
     def by_day(self) -> "Planes":
         shape = (-1, LONGEST_DAY)

@@ -87,7 +87,8 @@ def _peaks(key: DayKey, values: Integers, day_marks: Marks, site: Site) -> Itera
     for kind, wrong, reason in checks:
         if len(slots := np.flatnonzero(wrong)):
             worst = int(slots[today[slots].argmax()])
-            detail = f"{amount(int(today[worst]), site)} in the quarter-hour from {moment(start + worst)}; {reason}."
+            peak = amount(int(today[worst]), site)
+            detail = f"{peak} in the quarter-hour from {moment(start + worst)}; {reason}."
             yield Sighting(channel, kind, start + int(slots[0]), start + int(slots[-1]) + 1, detail)
 
 
@@ -103,7 +104,7 @@ def _usual(history: Integers, fine: Mask, site: Site) -> tuple[int, str] | None:
 
 
 def _around(days: Sequence[DayKey], offsets: range) -> tuple[Integers, Marks]:
-    """Values and marks by (day asked, offset in days, slot). Each day is read once, if it can exist."""
+    """Values and marks by (day asked, offset, slot). A day is read once, and if it can exist."""
     channels = tables.read_channels(list({channel for channel, _ in days})) if days else {}
     extents = {
         id: grid.days_of(np.array([each.first_slot, each.end_slot])).tolist()

@@ -1,15 +1,14 @@
 """Amounts and times as staff read them."""
 
-from decimal import Decimal
-
 from django.utils import timezone
 
 from apps.metering import grid
+from apps.metering.amounts import in_units, unit_of
 from apps.metering.queries.sites import Site
 
 
 def amount(thousandths: int, site: Site) -> str:
-    return f"{Decimal(thousandths).scaleb(-3)} {site.unit}"
+    return f"{in_units(thousandths)} {unit_of(site.commodity)}"
 
 
 def moment(slot: int) -> str:

@@ -1,0 +1,3 @@
+from . import findings, points, registers
+
+__all__ = ["findings", "points", "registers"]

@@ -1,0 +1,56 @@
+"""Every version that the intervals of a day have had."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+
+from kestrel.events.sql import run
+
+from apps.metering import grid
+from apps.metering.amounts import in_units
+from apps.metering.channels import Direction, channel_of
+from apps.metering.store import marks
+from apps.metering.store.marks import Quality, Source
+from apps.metering.store.packing import unpack
+from kestrel.core.periods import Period
+
+STATES = """
+    SELECT replaced_by_version, replaced_at, amounts, marks, stamps FROM metering_revision
+    WHERE channel_id = %(channel)s AND day = %(day)s
+    UNION ALL
+    SELECT NULL, NULL, amounts, marks, stamps FROM metering_day
+    WHERE channel_id = %(channel)s AND day = %(day)s
+    ORDER BY 1 NULLS LAST
+"""
+
+
+@dataclass(slots=True)
+class Version:
+    value: Decimal  # in kWh or m³
+    quality: Quality
+    source: Source
+    recorded_at: datetime
+    replaced_at: datetime | None
+
+
+def history_of(ean: str, direction: Direction, day: date) -> dict[datetime, list[Version]]:
+    """By the start of each interval, newest first. The current one has no `replaced_at`."""
+    rows = run(STATES, channel=channel_of(ean, direction), day=day)
+    states = unpack([row[2:] for row in rows]).by_day()
+    history = {}
+    for column, slot in enumerate(grid.slots_of(Period.day(day))):
+        versions: list[Version] = []
+        before = None
+        for row, (_, replaced_at, *_) in enumerate(rows):
+            value, quality = (
+                int(states.values[row, column]),
+                Quality(marks.QUALITY[states.marks[row, column]]),
+            )
+            if quality != Quality.MISSING:
+                recorded_at, source = marks.read_stamp(int(states.stamps[row, column]))
+                if (value, quality) != before:
+                    versions.insert(0, Version(in_units(value), quality, source, recorded_at, None))
+                versions[0].replaced_at = replaced_at
+            before = value, quality
+        history[grid.start_of(slot)] = versions
+    return history
