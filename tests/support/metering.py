@@ -4,6 +4,7 @@ from datetime import date
 
 from apps.metering import queries
 from kestrel.core.periods import Period, midnight
+from tests.support.bus import drain
 from tests.support.contracts import EAN
 
 
@@ -49,3 +50,9 @@ def stored(start, end=None, *, ean=EAN, direction="import"):
     series = usage.imports if direction == "import" else usage.exports
     arrays = (series.values, series.qualities, series.missing, series.held)
     return queries.Series(*(each[0] for each in arrays), series.versions)
+
+
+def findings(api):
+    """The kinds of the open findings, once the anomaly check has caught up."""
+    drain("metering.anomalies")
+    return sorted(each["kind"] for each in api.get("/findings", expect=200).json()["items"])
