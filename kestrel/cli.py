@@ -10,6 +10,7 @@ from django.db import OperationalError, ProgrammingError, connection
 from psycopg.errors import UndefinedTable
 
 from kestrel.core.refusals import Refusal
+from kestrel.demo.environment import isolate
 from kestrel.embedded import schema
 
 # Any other command finds the private database migrated, even in a new folder.
@@ -53,6 +54,8 @@ def main() -> None:
     if sys.argv[1:] in (["--version"], ["version"]):
         print("Kestrel", version("kestrel"))
         return
+    if sys.argv[1:2] == ["demo"]:
+        isolate()
     # Both unwind the program, so that the last process out still stops the private server.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)

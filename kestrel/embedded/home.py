@@ -7,11 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import platformdirs
+
 from kestrel.core.refusals import Refusal
 
 
 class UnusableFolder(Refusal):
     pass
+
+
+def chosen_home() -> Path:
+    chosen = os.environ.get("KESTREL_HOME") or platformdirs.user_data_dir("kestrel")
+    return Path(chosen).expanduser().absolute()
 
 
 @contextmanager

@@ -44,22 +44,22 @@ def unprivileged(uid: int = 0) -> dict[str, Any]:
     return {"cwd": "/", "user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
 
 
-def find_programs(major: int | None) -> Path:
-    """The folder with `postgres`, `initdb` and `pg_dump` of that version, or of the newest here."""
+def find_programs(major: int | None, *, having: str = "initdb") -> Path:
+    """The folder with the programs of that version, or of the newest on this machine."""
     if major and major < OLDEST:
         raise NoPostgres(f"Kestrel needs PostgreSQL {OLDEST} or later, not {major}.")
-    installed = {version: folder for version, folder in _on_this_machine() if version >= OLDEST}
+    installed = {version: at for version, at in _on_this_machine(having) if version >= OLDEST}
     wanted = major or max(installed, default=DOWNLOADED)
     return installed.get(wanted) or _from_conda_forge(wanted)
 
 
-def _on_this_machine() -> Iterator[tuple[int, Path]]:
+def _on_this_machine(program: str) -> Iterator[tuple[int, Path]]:
     folders = [folder for place in USUAL_PLACES for folder in Path("/").glob(place)]
-    if on_path := shutil.which("initdb"):
+    if on_path := shutil.which(program):
         folders.append(Path(on_path).resolve().parent)
     for folder in folders:
         try:
-            answer = subprocess.check_output([folder / "postgres", "-V"], **unprivileged())
+            answer = subprocess.check_output([folder / program, "-V"], **unprivileged())
         except (OSError, subprocess.CalledProcessError):
             continue  # only the client programs, or out of the account's reach
         yield int(re.findall(rb"\d+", answer)[0]), folder

@@ -14,6 +14,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 from psycopg import pq
 from psycopg.conninfo import make_conninfo
@@ -59,7 +60,6 @@ class PrivateServer:
         self._major = major
         self._options = options
         self._descriptors: list[int] = []
-        self._process: subprocess.Popen[bytes] | None = None
 
     @property
     def host(self) -> str:
@@ -90,15 +90,10 @@ class PrivateServer:
         with turn_in(self.home):
             while self._descriptors:
                 os.close(self._descriptors.pop())
-            if is_locked(self._users) or not is_locked(self.folder):
-                return
-            with suppress(FileNotFoundError, ProcessLookupError):
-                os.kill(self.pid, signal.SIGINT)  # PostgreSQL's fast, clean shutdown
-                with locked(self.folder):
-                    pass
-            if self._process:
-                self._process.terminate()  # in case it had not yet written its id
-                self._process.wait()
+            while is_locked(self.folder) and not is_locked(self._users):
+                with suppress(FileNotFoundError, ValueError, ProcessLookupError):
+                    os.kill(self.pid, signal.SIGINT)  # PostgreSQL's fast, clean shutdown
+                time.sleep(0.02)
 
     def _wait_until_up(self) -> None:
         address = make_conninfo(host=self.host, port=PORT, user=USER, dbname=DATABASE).encode()
@@ -123,9 +118,10 @@ class PrivateServer:
             self._create(programs)
         self._forget_dead_server()
         options = [f"port={PORT}", "listen_addresses=", *self._options]
-        self._process = self._spawn(
+        server = self._spawn(
             programs / "postgres", "-D", "{}/data", "-k", "{}", *(f"--{each}" for each in options)
         )
+        Thread(target=server.wait, daemon=True).start()  # or it would stay on as a zombie
 
     def _hand_over(self) -> None:
         """Under root, the folder goes to the account that will run the server."""
@@ -154,8 +150,6 @@ class PrivateServer:
 
     def _forget_dead_server(self) -> None:
         """PostgreSQL takes any process with its old id, even a zombie, for a running server."""
-        if self._process:
-            self._process.poll()
         (self.folder / f"{SOCKET}.lock").unlink(missing_ok=True)
         try:
             started_by_hand = b"postgres" in Path(f"/proc/{self.pid}/cmdline").read_bytes()

@@ -12,4 +12,5 @@ from .mail import *
 from .market import *
 from .metering import *
 from .portal import *
+from .security import *
 from .site import *

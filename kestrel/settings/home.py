@@ -1,18 +1,15 @@
 """What an installation keeps: its folder, its secret key and its database."""
 
-from pathlib import Path
 from typing import Any, cast
 
-import platformdirs
 from django.utils.functional import SimpleLazyObject
 
-from kestrel.embedded.home import secret_key
+from kestrel.embedded.home import chosen_home, secret_key
 
 from .environment import env
 
 # The folder for the private database and the secret key. It is made when first needed.
-_home = env.str("KESTREL_HOME", default="") or platformdirs.user_data_dir("kestrel")
-KESTREL_HOME: Path = Path(_home).expanduser().absolute()
+KESTREL_HOME = chosen_home()
 
 # Signs logins and links. Machines that serve one installation need the same one.
 SECRET_KEY = env.str("KESTREL_SECRET_KEY", default="") or cast(

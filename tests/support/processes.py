@@ -24,9 +24,9 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def listens(port):
+def listens(port, *, host="127.0.0.1"):
     with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+        return probe.connect_ex((host, port)) == 0
 
 
 def eventually(check, *, seconds=90):
@@ -81,6 +81,7 @@ class Web:
     """The API of a running Kestrel. Paths are under /api/v1."""
 
     def __init__(self, port, token=None):
+        self.port = port
         self.url = f"http://127.0.0.1:{port}"
         self.token = token
 

@@ -1,0 +1,15 @@
+"""Keeps the demo away from a real installation on the same machine."""
+
+import os
+
+from kestrel.embedded.home import chosen_home
+
+OUTSIDE = ["DATABASE_URL", "CELERY_BROKER_URL", "KESTREL_URL"]
+
+
+def isolate() -> None:
+    """Call it before the settings are read."""
+    folder = os.environ.setdefault("KESTREL_DEMO_HOME", str(chosen_home() / "demo"))
+    os.environ["KESTREL_HOME"] = folder
+    for name in OUTSIDE:
+        os.environ.pop(name, None)

@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import call_command
+from django.core.management.base import CommandParser
+
+from kestrel.core.commands import KestrelCommand
+from kestrel.embedded import backups
+
+
+class Command(KestrelCommand):
+    help = "Load a backup into a new data folder or an empty database."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        backups.load(source=file)
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        self.stdout.write(f"Restored {file}.")
