@@ -114,7 +114,7 @@ def test_export_is_estimated_from_its_first_reading_until_the_panels_seem_gone(a
     before, soon, late = (
         stored(day, direction="export") for day in ("2026-06-30", "2026-07-11", GAP)
     )
-    assert not (before.estimated.any() or before.missing.any())
+    assert not (before.estimated | before.missing).any()
     assert (soon.estimated.all(), soon.values.min() > 150) == (True, True)
     assert (late.estimated.all(), late.values.sum()) == (True, 0)
 

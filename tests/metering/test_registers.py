@@ -103,9 +103,23 @@ def test_two_meters_at_once_are_not_taken_for_swaps(api):
 
 
 def test_a_reading_without_a_serial_number_is_of_the_meter_in_place(api, send):
-    send(hourly(10, multiplier="2.5") + hourly(12, first=1, meter=None) + hourly(13, first=2))
+    send(
+        hourly(10, multiplier="2.5")
+        + hourly(12, first=1, meter=None)
+        + hourly(13, first=2, multiplier="2.5")
+    )
 
     assert stored(DAY).values.sum() == 7500
+
+
+def test_an_upload_cannot_change_a_known_meters_multiplier_and_says_so(api):
+    add_connection(api)
+    upload_registers(api, *hourly(10))
+
+    answer = upload_registers(api, *hourly(11, first=1, multiplier=40))
+
+    assert [each["code"] for each in answer["warnings"]] == ["meter_differs"]
+    assert stored(DAY).values.sum() == 1000
 
 
 def test_what_an_outage_left_out_is_estimated_from_the_advance(api):

@@ -1,4 +1,3 @@
-
 import pytest
 
 from apps.metering.models import Edit, Finding, Meter, Point, RegisterReading

@@ -15,7 +15,7 @@ from apps.metering.operations.admission import admit
 from apps.metering.registers import tables
 from apps.metering.registers.deriving import derive
 from apps.metering.registers.tables import Key, Row
-from apps.metering.schemas import Outcome, Registers, Source
+from apps.metering.schemas import Notice, Outcome, Registers, Source
 from apps.metering.screening import check_registers
 from apps.metering.store.tables import write_channels
 
@@ -35,7 +35,9 @@ def store_register_readings(
         return Outcome(duplicates=len(admission.readings)) + admission.outcome
 
     meters = _meters(admission.readings)
-    offers = [list(_rows(each, meters[each.ean, each.meter], now)) for each in admission.readings]
+    offers = [
+        list(_rows(each, meters[each.ean, each.meter].pk, now)) for each in admission.readings
+    ]
     stored = tables.read_current({row.key for rows in offers for row in rows})
     current = {key: row for key, (_, row) in stored.items()}
     counts = Counter(min(_compete(row, current) for row in rows) for rows in offers)
@@ -50,10 +52,11 @@ def store_register_readings(
         write_channels(map(sheet.channel, {row.channel for row in changed}))
     derive(sheet, spans, admission.sites, now=now)
     sheet.save(now=now)
-    return Outcome(**counts) + admission.outcome
+    warnings = list(_meter_warnings(admission.readings, meters))
+    return Outcome(**counts, warnings=warnings) + admission.outcome
 
 
-def _meters(readings: list[Registers]) -> dict[tuple[str, str], int]:
+def _meters(readings: list[Registers]) -> dict[tuple[str, str], Meter]:
     new = {
         (each.ean, each.meter): (each.multiplier or Decimal(1), each.digits)
         for each in reversed(readings)
@@ -66,7 +69,20 @@ def _meters(readings: list[Registers]) -> dict[tuple[str, str], int]:
         ignore_conflicts=True,
     )
     meters = Meter.objects.filter(point__in={ean for ean, _ in new})
-    return {(ean, serial): id for ean, serial, id in meters.values_list("point", "serial", "id")}
+    return {(meter.point_id, meter.serial): meter for meter in meters}
+
+
+def _meter_warnings(
+    readings: list[Registers], meters: dict[tuple[str, str], Meter]
+) -> Iterator[Notice]:
+    for reading in readings:
+        meter = meters[reading.ean, reading.meter]
+        if reading.multiplier not in (None, meter.multiplier) or reading.digits not in (
+            None,
+            meter.digits,
+        ):
+            detail = f"Meter {meter} keeps its multiplier and digits; staff can change them."
+            yield Notice(index=reading.index, code="meter_differs", detail=detail)
 
 
 def _rows(reading: Registers, meter: int, now: datetime) -> Iterator[Row]:

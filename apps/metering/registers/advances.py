@@ -187,10 +187,8 @@ def _advance(start: tuple[Reading, Odometer], end: tuple[Reading, Odometer]) -> 
             second.boundary,
             total=round(after.total - before.total),
             normal=round(after.normal - before.normal) if after.unsplit == before.unsplit else None,
-            is_rough=any(
-                each.total % 1000 == 0 or _distance(each) > timedelta(minutes=1)
-                for each in (first, second)
-            ),
+            is_rough=first.total % 1000 == second.total % 1000 == 0
+            or max(_distance(first), _distance(second)) > timedelta(minutes=1),
         )
 
 

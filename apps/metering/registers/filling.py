@@ -64,7 +64,7 @@ def fill(
             _spread(left, advance, values[own], gaps, off_peak[own], weights[own])
         # A meter switches a little before or after the clock, so one slot either side counts.
         off_peak_count = off_peak_so_far[own.stop + 2] - off_peak_so_far[own.start]
-        if _outside_hours(advance, off_peak_count, width + 2) > slack:
+        if _outside_hours(advance, off_peak_count, width + 2) > SLACK:
             filled.outside_their_hours.append(advance)
     np.minimum(values, LARGEST_VALUE, out=values)
     return filled

@@ -95,7 +95,7 @@ def set_statuses(rows: Sequence[tuple[int, str, bool]]) -> None:
 
 
 def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int, list[Reading]]:
-    """Each span's readings, from two anchors before it to one after it.
+    """Each span's readings, from two anchors before it to two after it.
 
     Two, since a zero that was taken for a rollover can turn out to be false.
     """
@@ -120,7 +120,7 @@ def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int,
                 AND read_at <= coalesce((
                     SELECT read_at FROM metering_registerreading
                     WHERE channel_id = channel AND is_anchor AND read_at >= ends_at AND %(bounded)s
-                    ORDER BY read_at LIMIT 1
+                    ORDER BY read_at OFFSET 1 LIMIT 1
                 ), 'infinity')
             ORDER BY read_at
         ) AS reading JOIN metering_meter AS meter ON meter.id = meter_id
