@@ -95,20 +95,28 @@ class _Cursor(io.RawIOBase):
 
 @contextmanager
 def upload_of(request: HttpRequest) -> Iterator[Upload]:
-    """The multipart field `file`, or else the body itself, whatever type it claims to have."""
+    with uploads_of(request) as uploads:
+        if len(uploads) > 1:
+            raise NoFile("Send one file at a time.")
+        yield uploads[0]
+
+
+@contextmanager
+def uploads_of(request: HttpRequest) -> Iterator[list[Upload]]:
+    """The multipart fields `file`, or else the body itself, whatever type it claims to have."""
     declared = request.headers.get("Content-Length", "")
     _check_size(int(declared) if declared.isdecimal() else 0)
     if request.content_type == "multipart/form-data":
         files = request.FILES.getlist("file")
-        if len(files) != 1:
-            raise NoFile("Send one file: as the form field `file`, or as the body itself.")
-        yield Upload.from_form(files[0])
+        if not files:
+            raise NoFile("Send the file as the form field `file`, or as the body itself.")
+        yield [Upload.from_form(file) for file in files]
         return
     with tempfile.TemporaryFile() as spool:
         while chunk := request.read(MB):
             spool.write(chunk)
             _check_size(spool.tell())
-        yield Upload("", spool)
+        yield [Upload("", spool)]
 
 
 @contextmanager

@@ -11,5 +11,5 @@ KESTREL_MAX_XML_MB = env.int("KESTREL_MAX_XML_MB", default=64)
 # So is a workbook. This counts it unpacked; a year of quarter hours is about 11 MB.
 KESTREL_MAX_WORKBOOK_MB = env.int("KESTREL_MAX_WORKBOOK_MB", default=128)
 
-# The rows of a CSV file or a workbook, and the telegrams of a P1 capture.
+# The rows of a CSV file, or of a sheet.
 KESTREL_MAX_FILE_ROWS = env.int("KESTREL_MAX_FILE_ROWS", default=5_000_000)

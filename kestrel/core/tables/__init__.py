@@ -9,9 +9,19 @@ A file that cannot be read at all raises a refusal. A cell that cannot be read, 
 two things, raises `BadRow`: the caller decides whether the other rows go on.
 """
 
-from .cells import Ambiguous, BadRow
+from .cells import Ambiguous, BadRow, keyword
 from .clock import instants
 from .layouts import Layout, headed, read_tables
 from .rows import Row, Table
 
-__all__ = ["Ambiguous", "BadRow", "Layout", "Row", "Table", "headed", "instants", "read_tables"]
+__all__ = [
+    "Ambiguous",
+    "BadRow",
+    "Layout",
+    "Row",
+    "Table",
+    "headed",
+    "instants",
+    "keyword",
+    "read_tables",
+]

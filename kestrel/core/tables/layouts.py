@@ -40,6 +40,9 @@ class Layout:
             for heading in headings.split("|")
         }
 
+    def known(self, cells: Sequence[Cell]) -> int:
+        return sum(keyword(cell) in self.headings for cell in cells)
+
     def lacks(self, header: Sequence[str]) -> list[str]:
         present = {self.headings.get(heading) for heading in header}
         lacking = [_first(self.needs[column]) for column in self.needs if column not in present]
@@ -56,14 +59,25 @@ def headed(*columns: str) -> dict[str, str]:
 AnyLayout = TypeVar("AnyLayout", bound=Layout)
 
 
-def read_tables(upload: Upload, layouts: Sequence[AnyLayout]) -> list[tuple[AnyLayout, Table]]:
-    """A CSV file's table, or that of every sheet with a known header. The first layout wins."""
-    if is_workbook(upload):
-        sheets = workbook_sheets(upload)
-        found = [table for sheet in sheets if (table := _recognise(sheet, layouts))]
-    else:
+def read_tables(
+    upload: Upload, layouts: Sequence[AnyLayout], *, every_sheet: bool = False
+) -> list[tuple[AnyLayout, Table]]:
+    """A CSV file's table, or that of each sheet with a known header. The first layout wins.
+
+    With `every_sheet`, a sheet that has some of a layout's columns is refused, and not skipped.
+    """
+    if not is_workbook(upload):
         sheets = csv_sheets(upload)
-        found = list(islice(filter(None, (_recognise(sheet, layouts) for sheet in sheets)), 1))
+        for sheet in sheets:
+            if table := _recognise(sheet, layouts):
+                return [table]
+        raise UnknownLayout(_what_is_needed(sheets, layouts))
+    sheets, found = workbook_sheets(upload), []
+    for sheet in sheets:
+        if table := _recognise(sheet, layouts):
+            found.append(table)
+        elif every_sheet and any(x.known(row) > 1 for x in layouts for _, row in _top(sheet)):
+            raise UnknownLayout(f"Sheet {sheet.name!r}: {_what_is_needed([sheet], layouts)}")
     if not found:
         raise UnknownLayout(_what_is_needed(sheets, layouts))
     return found
@@ -91,18 +105,15 @@ def _recognise(sheet: Sheet, layouts: Sequence[AnyLayout]) -> tuple[AnyLayout, T
 
 
 def _what_is_needed(sheets: list[Sheet], layouts: Sequence[Layout]) -> str:
-    def known(layout: Layout, cells: Sequence[Cell]) -> int:
-        return sum(keyword(cell) in layout.headings for cell in cells)
-
     rows = [
         [cell for cell in cells if str(cell).strip()]
         for sheet in sheets
         for _, cells in _top(sheet)
     ]
-    header = max(rows, key=lambda r: (max(known(x, r) for x in layouts), len(r)), default=[])
-    nearest, *others = sorted(layouts, key=lambda layout: -known(layout, header))
-    sentences = [f"The file's columns are {', '.join(map(shown, header[:30])) or 'empty'}."]
-    if known(nearest, header):
+    header = max(rows, key=lambda r: (max(x.known(r) for x in layouts), len(r)), default=[])
+    nearest, *others = sorted(layouts, key=lambda layout: -layout.known(header))
+    sentences = [f"The columns found are {', '.join(map(shown, header[:30])) or 'empty'}."]
+    if nearest.known(header):
         lacking = nearest.lacks([keyword(cell) for cell in header])
         sentences.append(f"To be read as {nearest.name}, it lacks: {', '.join(lacking)}.")
     needs = [f"for {each.name}: {', '.join(each.lacks([]))}" for each in [nearest, *others]]

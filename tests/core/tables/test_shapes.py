@@ -49,7 +49,7 @@ def test_a_table_reads_the_same_however_it_was_saved(content):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (lines("day,amount", "2026-01-31,1"), "columns are 'day', 'amount'.*lacks: paid_on"),
+        (lines("day,amount", "2026-01-31,1"), "found are 'day', 'amount'.*lacks: paid_on"),
         (lines("paid_on,amount,Amount", "2026-01-31,1,2"), "two columns for amount"),
         (lines("paid_on,amount", "2026-01-31,12,5"), "3 cells and the header has 2"),
         ("paid_on,amount,note\n2026-01-31,1,café".encode("cp1252"), 'save it as "CSV UTF-8"'),

@@ -1,0 +1,126 @@
+"""Readings in Kestrel's own layouts, which an import reads back."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import chain, groupby
+from typing import IO, Literal
+
+import numpy as np
+import xlsxwriter
+from django.db.models import QuerySet
+from django.http import FileResponse, StreamingHttpResponse
+from django.utils import timezone
+
+from apps.contracts.models import Commodity
+from apps.metering import grid
+from apps.metering.channels import Direction, channels_of, direction_of
+from apps.metering.files.layouts import REGISTERS
+from apps.metering.models import Point, RegisterReading
+from apps.metering.queries import Quality, read_usage
+from kestrel.core.periods import Period
+from kestrel.core.refusals import NotFound, TooLarge
+from kestrel.core.spreadsheets import csv_download
+
+Content = Literal["intervals", "registers"]
+Format = Literal["csv", "xlsx"]
+Rows = Iterator[Sequence[object]]
+
+MOST_WORKBOOK_ROWS = 400_000  # what still unpacks within an import's limit
+INTERVALS_HEADER = ["ean", "interval_start", "direction", "kwh", "m3", "quality"]
+REGISTERS_HEADER = ["ean", "meter", "read_at", *REGISTERS.values(), "multiplier", "digits"]
+QUALITIES = {each: each.name.lower() for each in Quality} | {Quality.COARSE: "spread"}
+
+
+class NotMetered(NotFound):
+    pass
+
+
+class TooManyRows(TooLarge):
+    pass
+
+
+@dataclass(frozen=True)
+class Export:
+    eans: Sequence[str]  # none stands for all
+    period: Period
+    content: Content = "intervals"
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.eans) - set(self._points().values_list("ean", flat=True)):
+            raise NotMetered(f"There are no readings of {min(unknown)[:40]!r}.")
+
+    @property
+    def header(self) -> list[str]:
+        return INTERVALS_HEADER if self.content == "intervals" else REGISTERS_HEADER
+
+    def rows(self) -> Rows:
+        read = _intervals if self.content == "intervals" else _registers
+        for ean, commodity in self._points().order_by("ean").values_list("ean", "commodity"):
+            yield from read(ean, self.period, commodity == Commodity.GAS)
+
+    def write_workbook(self, file: IO[bytes]) -> None:
+        """EANs and instants go in as text: a cell has no 18 digits, and no offset."""
+        with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+            sheet = workbook.add_worksheet(self.content.capitalize())
+            sheet.set_column(0, 2, 26)
+            rows: Iterable[Sequence[object]] = chain([self.header], self.rows())
+            for number, row in enumerate(rows):
+                if number > MOST_WORKBOOK_ROWS:
+                    raise TooManyRows(f"A workbook takes {MOST_WORKBOOK_ROWS:,} rows. Ask for CSV.")
+                for column, cell in enumerate(row):
+                    if isinstance(cell, datetime):
+                        sheet.write_string(number, column, timezone.localtime(cell).isoformat())
+                    elif isinstance(cell, str):
+                        sheet.write_string(number, column, cell)
+                    elif cell is not None:
+                        sheet.write_number(number, column, cell)
+
+    def download(self, format: Format) -> StreamingHttpResponse:
+        name = f"{self.content}-{self.period.start}-{self.period.last_day}.{format}"
+        if format == "csv":
+            return csv_download(name, self.header, self.rows())
+        file = tempfile.SpooledTemporaryFile(max_size=2**24)  # noqa: SIM115
+        self.write_workbook(file)
+        file.seek(0)
+        return FileResponse(file, as_attachment=True, filename=name)
+
+    def _points(self) -> QuerySet[Point]:
+        return Point.objects.filter(ean__in=self.eans) if self.eans else Point.objects.all()
+
+
+def _intervals(ean: str, period: Period, is_gas: bool) -> Rows:
+    years = range(period.start.year, period.end.year + 1)
+    for part in period.cut_at(date(year, 1, 1) for year in years):
+        usage, first = read_usage([ean], part), grid.slots_of(part).start
+        for direction, series in zip(Direction, (usage.imports, usage.exports), strict=True):
+            values, qualities = series.values[0].tolist(), series.qualities[0].tolist()
+            for slot in np.flatnonzero(series.qualities[0]).tolist():
+                amounts = [_thousandths(values[slot]), None][:: -1 if is_gas else 1]
+                start, quality = grid.start_of(first + slot), QUALITIES[qualities[slot]]
+                yield [ean, start, direction.value, *amounts, quality]
+
+
+def _registers(ean: str, period: Period, is_gas: bool) -> Rows:
+    """Those that count, with the one at the period's very end. A row holds both directions."""
+    readings = RegisterReading.objects.filter(
+        channel__in=channels_of(ean),
+        read_at__range=(period.starts_at, period.ends_at),
+        status=RegisterReading.Status.COUNTED,
+    )
+    in_order = readings.select_related("meter").order_by("read_at", "meter").iterator()
+    for (read_at, meter), together in groupby(in_order, lambda each: (each.read_at, each.meter)):
+        shown: dict[str, int | None] = {}
+        for each in together:
+            direction = direction_of(each.channel_id)
+            shown |= {f"{direction}_normal": each.normal, f"{direction}_off_peak": each.off_peak}
+            if each.normal is None and each.off_peak is None:
+                shown["m3" if is_gas else f"{direction}_total"] = each.total
+        registers = [_thousandths(shown.get(column)) for column in REGISTERS]
+        yield [ean, meter.serial, read_at, *registers, meter.multiplier.normalize(), meter.digits]
+
+
+def _thousandths(units: int | None) -> Decimal | None:
+    return None if units is None else Decimal(units).scaleb(-3)

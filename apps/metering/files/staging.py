@@ -1,0 +1,143 @@
+"""Reading a whole table before any of it is stored, and handing it over EAN by EAN."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from apps.contracts.models import Commodity, Connection
+from apps.metering.files.interval_rows import Interval, IntervalReader
+from apps.metering.files.layouts import IntervalLayout, RegisterLayout
+from apps.metering.files.register_rows import placed, read_registers
+from apps.metering.files.report import Report
+from apps.metering.files.runs import RunMaker
+from apps.metering.files.spool import Spool
+from apps.metering.models import Point
+from apps.metering.schemas import Registers, Run
+from apps.metering.screening import InTheFuture
+from kestrel.core.refusals import Refusal
+from kestrel.core.tables import Row, Table
+
+MOST_YEARS = 15
+
+# Takes what is being done, how many rows or values are done, and how many there are.
+Progress = Callable[[str, int, int], None]
+
+
+class NoEan(Refusal):
+    pass
+
+
+class SeveralEans(Refusal):
+    pass
+
+
+class SpanTooLong(Refusal):
+    pass
+
+
+def commodity_of(ean: str) -> str:
+    """What is known of the EAN; electricity when nothing is."""
+    for model in (Connection, Point):
+        for commodity in model.objects.filter(ean=ean).values_list("commodity", flat=True):
+            return commodity
+    return Commodity.ELECTRICITY
+
+
+@dataclass
+class StagedTable:
+    layout: IntervalLayout | RegisterLayout
+    table: Table
+    ean: str  # supplies or replaces the table's own
+    report: Report
+    now: datetime
+    spool: Spool[Any] = field(init=False)
+    # The commodity that is taken from the table, for each of its EANs.
+    commodities: dict[str, str] = field(default_factory=dict)
+    _replaced_eans: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        if not self.ean and "ean" not in self.table:
+            raise NoEan(
+                f"This {self.layout.name} file has no EAN in it. Say whose readings these are: "
+                "with ?ean= in the API, or --ean on the command line."
+            )
+        self.spool = Spool(rows=self.table.sheet.height)
+
+    def read(self, progress: Progress) -> None:
+        layout, table = self.layout, self.table
+        reader = IntervalReader(layout, table).read if isinstance(layout, IntervalLayout) else None
+        years: dict[int, int] = {}
+        empty_rows, mixed = 0, set()
+        for row in table:
+            if not row.number % 10_000:
+                progress("Reading", row.number, table.sheet.height)
+            ean, records = self._read_row(row, reader or read_registers, years)
+            empty_rows += bool(ean and not records)
+            for record in records:
+                self.spool.add(ean, record)
+                if self.commodities.setdefault(ean, record.commodity) != record.commodity:
+                    mixed.add(ean)
+        self.spool.flush()
+        self._check_whole(years)
+        for ean in mixed:
+            # A column of units is a gas export that gives every hour in kWh as well.
+            self.commodities[ean] = Commodity.GAS if "unit" in table else commodity_of(ean)
+        if empty_rows:
+            self.report.warn(0, "empty_rows", f"{empty_rows:,} rows have no value, and are gaps.")
+        if unknown := ", ".join(table.unknown_columns[:20]):
+            self.report.warn(0, "unknown_columns", f"These columns were not read: {unknown}.")
+
+    def readings(self, progress: Progress) -> Iterator[Run | Registers]:
+        done = 0
+        for ean, records in self.spool:
+            progress("Storing", done, self.spool.count)
+            done += len(records)
+            kept = [each for each in records if each.commodity == self.commodities[ean]]
+            if len(kept) < len(records) and "unit" not in self.table:
+                detail = f"The file has electricity and gas; {ean} takes {self.commodities[ean]}."
+                self.report.warn(0, "other_commodity", detail)
+            if isinstance(self.layout, RegisterLayout):
+                yield from placed(ean, kept, self.report)
+                continue
+            channels = defaultdict(list)
+            for interval in kept:
+                channels[interval.direction].append(interval)
+            for _, intervals in sorted(channels.items(), reverse=True):
+                yield from RunMaker(self.layout, self.report, self.now).runs(ean, intervals)
+
+    def _read_row(
+        self,
+        row: Row,
+        read: Callable[[Row], Iterator[Interval] | Iterator[Registers]],
+        years: dict[int, int],
+    ) -> tuple[str, list[Interval | Registers]]:
+        try:
+            row.check_width()
+            ean = self.ean or row.ean("ean")
+            if self.ean and len(self._replaced_eans) < 2 and row.has("ean"):
+                self._replaced_eans.add(row.text("ean"))
+            records: list[Interval | Registers] = [*read(row)]
+            for record in records[:1]:
+                moment = record.moment if isinstance(record, Interval) else record.read_at
+                if moment.year > self.now.year + 1:
+                    raise InTheFuture(f"{moment} lies in the future.")
+                years.setdefault(moment.year, row.number)
+        except Refusal as refusal:
+            self.report.reject(row.number, refusal)
+            return "", []
+        return ean, records
+
+    def _check_whole(self, years: dict[int, int]) -> None:
+        if len(self._replaced_eans) > 1:
+            raise SeveralEans(
+                f"The file has more than one EAN ({' and '.join(sorted(self._replaced_eans))}), "
+                f"so they cannot all become {self.ean}."
+            )
+        if years and max(years) - min(years) > MOST_YEARS:
+            first, last = min(years), max(years)
+            raise SpanTooLong(
+                f"{self.table.place(years[first])} is of {first} and row {years[last]} of {last}. "
+                f"A file spans {MOST_YEARS} years at most."
+            )

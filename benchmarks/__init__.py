@@ -1,0 +1,1 @@
+"""Measurements to run by hand, each as `python -m benchmarks.NAME`."""
