@@ -1,4 +1,52 @@
 """The customer portal: logging in, languages and its content security policy."""
 
+from datetime import timedelta
+
+from .environment import env
+
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("nl", "Nederlands")]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+
+# Whether customers are mailed their usage and cost after each month. Each can also opt out.
+KESTREL_MONTHLY_MAIL = env.bool("KESTREL_MONTHLY_MAIL", default=True)
+# A customer may set an instalment between these percentages of the advised one.
+KESTREL_INSTALMENT_MIN_PERCENT = env.int("KESTREL_INSTALMENT_MIN_PERCENT", default=80)
+KESTREL_INSTALMENT_MAX_PERCENT = env.int("KESTREL_INSTALMENT_MAX_PERCENT", default=200)
+
+LOGIN_URL = "portal:login"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+    "apps.portal.logins.CustomerBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+# For how many days the link in an invitation or a password reset works.
+PASSWORD_RESET_TIMEOUT = env.int("KESTREL_LOGIN_LINK_DAYS", default=3) * 24 * 3600
+
+# After this many wrong passwords, in the portal or the admin, an account waits this many minutes.
+AXES_FAILURE_LIMIT = env.int("KESTREL_LOGIN_ATTEMPTS", default=5)
+AXES_COOLOFF_TIME = timedelta(minutes=env.int("KESTREL_LOGIN_PAUSE_MINUTES", default=15))
+# Counted per account, where axes advises per address: a guesser can change addresses, and behind
+# a proxy all customers share one.
+AXES_LOCKOUT_PARAMETERS = ["username"]
+SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+AXES_USERNAME_CALLABLE = "apps.portal.logins.guessed_account"
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_DISABLE_ACCESS_LOG = True
+AXES_VERBOSE = False
+
+CONTENT_SECURITY_POLICY = {
+    "EXCLUDE_URL_PREFIXES": ["/admin/", "/api/"],
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    },
+}

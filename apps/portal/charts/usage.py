@@ -1,0 +1,98 @@
+"""Usage as bars: import above the line, export below it."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from apps.contracts.models import Commodity, Connection
+from apps.portal import wording
+from apps.portal.charts.bars import BarChart, Column
+from apps.portal.charts.rows import Row
+from apps.portal.tallies import in_units
+from kestrel.core.periods import Period
+
+
+def usage_chart(
+    rows: Sequence[Row],
+    connection: Connection,
+    period: Period,
+    *,
+    in_euros: bool = False,
+    link: Callable[[Row], str] | None = None,
+    compact: bool = False,
+) -> SafeString:
+    unit = "€" if in_euros else connection.unit
+    columns = [
+        Column(
+            readout=[row.title, *_readout(row, connection.unit), *row.notes],
+            tick=row.tick,
+            parts=_costs(row) if in_euros else _volumes(row, connection),
+            marks=_marks(row),
+            earlier=row.earlier and (row.earlier.cost if in_euros else row.earlier.imported),
+            href=link(row) if link and row.is_shown else "",
+        )
+        for row in rows
+    ]
+    return BarChart(
+        description=_("Usage in %(unit)s, %(days)s") % {"unit": unit, "days": wording.days(period)},
+        unit=unit,
+        columns=columns,
+        legend={
+            "import": _("Used"),
+            "gas": _("Used"),
+            "normal": _("Normal"),
+            "off_peak": _("Off-peak"),
+            "export": _("Fed in"),
+            "cost": _("Cost"),
+            "earned": _("Earned"),
+            "estimated": _("Estimated"),
+            "gap": _("No readings"),
+            "partial": _("Some readings are missing"),
+            "earlier": _("A year earlier"),
+        },
+        compact=compact,
+    ).render()
+
+
+def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
+    measured, estimated, beyond = row.point.tally
+    if row.point.off_peak:
+        low = row.point.off_peak.measured.imported
+        used = [("off_peak", low), ("normal", measured.imported - low)]
+    else:
+        used = [("gas" if connection.commodity == Commodity.GAS else "import", measured.imported)]
+    parts = [
+        *used,
+        ("estimated", estimated.imported + beyond.imported),
+        ("export", -measured.exported),
+        ("estimated", -estimated.exported - beyond.exported),
+    ]
+    return [(name, in_units(amount)) for name, amount in parts]
+
+
+def _costs(row: Row) -> list[tuple[str, Decimal]]:
+    tally = row.point.tally
+    if not row.cost:
+        return []
+    guessed = row.cost * tally.estimated.intervals / max(tally.counted.intervals, 1)
+    return [("cost" if row.cost > 0 else "earned", row.cost - guessed), ("estimated", guessed)]
+
+
+def _marks(row: Row) -> list[str]:
+    if not row.point.missing:
+        return []
+    return ["partial" if row.point.has_figures else "gap"]
+
+
+def _readout(row: Row, unit: str) -> list[str]:
+    amounts = [
+        (_("Used"), row.imported),
+        (_("Normal"), row.normal if row.off_peak else None),
+        (_("Off-peak"), row.off_peak or None),
+        (_("Fed in"), row.exported or None),
+        (_("A year earlier"), row.earlier and row.earlier.imported),
+    ]
+    lines = [f"{name}: {wording.quantity(x, unit)}" for name, x in amounts if x is not None]
+    return lines if row.cost is None else [*lines, f"{_('Cost')}: {wording.euros(row.cost)}"]

@@ -1,0 +1,46 @@
+from django.db import models
+
+from apps.contracts.models import Customer
+
+
+class DaySummary(models.Model):
+    """One EAN's local day in Wh or litres, as far as the portal's subscriber has come.
+
+    The three groups are those of a `tallies.Tally`, cut at `measured_until`.
+    """
+
+    pk = models.CompositePrimaryKey("ean", "day")
+    ean = models.CharField("EAN", max_length=18, db_collation="C")
+    day = models.DateField()
+    # The end of the day's last interval that is no estimate.
+    measured_until = models.DateTimeField(null=True)
+
+    measured_import = models.BigIntegerField()
+    measured_export = models.BigIntegerField()
+    estimated_import = models.BigIntegerField()
+    estimated_export = models.BigIntegerField()
+    beyond_import = models.BigIntegerField()
+    beyond_export = models.BigIntegerField()
+    measured_intervals = models.SmallIntegerField()
+    estimated_intervals = models.SmallIntegerField()
+    beyond_intervals = models.SmallIntegerField()
+
+    class Meta:
+        verbose_name_plural = "day summaries"
+
+    def __str__(self) -> str:
+        return f"{self.ean} on {self.day}"
+
+
+class MonthlyMail(models.Model):
+    """Whether a customer wants the monthly mail, and how far it has come. No row means yes."""
+
+    customer = models.OneToOneField(
+        Customer, models.CASCADE, primary_key=True, related_name="monthly_mail"
+    )
+    wanted = models.BooleanField(default=True)
+    # The first day after the last month that was dealt with.
+    done_until = models.DateField(null=True)
+
+    def __str__(self) -> str:
+        return f"Monthly mail to {self.customer_id}"

@@ -1,0 +1,16 @@
+"""Every change that the portal makes itself."""
+
+from .logins import NoEmailAddress, create_login, invite, lift_login_pause, request_new_password
+from .readings import enter_reading
+from .summaries import rebuild_summaries, summarise
+
+__all__ = [
+    "NoEmailAddress",
+    "create_login",
+    "enter_reading",
+    "invite",
+    "lift_login_pause",
+    "rebuild_summaries",
+    "request_new_password",
+    "summarise",
+]

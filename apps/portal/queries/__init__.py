@@ -1,0 +1,18 @@
+"""What other apps may read from the portal."""
+
+from .audit import audit
+from .embedding import CHART_MEDIA, staff_view_url, usage_chart
+from .reports import usage_report
+from .supplies import Supply, supplies_of, usage_up_to, usage_up_to_annotation
+
+__all__ = [
+    "CHART_MEDIA",
+    "Supply",
+    "audit",
+    "staff_view_url",
+    "supplies_of",
+    "usage_chart",
+    "usage_report",
+    "usage_up_to",
+    "usage_up_to_annotation",
+]

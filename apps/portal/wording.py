@@ -1,0 +1,81 @@
+"""Numbers and dates as the active language writes them."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+from django.utils import timezone
+from django.utils.formats import date_format, number_format
+from django.utils.translation import gettext as _
+
+from apps.contracts.models import Commodity, Connection
+from kestrel.core.money import rounded
+from kestrel.core.periods import Period
+
+
+def number(value: Decimal | int, places: int = 0) -> str:
+    return number_format(rounded(value, places), places, force_grouping=True)
+
+
+def euros(value: Decimal | int, places: int = 2) -> str:
+    amount = {"amount": number(abs(value), places)}
+    if rounded(value, places) < 0:
+        return _("\N{MINUS SIGN}€%(amount)s") % amount
+    return _("€%(amount)s") % amount
+
+
+def quantity(value: Decimal | int, unit: str, places: int = 3) -> str:
+    return f"{number(value, places)} {unit}"
+
+
+def thousandths(amount: int, unit: str) -> str:
+    return quantity(Decimal(amount).scaleb(-3), unit)
+
+
+def commodity(connection: Connection) -> str:
+    return _("Gas") if connection.commodity == Commodity.GAS else _("Electricity")
+
+
+def supply_name(connection: Connection, *, with_address: bool) -> str:
+    address = f" · {connection.street} {connection.number}" if with_address else ""
+    return commodity(connection) + address
+
+
+def quarters(count: int) -> str:
+    """A number of quarter-hours, as a length of time."""
+    if count < 8:
+        return _("%(count)s minutes") % {"count": count * 15}
+    return _("%(count)s hours") % {"count": number(Decimal(count) / 4)}
+
+
+def day(on: date) -> str:
+    return date_format(on, "j F Y")
+
+
+def days(period: Period) -> str:
+    """With its last day, since people do not read periods as half-open."""
+    if period.days == 1:
+        return day(period.start)
+    if period == Period.month_of(period.start):
+        return date_format(period.start, "F Y")
+    if period == Period.year_of(period.start):
+        return str(period.start.year)
+    first = date_format(
+        period.start, "j M" if period.start.year == period.last_day.year else "j M Y"
+    )
+    return f"{first} \N{EN DASH} {date_format(period.last_day, 'j M Y')}"
+
+
+def moment(at: datetime, *, today: date) -> str:
+    """The time on the clock, with the date when that is not today."""
+    local = timezone.localtime(at)
+    if local.date() == today:
+        return f"{local:%H:%M}"
+    return _("%(time)s on %(day)s") % {"time": f"{local:%H:%M}", "day": day(local.date())}
+
+
+def clock_span(start: datetime, end: datetime) -> str:
+    """On the day when an hour comes twice, with the name of the time zone."""
+    start, end = timezone.localtime(start), timezone.localtime(end)
+    is_repeated = start.utcoffset() != start.replace(fold=1 - start.fold).utcoffset()
+    zone = f" {start.tzname()}" if is_repeated else ""
+    return f"{start:%H:%M}\N{EN DASH}{end:%H:%M}{zone}"
