@@ -10,7 +10,7 @@ from kestrel.events.subscribing import SUBSCRIBERS
 
 
 def drain(*only):
-    """Delivers all that is due, to all subscribers or the named ones. A handler's error is raised."""
+    """Delivers what is due, to all subscribers or the named ones. Raises what a handler raised."""
     drained = operations.drain(only=only or None)
     if drained.errors:
         raise drained.errors[0]

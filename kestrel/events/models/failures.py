@@ -32,7 +32,7 @@ class ParkedSubject(models.Model):
 
 
 class HeldDelivery(models.Model):
-    """A delivery of a parked subject, kept out of its lane so that the others never step over it."""
+    """A delivery of a parked subject, kept out of its lane so that it is in nobody's way."""
 
     pk = models.CompositePrimaryKey("parked", "event")
     parked = models.ForeignKey(ParkedSubject, models.CASCADE, db_index=False, related_name="held")
