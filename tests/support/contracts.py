@@ -127,3 +127,24 @@ def add_household(api, number=1, *, customer=None, connection=None, product=None
     names = {"customer": customer["id"], "ean": connection["ean"], "product": product["code"]}
     signed = add_contract(api, **{"id": f"CT-{number}"} | names | contract)
     return Household(**names, contract=signed["id"])
+
+
+NEW_EAN = ean_of(1000)
+
+
+def add_new_address(api, **overrides):
+    return add_connection(api, **{"ean": NEW_EAN, "address": address("Molenweg", "3")} | overrides)
+
+
+def move_form(**overrides):
+    defaults = {
+        "contract": "CT-1",
+        "moveOutOn": "2026-10-01",
+        "newEan": NEW_EAN,
+        "moveInOn": "2026-10-01",
+    }
+    return _form(defaults, overrides)
+
+
+def announce_move(api, **overrides):
+    return api.post("/moves", move_form(**overrides), expect=202).json()

@@ -1,7 +1,7 @@
 from ninja import Router
 
-from . import connections, contracts, customers, products
+from . import connections, contracts, customers, moves, products
 
 router = Router()
-for part in (customers, connections, products, contracts):
+for part in (customers, connections, products, contracts, moves):
     router.add_router("", part.router)

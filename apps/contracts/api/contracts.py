@@ -6,7 +6,14 @@ from ninja import Body, Query, Router, Status
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Contract
-from apps.contracts.schemas import ContractChange, ContractIn, ContractOut
+from apps.contracts.schemas import (
+    ContractChange,
+    ContractIn,
+    ContractOut,
+    NextProductIn,
+    NoticeIn,
+    ReopeningIn,
+)
 from kestrel.core.paging import Page, Paging
 
 from .bodies import created, listed, one_or_many, page_of
@@ -46,3 +53,32 @@ def get_contract(request: HttpRequest, id: str) -> ContractOut:
 @router.patch("/contracts/{id}", response=ContractOut)
 def change_contract(request: HttpRequest, id: str, body: ContractChange) -> ContractOut:
     return ContractOut.of([operations.change_contract(id, body)])[0]
+
+
+@router.post("/contracts/{id}/end", response=ContractOut)
+def end_contract(request: HttpRequest, id: str, body: NoticeIn) -> ContractOut:
+    """The final reading and the final invoice follow once that day has come."""
+    operations.end_contract(
+        id, on=body.on, reason=body.reason, waive_exit_fee=body.waive_exit_fee, now=timezone.now()
+    )
+    return get_contract(request, id)
+
+
+@router.post("/contracts/{id}/reopen", response=ContractOut)
+def reopen_contract(request: HttpRequest, id: str, body: ReopeningIn | None = None) -> ContractOut:
+    """Reverses an ending, at most up to the next occupant's start. A final invoice is credited."""
+    operations.reopen_contract(id, reason=body.reason if body else "", now=timezone.now())
+    return get_contract(request, id)
+
+
+@router.post("/contracts/{id}/cancel", response=ContractOut)
+def cancel_contract(request: HttpRequest, id: str) -> ContractOut:
+    """A household's cancellation within the cooling-off period."""
+    return ContractOut.of([operations.cancel_in_cooling_off(id, now=timezone.now())])[0]
+
+
+@router.post("/contracts/{id}/change-product", response={201: ContractOut})
+def change_product_of(request: HttpRequest, id: str, body: NextProductIn) -> Status[ContractOut]:
+    """Ends this contract, and answers with the one that follows it."""
+    successor = operations.change_product_of(id, body, now=timezone.now())
+    return Status(201, get_contract(request, successor.id))

@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 from ninja import Body, Query, Router, Status
 
-from apps.contracts import operations
-from apps.contracts.models import Customer
+from apps.contracts import operations, queries
+from apps.contracts.models import Consent, Customer
 from apps.contracts.schemas import BankAccountIn, CustomerIn, CustomerOut
 from kestrel.core.paging import Page, Paging
 
@@ -46,3 +46,18 @@ def change_bank_account(request: HttpRequest, id: str, body: BankAccountIn) -> C
         now=timezone.now(),
     )
     return CustomerOut.of([mandate.customer])[0]
+
+
+@router.put("/customers/{id}/consent", response=CustomerOut)
+def give_consent(request: HttpRequest, id: str) -> CustomerOut:
+    """Records consent to quarter-hour data."""
+    customer = queries.customer(id)
+    operations.give_consent([id], source=Consent.Source.API, now=timezone.now())
+    return CustomerOut.of([customer])[0]
+
+
+@router.delete("/customers/{id}/consent", response=CustomerOut)
+def withdraw_consent(request: HttpRequest, id: str) -> CustomerOut:
+    """Refused while the customer has a dynamic contract."""
+    operations.withdraw_consent(id, now=timezone.now())
+    return CustomerOut.of([queries.customer(id)])[0]

@@ -1,11 +1,12 @@
 from typing import Annotated
 
 from django.http import HttpRequest
+from django.utils import timezone
 from ninja import Body, Query, Router, Status
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Product
-from apps.contracts.schemas import ProductForm
+from apps.contracts.schemas import PriceForm, PriceList, ProductChange, ProductForm
 from kestrel.core.paging import Page, Paging
 
 from .bodies import created, listed, one_or_many, page_of
@@ -32,3 +33,26 @@ def list_products(request: HttpRequest, paging: Query[Paging]) -> Page[ProductFo
 @router.get("/products/{code}", response=ProductForm)
 def get_product(request: HttpRequest, code: str) -> ProductForm:
     return ProductForm.of([queries.product(code)])[0]
+
+
+@router.patch("/products/{code}", response=ProductForm)
+def change_product(request: HttpRequest, code: str, body: ProductChange) -> ProductForm:
+    return ProductForm.of([operations.change_product(code, body)])[0]
+
+
+@router.post("/products/{code}/prices", response={201: ProductForm})
+def add_price(
+    request: HttpRequest, code: str, body: PriceForm, correction: bool = False
+) -> Status[ProductForm]:
+    """Households are mailed, a month or more ahead. A `correction` of a mistake has no notice."""
+    operations.add_price(code, body, correction=correction, today=timezone.localdate())
+    return Status(201, get_product(request, code))
+
+
+@router.put("/products/{code}/prices", response=ProductForm)
+def set_prices(
+    request: HttpRequest, code: str, body: PriceList, correction: bool = False
+) -> ProductForm:
+    """Replaces them all, under the same rule of notice."""
+    operations.set_prices(code, body.prices, correction=correction, today=timezone.localdate())
+    return get_product(request, code)

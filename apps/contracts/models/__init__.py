@@ -4,6 +4,7 @@ from .addresses import Addressed
 from .connections import Commodity, Connection, CorrectionFactor, GridFee, SharedGridFee
 from .contracts import Contract, Ending
 from .customers import Consent, Customer, Mandate
+from .moves import Move, MoveLeg
 from .products import Price, Product
 
 __all__ = [
@@ -17,6 +18,8 @@ __all__ = [
     "Ending",
     "GridFee",
     "Mandate",
+    "Move",
+    "MoveLeg",
     "Price",
     "Product",
     "SharedGridFee",

@@ -131,22 +131,13 @@ class Ending(models.Model):
         help_text="The later ending that this one brought forward, and that reopening restores.",
     )
     created_at = models.DateTimeField()
-    announced_at = models.DateTimeField(
-        null=True, blank=True, help_text="When its day had come and that was published."
-    )
     revoked_at = models.DateTimeField(null=True, blank=True)
+    revoked_reason = models.CharField(max_length=500, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
                 fields=["contract"], condition=Q(revoked_at=None), name="one_standing_ending"
-            )
-        ]
-        indexes = [
-            models.Index(
-                fields=["ends_on"],
-                condition=Q(announced_at=None, revoked_at=None),
-                name="endings_to_announce",
             )
         ]
 

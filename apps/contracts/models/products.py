@@ -1,3 +1,5 @@
+from typing import ClassVar
+
 from django.db import models
 
 from .connections import Commodity
@@ -46,10 +48,14 @@ class Product(models.Model):
 
 
 class Price(models.Model):
-    """Holds from `starts_on` until the next one does. In euros, without tax and VAT.
+    """Holds from `starts_on` until the next one does. In euros, without tax and VAT."""
 
-    A single product has `rate`, a dual one `normal` and `off_peak`, a dynamic one `markup`.
-    """
+    # The rates that each kind of pricing has; the others are None.
+    RATES: ClassVar[dict[str, list[str]]] = {
+        Product.Pricing.SINGLE: ["rate"],
+        Product.Pricing.DUAL: ["normal", "off_peak"],
+        Product.Pricing.DYNAMIC: ["markup"],
+    }
 
     product = models.ForeignKey(Product, models.CASCADE, related_name="prices", db_index=False)
     starts_on = models.DateField("from")

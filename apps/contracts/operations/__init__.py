@@ -1,6 +1,7 @@
 """Every change to customers, connections, products and contracts."""
 
-from .connections import add_connections, change_connection, set_shared_grid_fees
+from .connections import add_connections, change_connection
+from .consents import ConsentNeeded, give_consent, withdraw_consent
 from .contracts import (
     ConnectionTaken,
     NotConnected,
@@ -11,31 +12,52 @@ from .contracts import (
     set_instalments,
 )
 from .customers import add_customers, change_customer, lock_customer, set_login
+from .endings import cancel_in_cooling_off, end_contract, reopen_contract
+from .grid_fees import add_shared_grid_fees, remove_shared_grid_fee, set_shared_grid_fees
 from .mandates import InvalidIban, change_bank_account, end_mandate, note_mandates_used
-from .products import InvalidProduct, add_products
+from .moves import announce_move, cancel_move, change_move, mark_move_seen
+from .prices import add_price, set_prices
+from .product_changes import change_product_of, roll_over_due
+from .products import add_products, change_product
 from .rows import AlreadyExists, UnknownReference
 
 __all__ = [
     "AlreadyExists",
     "ConnectionTaken",
+    "ConsentNeeded",
     "InvalidIban",
-    "InvalidProduct",
     "NotConnected",
     "UnknownReference",
     "add_connections",
     "add_contracts",
     "add_customers",
+    "add_price",
     "add_products",
+    "add_shared_grid_fees",
+    "announce_move",
+    "cancel_in_cooling_off",
+    "cancel_move",
     "change_bank_account",
     "change_connection",
     "change_contract",
     "change_customer",
+    "change_move",
+    "change_product",
+    "change_product_of",
+    "end_contract",
     "end_mandate",
+    "give_consent",
     "lock_contract",
     "lock_contracts",
     "lock_customer",
+    "mark_move_seen",
     "note_mandates_used",
+    "remove_shared_grid_fee",
+    "reopen_contract",
+    "roll_over_due",
     "set_instalments",
     "set_login",
+    "set_prices",
     "set_shared_grid_fees",
+    "withdraw_consent",
 ]

@@ -4,9 +4,11 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from apps.contracts import queries
-from apps.contracts.models import Commodity, Connection, CorrectionFactor, GridFee, SharedGridFee
-from apps.contracts.schemas import ConnectionChange, ConnectionForm, SharedGridFeesForm
+from apps.contracts.events import ConnectionChanged
+from apps.contracts.models import Commodity, Connection, CorrectionFactor, GridFee
+from apps.contracts.schemas import ConnectionChange, ConnectionForm
 from kestrel.core.refusals import Refusal
+from kestrel.events.bus import publish
 
 from . import rows
 
@@ -47,24 +49,9 @@ def change_connection(ean: str, change: ConnectionChange) -> Connection:
         CorrectionFactor.objects.filter(connection=ean).delete()
         _add_timelines([after])
         raise_versions(Connection.objects.filter(pk=ean))
+    if (before.capacity, before.off_peak_from) != (after.capacity, after.off_peak_from):
+        publish(ConnectionChanged(ean=ean))
     return queries.connection(ean)
-
-
-@transaction.atomic
-def set_shared_grid_fees(forms: Sequence[SharedGridFeesForm]) -> None:
-    """Replaces all fees of each operator and capacity that is given."""
-    for form in forms:
-        tariff = {"grid_operator": form.grid_operator, "capacity": form.capacity}
-        SharedGridFee.objects.filter(**tariff).exclude(
-            starts_on__in=[fee.starts_on for fee in form.fees]
-        ).delete()
-        SharedGridFee.objects.bulk_create(
-            [SharedGridFee(**tariff, **vars(fee)) for fee in form.fees],
-            update_conflicts=True,
-            unique_fields=[*tariff, "starts_on"],
-            update_fields=["per_day"],
-        )
-        raise_versions(Connection.objects.filter(**tariff, own_grid_fees=False))
 
 
 def raise_versions(connections: QuerySet[Connection]) -> None:

@@ -7,11 +7,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.contracts import queries
+from apps.contracts.events import ContractSigned
 from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, Product
 from apps.contracts.schemas import ContractChange, ContractIn
 from kestrel.core.refusals import Conflict, Refusal
+from kestrel.events.bus import publish
 
 from . import rows
+from .consents import give_consent
 
 
 class ConnectionTaken(Conflict):
@@ -65,12 +68,11 @@ def add_contracts(forms: Sequence[ContractIn], *, now: datetime) -> list[Contrac
         )
         for form in forms
     ]
-    for contract in contracts:
-        _check_fixed_term(contract)
     insert_contracts(contracts)
     for contract in contracts:
         if contract.ends_on is None or contract.ends_on > today:
             check_connected(contract.connection)
+    add_agreed_endings(contracts, now=now)
     note_signed(contracts, now=now)
     return contracts
 
@@ -83,6 +85,7 @@ def insert_contracts(contracts: Sequence[Contract]) -> None:
     for other in others.exclude(status=Contract.Status.CANCELED):
         occupants[other.connection_id].append(other)
     for contract in contracts:
+        _check_fixed_term(contract)
         contract.connection = connection = connections[contract.connection_id]
         if contract.product.commodity != connection.commodity:
             raise WrongCommodity(
@@ -100,19 +103,30 @@ def check_connected(connection: Connection) -> None:
         raise NotConnected(f"{connection} is not connected.")
 
 
-def note_signed(contracts: Sequence[Contract], *, now: datetime) -> None:
-    """Records what signing implies: an agreed ending, and consent where prices are dynamic."""
+def add_agreed_endings(contracts: Sequence[Contract], *, now: datetime) -> None:
     Ending.objects.bulk_create(
         Ending(contract=each, ends_on=each.ends_on, cause=Ending.Cause.AGREED, created_at=now)
         for each in contracts
         if each.ends_on
     )
-    Consent.objects.bulk_create(
-        (
-            Consent(customer_id=customer_id, source=Consent.Source.DYNAMIC_CONTRACT, given_at=now)
-            for customer_id in sorted({c.customer_id for c in contracts if c.product.is_dynamic})
-        ),
-        ignore_conflicts=True,
+
+
+def note_signed(contracts: Sequence[Contract], *, now: datetime) -> None:
+    dynamic = {each.customer_id for each in contracts if each.product.is_dynamic}
+    give_consent(dynamic, source=Consent.Source.DYNAMIC_CONTRACT, now=now)
+    publish(
+        *(
+            ContractSigned(
+                contract_id=each.id,
+                ean=each.connection_id,
+                customer_id=each.customer_id,
+                product=each.product_id,
+                starts_on=each.starts_on,
+                ends_on=each.ends_on,
+                follows=each.follows_id,
+            )
+            for each in contracts
+        )
     )
 
 

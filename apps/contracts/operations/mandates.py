@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.contracts import codes
+from apps.contracts import codes, notices
 from apps.contracts.models import Mandate
 from kestrel.core.refusals import Refusal
 
@@ -47,6 +47,7 @@ def change_bank_account(
     )
     rows.insert_new(Mandate, [mandate], key="reference")
     rows.update(customer, {"iban": iban})
+    notices.bank_account_changed(mandate)
     return mandate
 
 

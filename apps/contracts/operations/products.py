@@ -3,17 +3,12 @@ from collections.abc import Sequence
 from django.db import transaction
 from pydantic.alias_generators import to_camel
 
+from apps.contracts import queries
 from apps.contracts.models import Commodity, Price, Product
-from apps.contracts.schemas import PriceForm, ProductForm
+from apps.contracts.schemas import PriceForm, ProductChange, ProductForm
 from kestrel.core.refusals import Refusal
 
 from . import rows
-
-RATES: dict[str, list[str]] = {
-    Product.Pricing.SINGLE: ["rate"],
-    Product.Pricing.DUAL: ["normal", "off_peak"],
-    Product.Pricing.DYNAMIC: ["markup"],
-}
 
 
 class InvalidProduct(Refusal):
@@ -26,8 +21,20 @@ def add_products(forms: Sequence[ProductForm]) -> list[Product]:
     rows.insert_new(Product, products)
     for product, form in zip(products, forms, strict=True):
         _check_terms(product)
-        _add_prices(product, form.prices)
+        add_prices(product, form.prices)
     return products
+
+
+@transaction.atomic
+def change_product(code: str, change: ProductChange) -> Product:
+    product = lock_product(code)
+    rows.update(product, rows.given(change))
+    _check_terms(product)
+    return product
+
+
+def lock_product(code: str) -> Product:
+    return rows.referred_to(Product, [queries.product(code).code], lock=True)[code]
 
 
 def _check_terms(product: Product) -> None:
@@ -44,13 +51,16 @@ def _check_terms(product: Product) -> None:
             )
 
 
-def _add_prices(product: Product, prices: Sequence[PriceForm]) -> None:
+def add_prices(product: Product, prices: Sequence[PriceForm]) -> None:
     if not prices:
         raise InvalidProduct(f"{product.code} needs at least one price.")
-    needed = RATES[product.pricing]
+    needed = Price.RATES[product.pricing]
     for price in prices:
         stated = [
-            name for names in RATES.values() for name in names if vars(price)[name] is not None
+            name
+            for names in Price.RATES.values()
+            for name in names
+            if vars(price)[name] is not None
         ]
         if stated != needed:
             raise InvalidProduct(

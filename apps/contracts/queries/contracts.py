@@ -1,6 +1,7 @@
 from collections.abc import Iterable
 from datetime import date
 
+from django.conf import settings
 from django.db.models import Q, QuerySet, Value
 
 from apps.contracts.models import Connection, Contract, Ending
@@ -55,6 +56,11 @@ def contracts_on(day: date) -> QuerySet[Contract]:
 def running_after(day: date) -> Q:
     """A filter for contracts that still have this day or a later one to supply."""
     return Q(ends_on=None) | Q(ends_on__gt=day)
+
+
+def is_cooling_off(contract: Contract, today: date) -> bool:
+    days = (today - contract.signed_on).days
+    return contract.customer.is_household and days <= settings.KESTREL_COOLING_OFF_DAYS
 
 
 def standing_endings(contract_ids: Iterable[str]) -> dict[str, Ending]:

@@ -8,10 +8,19 @@ from .connections import (
     GridFeeForm,
     SharedGridFeesForm,
 )
-from .contracts import ContractChange, ContractIn, ContractOut, EndingOut
+from .contracts import (
+    ContractChange,
+    ContractIn,
+    ContractOut,
+    EndingOut,
+    NextProductIn,
+    NoticeIn,
+    ReopeningIn,
+)
 from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut
 from .fields import Address
-from .products import NewPrice, PriceForm, ProductChange, ProductDetails, ProductForm
+from .moves import LegIn, LegOut, MoveCancellation, MoveChange, MoveIn, MoveOut, StepOut
+from .products import PriceForm, PriceList, ProductChange, ProductDetails, ProductForm
 
 __all__ = [
     "Address",
@@ -28,10 +37,20 @@ __all__ = [
     "CustomerOut",
     "EndingOut",
     "GridFeeForm",
-    "NewPrice",
+    "LegIn",
+    "LegOut",
+    "MoveCancellation",
+    "MoveChange",
+    "MoveIn",
+    "MoveOut",
+    "NextProductIn",
+    "NoticeIn",
     "PriceForm",
+    "PriceList",
     "ProductChange",
     "ProductDetails",
     "ProductForm",
+    "ReopeningIn",
     "SharedGridFeesForm",
+    "StepOut",
 ]

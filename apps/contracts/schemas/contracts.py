@@ -10,7 +10,7 @@ from apps.contracts.codes import new_code
 from apps.contracts.models import Contract, Ending
 from kestrel.core.schema import Day, Schema
 
-from .fields import Amount, Ean, Id
+from .fields import Amount, Ean, Id, Reason
 
 
 class ContractIn(Schema):
@@ -36,6 +36,23 @@ class ContractChange(Schema):
     """A key that is left out keeps its value."""
 
     instalment: Amount | None = None
+    fixed_until: Day | None = None
+
+
+class NoticeIn(Schema):
+    on: Day = Field(description="The first day without supply")
+    reason: Reason = ""
+    waive_exit_fee: bool = False
+
+
+class ReopeningIn(Schema):
+    on: Day | None = Field(None, description="Has no effect: supply goes on without a gap")
+    reason: Reason = ""
+
+
+class NextProductIn(Schema):
+    product: Id
+    starts_on: Day = Field(alias="from")
     fixed_until: Day | None = None
 
 

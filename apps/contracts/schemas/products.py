@@ -29,15 +29,13 @@ class ProductDetails(Schema):
 
 
 class ProductChange(ProductDetails):
-    """A key that is left out keeps its value. `prices` replaces the whole list."""
+    """A key that is left out keeps its value."""
 
     name: Name = ""
-    prices: Timeline[PriceForm] = Field(default_factory=list)
-    correction: bool = Field(False, description="The prices mend a mistake, so need no notice")
 
 
-class NewPrice(PriceForm):
-    correction: bool = Field(False, description="The price mends a mistake, so needs no notice")
+class PriceList(Schema):
+    prices: Timeline[PriceForm]
 
 
 class ProductForm(ProductDetails):

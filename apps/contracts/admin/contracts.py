@@ -1,0 +1,117 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.utils import quote
+from django.http import HttpRequest
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.utils.html import format_html_join
+
+from apps.contracts import operations, queries
+from apps.contracts.models import Contract, Ending, Product
+from apps.contracts.schemas import ContractChange, ContractIn, MoveIn, NextProductIn, NoticeIn
+from kestrel.core.modeladmin import ReadOnlyInline, button, link_to
+
+from .base import OperatedAdmin, day_field, filled_in
+from .moves import MoveForm, ReasonForm
+
+
+class ContractForm(forms.ModelForm[Contract]):
+    id = forms.CharField(required=False, help_text="Leave empty to have one made up.")
+    signed_on = day_field("Signed on", required=False, help_text="Today, or an earlier start.")
+
+
+class NoticeForm(ReasonForm):
+    on = day_field("First day without supply")
+    waive_exit_fee = forms.BooleanField(required=False)
+    field_order = ["on"]
+
+
+class NextProductForm(forms.Form):
+    product = forms.ModelChoiceField(Product.objects.order_by("name"))
+    starts_on = day_field("From")
+    fixed_until = day_field("Fixed until", required=False)
+
+
+class EndingInline(ReadOnlyInline):
+    model = Ending
+    fields = ("cause", "reason", "provisional", "created_at", "revoked_at", "revoked_reason")
+    ordering = ("-created_at",)
+
+
+def _is_running(contract: Contract) -> bool:
+    return contract.ends_on is None or contract.ends_on > timezone.localdate()
+
+
+@admin.register(Contract)
+class ContractAdmin(OperatedAdmin[Contract]):
+    list_display = ("id", "customer", "connection", "product", "starts_on", "ends_on", "invoicing")
+    list_select_related = ("customer", "connection", "product")
+    list_filter = ("invoicing", "product", ("ends_on", admin.EmptyFieldListFilter))
+    search_fields = ("=id", "customer__id__exact", "customer__name", "connection__ean__exact")
+    ordering = ("id",)
+    autocomplete_fields = ("customer", "connection")
+    fixed_once_added = (*list_display, "signed_on", "related")
+    inlines = (EndingInline,)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
+        options["form"] = self.form if obj else ContractForm
+        return super().get_form(request, obj, *args, **options)
+
+    def get_fields(self, request: HttpRequest, obj: Contract | None = None) -> Any:
+        related = ["related"] if obj else []
+        return [*self.list_display, "instalment", "fixed_until", "signed_on", *related]
+
+    def related(self, contract: Contract) -> str:
+        found: list[tuple[str, Any]] = [("Follows", contract.follows)] if contract.follows else []
+        found += [("Followed by", each) for each in contract.successors.all()]
+        found += [("Part of", leg.move) for leg in contract.move_legs.select_related("move")]
+        lines = [(words, link_to(row)) for words, row in found]
+        return format_html_join("", "<div>{} {}</div>", lines) or "-"
+
+    def add(self, values: dict[str, Any]) -> Contract:
+        form = filled_in(ContractIn, values | {"ean": values["connection"]})
+        return operations.add_contracts([form], now=timezone.now())[0]
+
+    def change(self, row: Contract, values: dict[str, Any]) -> None:
+        operations.change_contract(row.id, filled_in(ContractChange, values))
+
+    @button("Move house", form=MoveForm, when=_is_running)
+    def move_house(self, request: HttpRequest, contract: Contract, **values: Any) -> Any:
+        """The new address is reserved now. The move itself waits for the day of moving out."""
+        form = filled_in(MoveIn, values | {"contract": contract})
+        move = operations.announce_move(form, now=timezone.now())
+        for warning in queries.move_warnings(move):
+            self.message_user(request, warning, messages.WARNING)
+        return redirect("admin:contracts_move_change", move.pk)
+
+    @button("Change product", form=NextProductForm, when=_is_running)
+    def change_product(self, request: HttpRequest, contract: Contract, **values: Any) -> Any:
+        """This contract is settled up to that day, with no exit fee, and a new one follows it."""
+        successor = operations.change_product_of(
+            contract.id, filled_in(NextProductIn, values), now=timezone.now()
+        )
+        self.message_user(request, f"{contract} goes on as {successor}.")
+        return redirect("admin:contracts_contract_change", quote(successor.id))
+
+    @button("End", form=NoticeForm, when=_is_running)
+    def end(self, request: HttpRequest, contract: Contract, **values: Any) -> str:
+        """The final reading and the final invoice follow once that day has come."""
+        notice = filled_in(NoticeIn, values)
+        return f"{operations.end_contract(contract.id, **vars(notice), now=timezone.now())}."
+
+    @button("Reopen", form=ReasonForm, when=lambda contract: contract.ends_on is not None)
+    def reopen(self, request: HttpRequest, contract: Contract, reason: str) -> str:
+        """Reverses the ending, or withdraws a change of product. A final invoice is credited."""
+        ends_on = operations.reopen_contract(contract.id, reason=reason, now=timezone.now()).ends_on
+        return f"{contract} is open again{f', up to {ends_on}' if ends_on else ''}."
+
+    @button(
+        "Cancel (cooling off)", when=lambda row: queries.is_cooling_off(row, timezone.localdate())
+    )
+    def cancel(self, request: HttpRequest, contract: Contract) -> Any:
+        """Free of charge. Days that have been supplied already are billed as usual."""
+        operations.cancel_in_cooling_off(contract.id, now=timezone.now())
+        self.message_user(request, f"{contract} is canceled.")
+        return redirect("admin:contracts_customer_change", quote(contract.customer_id))

@@ -1,0 +1,106 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils import timezone
+
+from apps.contracts import operations, queries
+from apps.contracts.models import Consent, Customer, Mandate
+from apps.contracts.schemas import BankAccountIn, CustomerChange, CustomerIn
+from kestrel.core.modeladmin import ReadOnlyInline, button
+
+from .base import ADDRESS, ContractInline, OperatedAdmin, day_field, filled_in
+
+
+class BankAccountForm(forms.Form):
+    iban = forms.CharField(label="IBAN")
+    mandate_signed_on = day_field("Mandate signed on", initial=timezone.localdate)
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=200)
+
+
+class CustomerForm(forms.ModelForm[Customer]):
+    id = forms.CharField(required=False, help_text="Leave empty to have one made up.")
+    mandate_signed_on = day_field(
+        "Mandate signed on", required=False, help_text="Without a mandate nothing is debited."
+    )
+
+
+class MandateInline(ReadOnlyInline):
+    model = Mandate
+    fields = ("iban", "signed_on", "last_used_on", "ended_on", "end_reason")
+    ordering = ("-id",)
+
+
+class ConsentInline(ReadOnlyInline):
+    model = Consent
+    fields = ("given_at", "withdrawn_at")
+    ordering = ("-id",)
+
+
+def _has_consent(customer: Customer) -> bool:
+    return bool(queries.consents([customer.id]))
+
+
+@admin.register(Customer)
+class CustomerAdmin(OperatedAdmin[Customer]):
+    list_display = ("id", "name", "email", "kind")
+    list_display_links = ("id", "name")
+    list_filter = ("kind",)
+    search_fields = ("=id", "name", "email", "=iban")
+    ordering = ("id",)
+    fixed_once_added = ("id", "iban")
+    inlines = (ContractInline, MandateInline, ConsentInline)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
+        options["form"] = self.form if obj else CustomerForm
+        return super().get_form(request, obj, *args, **options)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Customer | None = None) -> Any:
+        bank = ["iban"] if obj else ["iban", "mandate_signed_on"]
+        return [
+            (None, {"fields": ["id", "name", "email", "kind", "language", "vat_id", *bank]}),
+            ("Postal address", {"fields": ADDRESS, "classes": ["collapse"]}),
+        ]
+
+    def add(self, values: dict[str, Any]) -> Customer:
+        return operations.add_customers([filled_in(CustomerIn, values)], now=timezone.now())[0]
+
+    def change(self, row: Customer, values: dict[str, Any]) -> None:
+        if values["language"] == queries.customer(row.id).language:
+            del values["language"]  # Saving the page as it is chooses no language.
+        operations.change_customer(row.id, filled_in(CustomerChange, values))
+
+    @button("Change bank account", form=BankAccountForm)
+    def change_bank_account(self, request: HttpRequest, customer: Customer, **values: Any) -> str:
+        """A new mandate replaces the old one, and the customer is mailed a notice."""
+        account = filled_in(BankAccountIn, values)
+        mandate = operations.change_bank_account(
+            customer_id=customer.id,
+            iban=account.iban,
+            signed_on=account.mandate_signed_on,
+            now=timezone.now(),
+        )
+        return f"The next collection uses {mandate.iban}, under mandate {mandate}."
+
+    @button("End mandate", form=ReasonForm, when=lambda row: bool(queries.mandates([row.id])))
+    def end_mandate(self, request: HttpRequest, customer: Customer, reason: str) -> str:
+        """Nothing more is debited; the customer pays by transfer."""
+        for mandate in queries.mandates([customer.id]).values():
+            operations.end_mandate(mandate.id, on=timezone.localdate(), reason=reason)
+        return "The mandate has ended."
+
+    @button("Note consent", when=lambda row: not _has_consent(row))
+    def give_consent(self, request: HttpRequest, customer: Customer) -> str:
+        """The customer allows their meters to be read per quarter of an hour."""
+        operations.give_consent([customer.id], source=Consent.Source.STAFF, now=timezone.now())
+        return "Consent to quarter-hour data is noted."
+
+    @button("Withdraw consent", when=_has_consent)
+    def withdraw_consent(self, request: HttpRequest, customer: Customer) -> str:
+        """The customer no longer allows their meters to be read per quarter of an hour."""
+        operations.withdraw_consent(customer.id, now=timezone.now())
+        return "Consent to quarter-hour data is withdrawn."

@@ -1,0 +1,60 @@
+"""The mails that customers get about their contracts. Each has a key, and so goes out once."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from apps.contracts import queries
+from apps.contracts.models import Contract, Customer, Mandate, Move, Price, Product
+from apps.contracts.schemas import PriceForm
+from kestrel.events.sagas.models import Action, Saga
+from kestrel.mail.operations import compose, send_mail, send_template
+
+
+def bank_account_changed(mandate: Mandate) -> None:
+    send_template(
+        "bank_account_changed",
+        key=f"bank-account:{mandate.reference}",
+        customer=mandate.customer,
+        context={"mandate": mandate},
+    )
+
+
+def price_change(
+    customers: Sequence[Customer], product: Product, *, starts_on: date, version: int
+) -> None:
+    context = {"product": product, "starts_on": starts_on, "prices": _prices(product, starts_on)}
+    key = f"prices:{product.code}:{version}"
+    send_mail(
+        *(
+            compose("price_change", key=f"{key}:{customer.id}", customer=customer, context=context)
+            for customer in customers
+        )
+    )
+
+
+def rollover(contract: Contract, product: Product, *, on: date) -> None:
+    context = {"contract": contract, "product": product, "on": on, "prices": _prices(product, on)}
+    key = f"rollover:{contract.id}:{contract.fixed_until}:{product.code}"
+    send_template("rollover", key=key, customer=contract.customer, context=context)
+
+
+def move_outcome(move: Move) -> None:
+    legs, actions = move.legs.all(), move.saga.actions.all()
+    context = {
+        "move": move,
+        "old": legs[0].contract.connection.address_line,
+        "new": legs[0].new_connection.address_line,
+        "not_connected": any(each.state == Action.State.REFUSED for each in actions)
+        and not all(leg.new_connection.is_connected for leg in legs),
+        "had_begun": bool(actions),
+        "open_until": legs[0].contract.ends_on,
+    }
+    template = "move_completed" if move.saga.status == Saga.Status.COMPLETED else "move_canceled"
+    send_template(template, key=f"move:{move.pk}", customer=move.customer, context=context)
+
+
+def _prices(product: Product, day: date) -> list[PriceForm]:
+    """The one that holds on this day, and all that follow."""
+    later = product.prices.filter(starts_on__gt=day)
+    current: list[Price | None] = [queries.price_on(product.code, day)]
+    return [PriceForm.model_validate(price) for price in [*current, *later] if price]

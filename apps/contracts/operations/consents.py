@@ -1,0 +1,36 @@
+"""The record of consent to quarter-hour data. Signing a dynamic contract implies it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.contracts import queries
+from apps.contracts.models import Consent, Product
+from kestrel.core.refusals import Conflict
+
+from .customers import lock_customer
+
+
+class ConsentNeeded(Conflict):
+    pass
+
+
+def give_consent(customer_ids: Iterable[str], *, source: Consent.Source, now: datetime) -> None:
+    """Consent that holds already keeps its date."""
+    Consent.objects.bulk_create(
+        [Consent(customer_id=each, source=source, given_at=now) for each in sorted(customer_ids)],
+        ignore_conflicts=True,
+    )
+
+
+@transaction.atomic
+def withdraw_consent(customer_id: str, *, now: datetime) -> None:
+    customer = lock_customer(customer_id)
+    running = customer.contracts.filter(queries.running_after(timezone.localdate(now)))
+    if dynamic := running.filter(product__pricing=Product.Pricing.DYNAMIC).first():
+        raise ConsentNeeded(
+            f"{dynamic} has dynamic prices, which need quarter-hour data. Change its product first."
+        )
+    customer.consents.filter(withdrawn_at=None).update(withdrawn_at=now)

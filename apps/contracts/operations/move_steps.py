@@ -1,0 +1,91 @@
+"""This app's own steps of a move. Each can run twice, and each can come too late."""
+
+from datetime import datetime
+from uuid import UUID
+
+from apps.contracts import notices, queries
+from apps.contracts.models import Contract, Ending, MoveLeg
+from kestrel.core.refusals import Conflict
+from kestrel.events.sagas.models import Saga
+
+from . import endings, rows
+from .contracts import add_agreed_endings, check_connected, lock_contracts, note_signed
+
+
+class MoveIsOver(Conflict):
+    pass
+
+
+def end_old_contracts(move_id: UUID, *, now: datetime) -> None:
+    for leg in _legs_under_way(move_id):
+        if leg.ending is None:
+            ending = Ending(ends_on=leg.move.move_out_on, cause=Ending.Cause.MOVE, provisional=True)
+            endings.check_can_end(leg.contract, ending.ends_on)
+            leg.ending = endings.place(leg.contract, ending, now=now)
+            leg.save()
+
+
+def reopen_old_contracts(move_id: UUID, *, now: datetime) -> str:
+    """Returns what staff should know, if anything."""
+    legs = locked_legs(move_id)
+    notes = []
+    for leg in legs:
+        if leg.ending and leg.ending.stands:
+            instead = endings.revoke(leg.contract, leg.ending, reason="The move failed", now=now)
+            if instead and instead.cause == Ending.Cause.LET_AGAIN:
+                notes.append(
+                    f"{leg.contract.connection} has been let again, so {leg.contract} is open "
+                    f"only up to {instead.ends_on}."
+                )
+    if notes:
+        rows.update(legs[0].move, {"note_for_staff": " ".join(notes), "needs_attention": True})
+    return " ".join(notes)
+
+
+def start_new_contracts(move_id: UUID, *, now: datetime) -> None:
+    for leg in _legs_under_way(move_id):
+        old, new = leg.contract, leg.new_contract
+        if new.status == Contract.Status.RESERVED:
+            check_connected(new.connection)
+            # The terms may have changed since the move was announced.
+            new.follows, new.product, new.instalment = old, old.product, old.instalment
+            if old.fixed_until and old.fixed_until > new.starts_on:
+                new.fixed_until = old.fixed_until
+            elif old.fixed_until and old.fixed_until >= leg.move.move_out_on:
+                new.product = old.product.rolls_over_to or old.product
+            new.status = Contract.Status.SIGNED
+            new.save()
+            add_agreed_endings([new], now=now)
+            note_signed([new], now=now)
+
+
+def cancel_new_contracts(move_id: UUID, *, now: datetime) -> None:
+    for leg in locked_legs(move_id):
+        if leg.new_contract.status == Contract.Status.SIGNED:
+            endings.call_off(leg.new_contract, now=now)
+
+
+def finish_move(saga: Saga, now: datetime) -> None:
+    for leg in locked_legs(saga.id):
+        rows.update(leg, {"under_way": False})
+        if saga.status == Saga.Status.COMPLETED and leg.ending:
+            rows.update(leg.ending, {"provisional": False})
+        if leg.new_contract.status == Contract.Status.RESERVED:
+            rows.update(leg.new_contract, {"status": Contract.Status.CANCELED})
+    move = queries.move(saga.id)
+    move.saga = saga
+    notices.move_outcome(move)
+
+
+def locked_legs(move_id: UUID) -> list[MoveLeg]:
+    """Read after the locks on their old and new contracts have been taken."""
+    legs = MoveLeg.objects.filter(move=move_id)
+    lock_contracts([pk for pair in legs.values_list("contract", "new_contract") for pk in pair])
+    return list(legs.select_related("move", "contract", "new_contract", "ending"))
+
+
+def _legs_under_way(move_id: UUID) -> list[MoveLeg]:
+    legs = locked_legs(move_id)
+    if not all(leg.under_way for leg in legs):
+        raise MoveIsOver("The move is over.")
+    return legs
