@@ -62,6 +62,8 @@ class Year(Struct, kw_only=True, omit_defaults=True):
     # worked out as soon as it can be rated.
     taken_over_on: date | None = None
     awaits_opening: bool = False
+    # Without VAT; they are on no invoice of Kestrel's until a settlement deducts them.
+    instalments_taken_over: Decimal = Decimal(0)
 
     @property
     def billed_until(self) -> date:

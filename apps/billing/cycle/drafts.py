@@ -187,10 +187,7 @@ class Drafter:
             draft.takes_back_from = end
 
     def _rate(self, year: Year, until: date) -> tuple[Rating, list[Measured]]:
-        if year.awaits_opening and year.taken_over_on:
-            opening, measured = rate_year(self.account, self.usage, year, year.taken_over_on)
-            year.charged = year.excused = opening.lines
-            year.measured, year.awaits_opening = measured, False
+        open_year(self.account, self.usage, year)
         return rate_year(self.account, self.usage, year, until)
 
     def _is_old(self, year: Year, measured: Sequence[Measured]) -> bool:
@@ -236,6 +233,14 @@ def rate_year(
                 raise found
             measured.append(found)
     return rate(account.terms, period, {each.period: each.sums for each in measured}), measured
+
+
+def open_year(account: Account, usage: Usage, year: Year) -> None:
+    """Counts the days that were settled before a takeover as charged, once."""
+    if year.awaits_opening and year.taken_over_on:
+        opening, year.measured = rate_year(account, usage, year, year.taken_over_on)
+        year.charged = year.excused = opening.lines
+        year.awaits_opening = False
 
 
 def _refuse_provisional(rating: Rating) -> None:

@@ -1,0 +1,3 @@
+from . import invoices, runs, setup
+
+__all__ = ["invoices", "runs", "setup"]

@@ -1,3 +1,0 @@
-from ninja import Router
-
-router = Router(tags=["Billing"], by_alias=True)

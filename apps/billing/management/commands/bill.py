@@ -1,0 +1,61 @@
+from argparse import ArgumentTypeError
+from datetime import date
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.utils import timezone
+from rich.console import Console
+from rich.progress import Progress
+
+from apps.billing import operations, queries
+from kestrel.core.commands import KestrelCommand
+from kestrel.events.operations import drain
+
+MOST_HOLDS_SHOWN = 50
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a date such as 2027-01-31") from None
+
+
+class Command(KestrelCommand):
+    help = "Issue every invoice that is due on or before a date."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--until", type=_day, metavar="DATE", help="today, if left out")
+        parser.add_argument("--dry-run", action="store_true", help="count, and issue nothing")
+
+    def handle(self, *args: Any, until: date | None, dry_run: bool, **options: Any) -> None:
+        run = operations.start_bill_run(
+            until=until or timezone.localdate(),
+            dry_run=dry_run,
+            now=timezone.now(),
+            started_by="the command line",
+        )
+        for note in run.notes:
+            self.stdout.write(note)
+        console = Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task(str(run), total=run.progress.contracts)
+            for size in operations.work_on(run):
+                bar.advance(task, size)
+
+        run = queries.bill_run(run.pk)
+        done = run.progress
+        verb = "would issue" if dry_run else "issued"
+        self.stdout.write(
+            f"{run}: {verb} {_count(done.issued, 'invoice')} for EUR {done.total};"
+            f" {_count(done.contracts, 'contract')} checked, {done.held} held."
+        )
+        for held in run.held[:MOST_HOLDS_SHOWN]:
+            self.stdout.write(f"Held {held.contract}: {held.reason}")
+        if done.held > MOST_HOLDS_SHOWN:
+            self.stdout.write(f"The admin and GET /api/v1/bill-runs/{run.pk} list them all.")
+        drain()
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

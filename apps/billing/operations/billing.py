@@ -1,0 +1,173 @@
+"""Billing contracts: all that is due on them, in one transaction."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from apps.billing import bulk, queries
+from apps.billing.cycle.account import Closing
+from apps.billing.cycle.drafts import OldCharges, Rules
+from apps.billing.models import BilledDays, Hold, Invoice, Line, Supplier
+from apps.billing.models.runs import Held
+from apps.billing.operations.freezing import Freezer, basis_of
+from apps.billing.operations.issuing import NewInvoice, issue, save_years
+from apps.billing.queries.plans import Plan, plans_for
+from apps.billing.rating.lines import ZERO, net_of
+from apps.billing.rating.terms import CannotRate
+from apps.contracts.models import Ending
+from apps.contracts.operations import lock_contract, lock_contracts, set_instalments
+from apps.contracts.queries import contracts
+from kestrel.core.refusals import Conflict
+
+
+class NoSupplier(CannotRate):
+    def __init__(self) -> None:
+        super().__init__(
+            "The supplier's own details are missing, and every invoice must state them."
+            " Enter them in the admin, or with PUT /supplier."
+        )
+
+
+class EndingRevoked(Conflict):
+    pass
+
+
+class NotEndedYet(Conflict):
+    pass
+
+
+@dataclass
+class Outcome:
+    issued: int = 0
+    total: Decimal = ZERO
+    held: list[Held] = field(default_factory=list)
+
+    def __add__(self, other: "Outcome") -> "Outcome":
+        return Outcome(self.issued + other.issued, self.total + other.total, self.held + other.held)
+
+
+@transaction.atomic
+def bill_contracts(
+    contract_ids: Collection[str],
+    *,
+    until: date,
+    now: datetime,
+    dry_run: bool = False,
+    old_charges: OldCharges = OldCharges.WAIT,
+) -> Outcome:
+    """Nothing is due after today, whatever `until` says. A dry run locks and writes nothing."""
+    today = timezone.localdate(now)
+    found = contracts().filter(pk__in=contract_ids) if dry_run else lock_contracts(contract_ids)
+    plans = plans_for(list(found), until=min(until, today), rules=_rules(today, old_charges))
+    supplier = queries.supplier()
+    if supplier is None:
+        plans = [_without_supplier(plan) for plan in plans]
+    held = [
+        Held(plan.contract.pk, plan.holds[0].code, " ".join(dict.fromkeys(map(str, plan.holds))))
+        for plan in plans
+        if plan.holds
+    ]
+    if not dry_run:
+        Hold.objects.filter(pk__in=set(contract_ids) - {each.contract for each in held}).delete()
+        note_holds(held, now=now)
+        _carry_out(plans, supplier, today)
+    drafts = [draft for plan in plans for draft in plan.drafts]
+    total = sum((net_of(each.lines) + sum(v.amount for v in each.vat) for each in drafts), ZERO)
+    return Outcome(len(drafts), total, held)
+
+
+@transaction.atomic
+def issue_final_invoice(
+    ending: Ending, extra_lines: Sequence[Line] = (), *, now: datetime
+) -> Invoice:
+    """The ending's one closing invoice, issued now unless it has it already.
+
+    Settlements and corrections that were due before it are issued first. A hold is raised.
+    """
+    contract, today = lock_contract(ending.contract_id), timezone.localdate(now)
+    closing_invoice = queries.invoices().filter(ending=ending)
+    if existing := closing_invoice.first():
+        return existing
+    if not Ending.objects.filter(pk=ending.pk, revoked_at=None).exists():
+        raise EndingRevoked(f"{contract} no longer ends on {ending.ends_on}.")
+    if ending.ends_on > today:
+        raise NotEndedYet(f"{contract} does not end until {ending.ends_on}.")
+    if (supplier := queries.supplier()) is None:
+        raise NoSupplier
+    closing = Closing(is_final=ending.is_final, ending_id=ending.pk, extra_lines=tuple(extra_lines))
+    [plan] = plans_for([contract], until=today, rules=_rules(today), closing=closing)
+    if not any(draft.closes for draft in plan.drafts):
+        raise plan.holds[-1]
+    if not plan.holds:
+        Hold.objects.filter(pk=contract.pk).delete()
+    _carry_out([plan], supplier, today)
+    return closing_invoice.get()
+
+
+def note_holds(held: Sequence[Held], *, now: datetime) -> None:
+    bulk.insert(
+        Hold,
+        [
+            {"contract_id": h.contract, "code": h.code, "reason": h.reason, "since": now}
+            for h in held
+        ],
+        "ON CONFLICT (contract_id) DO UPDATE SET code = excluded.code, reason = excluded.reason",
+    )
+
+
+def _rules(today: date, old_charges: OldCharges = OldCharges.WAIT) -> Rules:
+    threshold = settings.KESTREL_CORRECTION_THRESHOLD
+    return Rules(today=today, threshold=threshold, old_charges=old_charges)
+
+
+def _without_supplier(plan: Plan) -> Plan:
+    if not plan.drafts:
+        return plan
+    plan.account.instalment = plan.contract.instalment
+    return Plan(plan.contract, plan.account, holds=[NoSupplier(), *plan.holds])
+
+
+def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) -> None:
+    save_years([(plan.contract.pk, year) for plan in plans for year in plan.changed_years])
+    proposed = {
+        plan.contract.pk: plan.account.instalment
+        for plan in plans
+        if plan.account.instalment != plan.contract.instalment
+    }
+    if proposed:
+        set_instalments(proposed)
+    if supplier is None:
+        return
+    freezer = Freezer(supplier, plans)
+    invoices = []
+    for plan in plans:
+        for draft in plan.drafts:
+            if draft.takes_back_from:
+                _take_back(plan, draft.takes_back_from)
+            closing = plan.account.closing if draft.closes else None
+            invoices.append(
+                NewInvoice(
+                    contract=plan.contract,
+                    kind=draft.kind,
+                    year_starts_on=draft.year_starts_on,
+                    period=draft.period,
+                    lines=draft.lines,
+                    vat=draft.vat,
+                    statement=freezer.statement(plan, draft),
+                    basis=basis_of(plan.account.terms, draft),
+                    days=draft.days,
+                    ending_id=closing.ending_id if closing else None,
+                )
+            )
+    issue(invoices, today=today)
+
+
+def _take_back(plan: Plan, day: date) -> None:
+    rows = BilledDays.objects.filter(ean=plan.contract.connection_id, contract=plan.contract)
+    rows.filter(starts_on__gte=day).delete()
+    rows.filter(ends_on__gt=day).update(ends_on=day)

@@ -1,0 +1,79 @@
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+from msgspec.structs import replace
+
+from apps.billing import queries
+from apps.billing.cycle.account import Year
+from apps.billing.models import BilledDays, Deduction, Invoice, Kind, SettlementYear
+from apps.billing.operations.issuing import NewInvoice, issue, save_years
+from apps.billing.rating.lines import difference
+from apps.contracts.operations import lock_contract
+from kestrel.core.periods import Period
+from kestrel.core.refusals import Conflict
+
+
+class CannotCredit(Conflict):
+    pass
+
+
+class AlreadyCredited(CannotCredit):
+    pass
+
+
+@transaction.atomic
+def issue_credit_note(number: str, *, reason: str, now: datetime) -> Invoice:
+    """Repeats the invoice with the sign reversed. The next bill run bills its days again."""
+    contract = lock_contract(queries.invoice(number).contract_id)
+    invoice = queries.invoice(number)
+    if invoice.kind == Kind.CREDIT_NOTE:
+        raise CannotCredit(f"{number} is a credit note itself.")
+    if invoice.is_credited:
+        raise AlreadyCredited(f"{number} has been credited by {invoice.credit_note}.")
+
+    year = SettlementYear.objects.get(contract=contract, starts_on=invoice.year_starts_on).state
+    if invoice.kind == Kind.INSTALMENT:
+        _drop_instalment(year, invoice)
+    else:
+        _free(year, invoice)
+    save_years([(contract.pk, year)])
+
+    deducted = invoice.statement.deducted
+    note = NewInvoice(
+        contract=contract,
+        kind=Kind.CREDIT_NOTE,
+        year_starts_on=invoice.year_starts_on,
+        period=invoice.period,
+        lines=[-line for line in invoice.lines],
+        vat=[-vat for vat in invoice.vat_lines],
+        statement=replace(
+            invoice.statement,
+            deducted=deducted and Deduction(deducted.count, -deducted.total),
+            next_instalment=None,
+        ),
+        basis=invoice.basis,
+        credits=invoice,
+        reason=reason,
+    )
+    [issued] = issue([note], today=timezone.localdate(now))
+    return queries.invoice(issued)
+
+
+def _drop_instalment(year: Year, invoice: Invoice) -> None:
+    """It is not invoiced again: the settlement has that much less to deduct."""
+    others = [each for each in year.undeducted if each.period != invoice.period]
+    if others == year.undeducted:
+        raise CannotCredit(f"A settlement has deducted {invoice}. Credit that settlement first.")
+    year.undeducted = others
+
+
+def _free(year: Year, invoice: Invoice) -> None:
+    days = BilledDays.objects.filter(ean=invoice.statement.ean, invoice=invoice)
+    for each in days:
+        year.free(Period(each.starts_on, each.ends_on))
+    days.delete()
+    year.charged = difference(year.charged, [line for line in invoice.lines if line.is_rated])
+    year.undeducted = [*invoice.basis.deducted, *year.undeducted]
+    if invoice.basis.closes:
+        year.closed_on = None

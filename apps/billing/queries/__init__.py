@@ -1,0 +1,30 @@
+"""What other apps may read about invoices, and what they may have rated."""
+
+from apps.billing.rating.terms import CannotRate
+
+from .advice import Advice, instalment_advice
+from .audit import audit
+from .explain import NoSuchLine, explain
+from .previews import Estimator, preview
+from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
+from .unbilled import Unbilled, unbilled
+
+__all__ = [
+    "Advice",
+    "CannotRate",
+    "Estimator",
+    "NoSuchInvoice",
+    "NoSuchLine",
+    "Unbilled",
+    "audit",
+    "bill_run",
+    "explain",
+    "holds",
+    "instalment_advice",
+    "invoice",
+    "invoices",
+    "preview",
+    "supplier",
+    "tax_rows",
+    "unbilled",
+]

@@ -1,0 +1,98 @@
+"""Whether the instalments will cover the settlement year."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil
+
+from apps.billing.cycle.account import Account
+from apps.billing.cycle.forecast import Forecast
+from apps.billing.queries.accounts import accounts_of
+from apps.billing.queries.measuring import measure
+from apps.billing.rating.lines import ZERO, Rating, difference
+from apps.billing.rating.parts import spans_of
+from apps.billing.rating.rate import rate
+from apps.billing.rating.sums import Sums
+from apps.contracts.models import Contract
+from apps.metering.queries import Direction, extents
+from kestrel.core.money import cents
+from kestrel.core.periods import Period, add_months
+
+
+@dataclass(frozen=True, kw_only=True)
+class Advice:
+    """Amounts include VAT."""
+
+    year: Period
+    # What the settlement will charge before instalments: usage so far, and a forecast of the rest.
+    expected_cost: Decimal
+    invoiced: Decimal
+    instalment: Decimal
+    # The days on which the year's other instalments will be invoiced.
+    to_come: list[date]
+
+    @property
+    def expected_settlement(self) -> Decimal:
+        """With the present instalment. Positive when the customer will have to pay extra."""
+        return self.expected_cost - self.invoiced - self.instalment * len(self.to_come)
+
+    @property
+    def advised(self) -> Decimal:
+        """In whole euros. With no instalment left to come, a twelfth of the year."""
+        if not self.to_come:
+            return cents(max(ceil(Fraction(self.expected_cost) / 12), 0))
+        left = Fraction(self.expected_cost - self.invoiced)
+        return cents(max(ceil(left / len(self.to_come)), 0))
+
+
+def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
+    """None for a contract that is invoiced monthly, or has ended."""
+    if contract.invoicing != Contract.Invoicing.YEARLY or (contract.ends_on or date.max) <= today:
+        return None
+    account = accounts_of([contract])[contract.pk]
+    account.terms = account.terms.for_estimates()
+    whole = account.year_of(today)
+    period = Period(whole.start, min(whole.end, contract.ends_on or date.max))
+    year = account.year(period.start)
+
+    known_until = _known_until(contract, today)
+    history = _history(contract, account, known_until, period.start)
+    forecast = Forecast(account.terms, history.items(), account.expected)
+    usage = {
+        days: history.get(days, sums)
+        for piece in period.cut_at([known_until])
+        for days, sums in forecast.usage(piece).items()
+    }
+    lines = difference(rate(account.terms, period, usage).lines, year.charged)
+    first = max(year.billed_until, year.instalments_until or date.min)
+    return Advice(
+        year=period,
+        expected_cost=Rating(lines).total,
+        invoiced=sum((each.total for each in year.undeducted), ZERO),
+        instalment=contract.instalment or ZERO,
+        to_come=[m.start for m in account.months_of(whole) if first <= m.start < period.end],
+    )
+
+
+def _known_until(contract: Contract, today: date) -> date:
+    """The first day that the meter has not sent in full."""
+    extent = extents([contract.connection_id]).get((contract.connection_id, Direction.IMPORT))
+    if extent is None:
+        return today
+    days = extent.period
+    return min(today, days.end if extent.ends_at == days.ends_at else days.last_day)
+
+
+def _history(
+    contract: Contract, account: Account, until: date, year_start: date
+) -> dict[Period, Sums]:
+    """The customer's own last twelve months at this address, less the spans that have gaps."""
+    own = Contract.objects.filter(customer=contract.customer_id, connection=contract.connection_id)
+    start = contract.starts_on
+    for earlier in own.order_by("-starts_on"):
+        start = earlier.starts_on if earlier.ends_on == start else start
+    period = Period(add_months(until, -12), until).within(start, None)
+    spans = spans_of(account.terms, period, (year_start,)) if period else ()
+    found = measure([(contract.connection_id, span) for span in spans]).values()
+    return {each.measured.period: each.measured.sums for each in found if not each.gap}

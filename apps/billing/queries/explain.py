@@ -1,0 +1,121 @@
+"""The intervals and prices behind an invoice's line, as they were when it was issued."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby
+
+from apps.billing.cycle.account import Measured
+from apps.billing.market.queries import market_prices
+from apps.billing.models import Invoice, Kind, Line, LineKind, line_label
+from apps.billing.queries.measuring import hull
+from apps.billing.rating.lines import PER_DAY, ZERO
+from apps.billing.rating.sums import PRICE_SCALE
+from apps.billing.rating.terms import in_force
+from apps.metering.queries import QUARTER, Quality, off_peak_mask, read_usage
+from kestrel.core.money import rounded
+from kestrel.core.periods import midnight
+from kestrel.core.refusals import NotFound
+
+HEADER = ("what", "start", "import", "export", "quality", "quantity", "price", "amount")
+EXPORTS = {LineKind.FEED_IN, LineKind.FEED_IN_NETTED, LineKind.FEED_IN_COST}
+RATES = {LineKind.SUPPLY_NORMAL: False, LineKind.SUPPLY_OFF_PEAK: True}
+
+Row = tuple[object, ...]
+
+
+class NoSuchLine(NotFound):
+    pass
+
+
+def explain(invoice: Invoice, line_number: int) -> tuple[Sequence[str], list[Row]]:
+    """A header and rows that add up to the line, which is counted from 1 in `invoice.lines`.
+
+    The last rows give the sum of the intervals or days, what separates that from the line, and
+    the line itself. A credit note is explained by the invoice that it credits.
+    """
+    if not 1 <= line_number <= len(invoice.lines):
+        raise NoSuchLine(f"{invoice} has {len(invoice.lines)} lines, and no line {line_number}.")
+    line = invoice.lines[line_number - 1]
+    original = -line if invoice.kind == Kind.CREDIT_NOTE else line
+    if line.kind in PER_DAY:
+        rows = _days(invoice, original)
+    elif line.is_rated:
+        rows = list(_intervals(invoice, original))
+    else:
+        rows = _deducted(invoice, original)
+
+    quantity = sum((_number(row[-3]) for row in rows), ZERO)
+    amount = sum((_number(row[-1]) for row in rows), ZERO)
+    rest = (original.quantity - quantity, original.amount - amount)
+    if rows:
+        rows.append(_summary("Sum of the above", quantity, None, amount))
+        if any(rest):
+            why = "Netting, tax bands, minimums or earlier invoices" if rest[0] else "Rounding"
+            why = "Minimums or earlier invoices" if not rest[0] and abs(rest[1]) * 100 > 1 else why
+            rows.append(_summary(why, rest[0], None, rest[1]))
+    if invoice.credits:
+        what = f"Charged on {invoice.credits}"
+        rows.append(_summary(what, original.quantity, line.price, original.amount))
+    what = f"{invoice}, line {line_number}: {line_label(line)}"
+    return HEADER, [*rows, _summary(what, line.quantity, line.price, line.amount)]
+
+
+def _days(invoice: Invoice, line: Line) -> list[Row]:
+    rated = [day for each in _spans(invoice, line) for day in each.period]
+    return [("day", midnight(day), None, None, None, 1, line.price, line.price) for day in rated]
+
+
+def _deducted(invoice: Invoice, line: Line) -> list[Row]:
+    places = [LineKind.INSTALMENT_SUPPLY, LineKind.INSTALMENT_GRID, LineKind.INSTALMENT_TAXES]
+    if line.kind not in places:
+        return []
+    place = places.index(line.kind)
+    return [
+        ("instalment", each.period.starts_at, *[None] * 3, -each.count, None, -each.nets[place])
+        for each in invoice.basis.deducted
+        if each.vat_rate == line.vat_rate
+    ]
+
+
+def _spans(invoice: Invoice, line: Line) -> list[Measured]:
+    return [each for each in invoice.basis.measured if each.period.start in line.period]
+
+
+def _intervals(invoice: Invoice, line: Line) -> Iterator[Row]:
+    ean, basis, exported = invoice.statement.ean, invoice.basis, line.kind in EXPORTS
+    for (versions, market_version), group in groupby(
+        _spans(invoice, line), key=lambda each: (each.versions, each.market_version)
+    ):
+        spans = [each.period for each in group]
+        period = hull(spans)
+        usage = read_usage([ean], period, as_of={ean: versions})
+        imports, exports = usage.imports.values[0].tolist(), usage.exports.values[0].tolist()
+        qualities = (usage.exports if exported else usage.imports).qualities[0].tolist()
+        market = None if line.price else market_prices(period, as_of=market_version).values.tolist()
+        off_peak = off_peak_mask(period, basis.off_peak_from) if basis.off_peak_from else None
+        starts_at, first = period.starts_at, 0
+        for days in spans:
+            factor = in_force(basis.gas_factors, days.start)
+            floor = next((terms for part, *terms in basis.floors if days.start in part), None)
+            slots = range(first, first + (days.ends_at - days.starts_at) // QUARTER)
+            first = slots.stop
+            for slot in slots:
+                if off_peak is not None and off_peak[slot] != RATES.get(line.kind, off_peak[slot]):
+                    continue
+                volumes = [Decimal(side[slot]).scaleb(-3) for side in (imports, exports)]
+                quantity = volumes[exported] * (factor.value if factor else 1)
+                price = line.price or ZERO
+                if market and line.price is None:
+                    price = Decimal(market[slot]) / PRICE_SCALE
+                    if exported:
+                        price = -max(price, floor[0] * (price + floor[1]) if floor else price)
+                start, quality = starts_at + QUARTER * slot, Quality(qualities[slot]).name.lower()
+                yield ("interval", start, *volumes, quality, quantity, price, quantity * price + 0)
+
+
+def _summary(what: str, quantity: Decimal, price: Decimal | None, amount: Decimal) -> Row:
+    return (what, None, None, None, None, rounded(quantity, 3), price, amount)
+
+
+def _number(cell: object) -> Decimal:
+    return Decimal(cell) if isinstance(cell, int | Decimal) else ZERO

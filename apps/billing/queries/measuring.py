@@ -1,0 +1,180 @@
+"""Reading intervals and market prices, and summing them per span."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
+
+import numpy as np
+from django.utils import timezone
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from apps.billing.cycle.account import Measured
+from apps.billing.market.queries import market_prices
+from apps.billing.rating.parts import Span
+from apps.billing.rating.sums import Sums, sum_intervals
+from apps.billing.rating.terms import CannotRate
+from apps.metering import queries as metering
+from kestrel.core.periods import Period
+
+# How many months of a connection are in memory at once: about 100 kB each.
+MONTHS_PER_READ = 1000
+
+
+class MissingReadings(CannotRate):
+    pass
+
+
+class ReadingsUnderReview(CannotRate):
+    pass
+
+
+class CoarseReadings(CannotRate):
+    pass
+
+
+class MissingMarketPrices(CannotRate):
+    pass
+
+
+class Summed(Struct, frozen=True, gc=False):
+    """Where there is a `gap`, the sums count it as zero, and must not be billed."""
+
+    measured: Measured
+    gap: CannotRate | None = None
+    # Import and export per day; only where the intervals have just been read.
+    daily: tuple[list[int], list[int]] | None = None
+
+
+class Market:
+    """The market prices of these spans, read once."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        periods = [span.period for span in spans if span.dynamic]
+        self._found = market_prices(hull(periods)) if periods else None
+        self._methods: dict[Span, int] = {}
+        self.version = self._found.version if self._found else 0
+
+    def prices(self, span: Span) -> NDArray[np.int64] | None:
+        if not (self._found and span.dynamic):
+            return None
+        return self._found.values[columns(self._found.period, span.period)]
+
+    def gap(self, span: Span) -> CannotRate | None:
+        if self._found and span.dynamic:
+            missing = self._found.missing[columns(self._found.period, span.period)]
+            if missing.any():
+                return MissingMarketPrices(f"Market prices are missing for {_when(span, missing)}.")
+        return None
+
+    def method(self, span: Span) -> int:
+        """Changes whenever the same readings would give other sums."""
+        if span not in self._methods:
+            prices = self.prices(span)
+            how = f"{span.off_peak_from} {span.floor} {bool(self.gap(span))}".encode()
+            self._methods[span] = zlib.crc32(how + (b"" if prices is None else prices.tobytes()))
+        return self._methods[span]
+
+    def sums(
+        self, span: Span, imported: NDArray[np.integer], exported: NDArray[np.integer]
+    ) -> list[Sums]:
+        mask = (
+            metering.off_peak_mask(span.period, span.off_peak_from) if span.off_peak_from else None
+        )
+        prices = self.prices(span)
+        return sum_intervals(imported, exported, off_peak=mask, prices=prices, floor=span.floor)
+
+
+def measure(
+    wanted: Collection[tuple[str, Span]], market: Market | None = None
+) -> dict[tuple[str, Span], Summed]:
+    """For each EAN and span, from the store."""
+    market = market or Market(span for _, span in wanted)
+    found = {}
+    for window in _windows(wanted):
+        eans = sorted({ean for group in window.values() for ean in group})
+        usage = metering.read_usage(eans, hull([span.period for span in window]))
+        row_of = {ean: row for row, ean in enumerate(eans)}
+        for span, group in window.items():
+            rows = sorted(row_of[ean] for ean in group)
+            for row, summed in zip(rows, _summed(usage, rows, span, market), strict=True):
+                found[eans[row], span] = summed
+    return found
+
+
+def hull(periods: Collection[Period]) -> Period:
+    return Period(min(each.start for each in periods), max(each.end for each in periods))
+
+
+def columns(whole: Period, days: Period) -> slice:
+    """Where these days lie among the intervals of the whole."""
+    first, slots = metering.slots_of(whole).start, metering.slots_of(days)
+    return slice(slots.start - first, slots.stop - first)
+
+
+def _windows(wanted: Iterable[tuple[str, Span]]) -> Iterator[dict[Span, set[str]]]:
+    """What to read together: a month of many connections, or many months of a few."""
+    groups: dict[Span, set[str]] = defaultdict(set)
+    for ean, span in wanted:
+        groups[span].add(ean)
+    months: dict[date, dict[Span, set[str]]] = defaultdict(dict)
+    for span, group in groups.items():
+        months[span.period.start.replace(day=1)][span] = group
+
+    window: dict[Span, set[str]] = {}
+    eans: set[str] = set()
+    opened_on = date.min
+    for month, spans in sorted(months.items()):
+        theirs = set().union(*spans.values())
+        if len(eans | theirs) * ((month - opened_on).days // 28 + 1) > MONTHS_PER_READ:
+            if window:
+                yield window
+            window, eans, opened_on = {}, set(), month
+        window |= spans
+        eans |= theirs
+    if window:
+        yield window
+
+
+def _summed(usage: metering.Usage, rows: list[int], span: Span, market: Market) -> Iterator[Summed]:
+    # Taking all rows as a slice copies nothing.
+    at = (rows if len(rows) < len(usage.eans) else slice(None), columns(usage.period, span.period))
+    sides = {"import": usage.imports, "export": usage.exports}
+    starts = metering.day_offsets(span.period)[:-1]
+    gaps: dict[int, CannotRate] = {}
+    values, estimated, daily = [], [], []
+    for name, series in sides.items():
+        volumes, qualities = series.values[at], series.qualities[at]
+        values.append(volumes)
+        daily.append(np.add.reduceat(volumes, starts, axis=1, dtype=np.int64).tolist())
+        guessed = qualities == metering.Quality.ESTIMATED.value
+        estimated.append((volumes * guessed).sum(axis=1).tolist() if guessed.any() else None)
+        checks = [
+            (MissingReadings, series.missing[at], "are missing"),
+            (ReadingsUnderReview, series.held[at], "wait for staff to check them"),
+        ]
+        if span.dynamic:
+            coarse = qualities == metering.Quality.COARSE.value
+            checks.append(
+                (CoarseReadings, coarse, "are coarser than the hour a dynamic price needs")
+            )
+        for refusal, mask, trouble in checks:
+            for place in np.flatnonzero(mask.any(axis=1)).tolist():
+                ean, when = usage.eans[rows[place]], _when(span, mask[place])
+                gaps.setdefault(place, refusal(f"The {name} readings of {ean} {trouble}: {when}."))
+
+    method, unpriced = market.method(span), market.gap(span)
+    guesses = zip(*(each or [0] * len(rows) for each in estimated), strict=True)
+    every = zip(rows, market.sums(span, *values), guesses, *daily, strict=True)
+    for place, (row, sums, guess, imports, exports) in enumerate(every):
+        versions = (usage.imports.versions[row], usage.exports.versions[row])
+        measured = Measured(span.period, sums, guess, versions, market.version, method)
+        yield Summed(measured, gaps.get(place) or unpriced, (imports, exports))
+
+
+def _when(span: Span, mask: NDArray[np.bool_]) -> str:
+    first = timezone.localtime(span.period.starts_at + metering.QUARTER * int(mask.argmax()))
+    count = int(mask.sum())
+    some = "1 quarter-hour" if count == 1 else f"{count} quarter-hours"
+    return f"{some} of {span.period}, from {first:%Y-%m-%d %H:%M}"

@@ -1,0 +1,93 @@
+"""Costs that are shown and not invoiced."""
+
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.billing.queries.measuring import Market, columns, measure
+from apps.billing.queries.terms import terms_of
+from apps.billing.rating.lines import ZERO, Rating
+from apps.billing.rating.parts import spans_of
+from apps.billing.rating.rate import rate
+from apps.billing.rating.terms import CannotRate
+from apps.contracts.models import Contract, Product
+from kestrel.core.periods import Period, add_months
+from kestrel.core.refusals import Refusal
+
+MOST_YEARS = 10
+
+Volumes = NDArray[np.integer]
+
+
+class OutsideContract(CannotRate):
+    pass
+
+
+class PeriodTooLong(Refusal):
+    pass
+
+
+def preview(contract: Contract, period: Period) -> Rating:
+    """What one invoice for these days would charge, before instalments."""
+    if period.end > add_months(period.start, 12 * MOST_YEARS):
+        raise PeriodTooLong(f"A preview covers {MOST_YEARS} years at most.")
+    if period.within(contract.starts_on, contract.ends_on) != period:
+        until = f" to {contract.ends_on}" if contract.ends_on else ""
+        raise OutsideContract(
+            f"{contract} runs from {contract.starts_on}{until}, which does not cover {period}."
+        )
+    terms = terms_of([contract])[contract.pk]
+    wanted = [(contract.connection_id, span) for span in spans_of(terms, period)]
+    found = measure(wanted)
+    for key in wanted:
+        if gap := found[key].gap:
+            raise gap
+    return rate(
+        terms, period, {each.measured.period: each.measured.sums for each in found.values()}
+    )
+
+
+class Estimator:
+    """Rates any usage of a period, as often as needed and with no further queries.
+
+    It never refuses: what the terms lack is filled in, and a missing market price counts as zero.
+    `product` stands in for the contract's own, `netting` overrides the tax rows, and `prices_on`
+    applies that day's prices, fees and taxes to the whole period.
+    """
+
+    def __init__(
+        self,
+        contract: Contract,
+        period: Period,
+        *,
+        product: Product | None = None,
+        netting: bool | None = None,
+        prices_on: date | None = None,
+    ) -> None:
+        terms = terms_of([contract], product=product)[contract.pk].for_estimates()
+        terms = terms.as_on(prices_on) if prices_on else terms
+        self._terms = terms if netting is None else terms.with_netting(netting)
+        self._period = period
+        spans = spans_of(self._terms, period)
+        self._market = Market(spans)
+        self.lacks_market_prices = any(map(self._market.gap, spans))
+
+    def rate(
+        self, imported: Volumes, exported: Volumes, *, until: date | None = None, places: int = 2
+    ) -> Rating:
+        """The volumes are in Wh or litres, one for each quarter-hour of the whole period."""
+        period = Period(self._period.start, until or self._period.end)
+        usage = {}
+        for span in spans_of(self._terms, period):
+            at = (np.newaxis, columns(self._period, span.period))
+            [usage[span.period]] = self._market.sums(span, imported[at], exported[at])
+        return rate(self._terms, period, usage, places=places)
+
+    def exact_total(
+        self, imported: Volumes, exported: Volumes, *, until: date | None = None
+    ) -> Decimal:
+        """With VAT, and not rounded to cents: for charts of differences between totals."""
+        lines = self.rate(imported, exported, until=until, places=6).lines
+        return sum((line.amount * (1 + line.vat_rate) for line in lines), ZERO)

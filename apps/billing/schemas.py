@@ -1,0 +1,189 @@
+"""The API's forms, which the operations take too."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field
+from stdnum import bic
+from stdnum.eu import at_02
+
+from apps.billing.models import BillRun, Group, Invoice, Kind, LineKind, Supplier
+from apps.billing.models.taxes import trimmed
+from apps.contracts.schemas.fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason
+from kestrel.core.schema import Day, Schema
+
+
+def _fields(form: type[Schema], row: object, **given: object) -> dict[str, object]:
+    """The form's fields: those given, and the others from the row's attributes."""
+    return {name: getattr(row, name) for name in form.model_fields if name not in given} | given
+
+
+def _bic(text: str) -> str:
+    if text and not bic.is_valid(text):
+        raise ValueError(f"{text!r} is not a BIC")
+    return bic.compact(text)
+
+
+def _creditor_id(text: str) -> str:
+    if text and not at_02.is_valid(text):
+        raise ValueError(f"{text!r} is not a SEPA creditor id; check it for a typing error")
+    return at_02.compact(text)
+
+
+Registration = Annotated[
+    str, Field(min_length=1, max_length=32, coerce_numbers_to_str=True), OneLine
+]
+Share = Annotated[Decimal, Field(ge=0, le=1, decimal_places=4), AfterValidator(trimmed)]
+
+
+class SupplierForm(Schema):
+    name: Name
+    email: Annotated[Email, Field(min_length=1)]
+    phone: Annotated[str, Field(max_length=40), OneLine] = ""
+    website: Annotated[str, Field(max_length=200), OneLine] = ""
+    address: Address
+    vat_id: Registration
+    chamber_of_commerce: Registration
+    iban: Iban
+    bic: Annotated[str, Field(max_length=20), AfterValidator(_bic)] = ""
+    creditor_id: Annotated[str, Field(max_length=35), AfterValidator(_creditor_id)] = ""
+
+    @classmethod
+    def of(cls, supplier: Supplier) -> "SupplierForm":
+        return cls.model_validate(_fields(cls, supplier, address=Address.model_validate(supplier)))
+
+
+class BandForm(Schema):
+    up_to: int = Field(gt=0, le=10**12, description="In kWh or m³ a year")
+    rate: Rate
+
+
+def _rising(bands: list[BandForm]) -> list[BandForm]:
+    if any(lower.up_to >= upper.up_to for lower, upper in pairwise(bands)):
+        raise ValueError("Each band must end above the one before it")
+    return bands
+
+
+Bands = Annotated[list[BandForm], Field(min_length=1, max_length=20), AfterValidator(_rising)]
+
+
+class TaxRowForm(Dated):
+    vat: Share
+    netting: bool
+    feed_in_minimum: Share | None = None
+    reduction_per_year: Decimal = Field(ge=0, lt=10**8, decimal_places=2)
+    provisional: bool = False
+    electricity: Bands
+    gas: Bands
+
+
+class Days(Schema):
+    starts_on: date = Field(alias="from")
+    ends_on: date = Field(alias="to")
+
+
+class LineOut(Days):
+    kind: LineKind
+    group: Group
+    band: int = Field(description="Of the energy tax, from 1; otherwise 0")
+    quantity: Decimal
+    price: Decimal | None = Field(description="Per unit; null where it differs per interval")
+    amount: Decimal
+    vat_rate: Decimal
+
+
+class Amounts(Schema):
+    lines: list[LineOut]
+    net: Decimal
+    vat: Decimal
+    total: Decimal
+
+
+class PreviewOut(Amounts):
+    warnings: list[str]
+
+
+class VatOut(Schema):
+    rate: Decimal
+    base: Decimal
+    amount: Decimal
+
+
+class InvoiceOut(Amounts, Days):
+    """`total` is what is left to pay: deducted instalments are among the lines."""
+
+    number: str
+    kind: Kind
+    contract: str
+    customer: str
+    issued_on: date
+    due_on: date
+    vat_lines: list[VatOut]
+    instalments_deducted: Decimal = Field(description="With VAT")
+    next_instalment: Decimal | None
+    credits: str | None = Field(description="The invoice that this credit note cancels")
+    credited_by: str | None
+
+    @classmethod
+    def of(cls, invoice: Invoice) -> "InvoiceOut":
+        deducted = invoice.statement.deducted
+        fields = _fields(
+            cls,
+            invoice,
+            contract=invoice.contract_id,
+            customer=invoice.customer_id,
+            instalments_deducted=deducted.total if deducted else Decimal("0.00"),
+            next_instalment=invoice.statement.next_instalment,
+            credits=invoice.credits.number if invoice.credits else None,
+            credited_by=invoice.credit_note.number if invoice.is_credited else None,
+        )
+        return cls.model_validate(fields)
+
+
+class CreditNoteIn(Schema):
+    reason: Annotated[Reason, Field(min_length=1)]
+
+
+class BillRunIn(Schema):
+    until: Day
+    dry_run: bool = False
+
+
+class HeldOut(Schema):
+    contract: str
+    code: str
+    reason: str
+
+
+class BillRunSummary(Schema):
+    id: int
+    status: Literal["running", "done"]
+    until: date
+    dry_run: bool
+    started_at: datetime
+    contracts: int
+    checked: int
+    issued: int = Field(description="In a dry run: how many would be")
+    total: Decimal
+    notes: list[str]
+
+    @classmethod
+    def of(cls, run: BillRun) -> Self:
+        # The progress is read first, so that a run that is done has all its holds.
+        progress = run.progress
+        fields = _fields(
+            cls,
+            run,
+            status="done" if progress.is_done else "running",
+            contracts=progress.contracts,
+            checked=progress.checked,
+            issued=progress.issued,
+            total=progress.total,
+        )
+        return cls.model_validate(fields)
+
+
+class BillRunOut(BillRunSummary):
+    held: list[HeldOut]

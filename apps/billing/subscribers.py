@@ -1,0 +1,27 @@
+from collections.abc import Sequence
+
+from django.utils import timezone
+
+from apps.billing import operations
+from apps.billing.events import RunBillingBatch
+from apps.billing.queries.accounts import BOOKING
+from apps.metering.events import ReadingReceived
+from apps.metering.queries import metered_eans
+from kestrel.events.bus import Rebuild, handles, subscriber
+
+
+@subscriber(
+    BOOKING,
+    to=[ReadingReceived],
+    replayable=True,
+    rebuild=Rebuild(subjects=metered_eans, apply=operations.book_everything),
+)
+def book_changed_months(events: Sequence[ReadingReceived]) -> None:
+    """Notes which months changed, so that a bill run knows what to read again."""
+    operations.book(events)
+
+
+@handles(RunBillingBatch)
+def run_billing_batch(command: RunBillingBatch) -> None:
+    """Issues all that is due on one batch of contracts."""
+    operations.run_batch(command.batch_id, now=timezone.now())

@@ -1,0 +1,11 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from apps.billing import operations
+from kestrel.events.bus import periodic
+
+
+@periodic(every=timedelta(minutes=1))
+def start_scheduled_bill_run() -> None:
+    operations.start_scheduled_run(now=timezone.now())
