@@ -19,6 +19,7 @@ INSTALLED_APPS = [
     "kestrel.demo",
     "apps.portal",
     "apps.billing.collection",
+    "apps.billing.documents",
     "apps.billing",
     "apps.billing.ledger",
     "apps.billing.market",

@@ -1,0 +1,1 @@
+"""The invoice as the customer gets it: a PDF, by mail."""

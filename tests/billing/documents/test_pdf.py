@@ -1,0 +1,159 @@
+import io
+import re
+
+import pytest
+from django.utils import timezone
+from pypdf import PdfReader
+
+from apps.billing import operations
+from apps.billing.documents.content import WORDS
+from tests.support.billing import add_supplier, bill, confirm_taxes, invoices, send_days
+from tests.support.bus import drain
+from tests.support.contracts import EAN, add_household
+from tests.support.metering import registers, upload_registers
+
+
+def text_of(pdf):
+    pages = PdfReader(io.BytesIO(pdf)).pages
+    return " ".join(" ".join(page.extract_text() for page in pages).split())
+
+
+def pdf_of(api, invoice):
+    response = api.get(f"/invoices/{invoice['number']}/pdf", expect=200)
+    assert response["Content-Type"] == "application/pdf"
+    return response.content
+
+
+def september(api, **customer):
+    """288 kWh at 0.25, of which one day is estimated."""
+    add_supplier(api)
+    customer = {"language": "en"} | customer
+    terms = {"from_": "2026-09-01", "invoicing": "monthly", "fixedUntil": "2027-09-01"}
+    add_household(api, customer=customer, **terms)
+    send_days(api, "2026-09-01", "2026-09-30")
+    send_days(api, "2026-09-30", "2026-10-01", quality="estimated")
+    upload_registers(api, registers("2026-09-01", 1000), registers("2026-10-01", 1288))
+    bill(api, "2026-10-01")
+    (invoice,) = invoices(api)
+    return invoice
+
+
+def test_an_invoice_states_what_the_law_asks(api):
+    invoice = september(api)
+
+    text = text_of(pdf_of(api, invoice))
+
+    for stated in [
+        invoice["number"],
+        "Date 6 October 2026",
+        "1 September 2026 to 30 September 2026",
+        EAN,
+        "Kerkstraat 12, 1011 AB Amsterdam",
+        "Sample Energy",
+        "Proefweg 2",
+        "service@example.com",
+        "VAT id NL000099998B57",
+        "Chamber of commerce 87654321",
+        "Sample single",
+        "Taken from the grid 288.000 kWh",
+        "of which estimated 9.600 kWh",
+        "1,000.000",
+        "1,288.000",
+        "Supply € 78.00",
+        "Grid € 30.00",
+        f"Total without VAT € {invoice['net']}",
+        f"VAT 21% on € {invoice['net']} € {invoice['vat']}",
+        f"To pay € {invoice['total']}",
+        "NL91 ABNA 0417 1643 00 on or soon after 20 October 2026",
+        "Fixed term ends 1 September 2027",
+        "Geschillencommissie",
+        "Switching supplier",
+    ]:
+        assert stated in text
+
+
+def test_a_dutch_customer_gets_dutch_words_and_numbers(api):
+    invoice = september(api, language="nl", iban=..., mandateSignedOn=...)
+
+    text = text_of(pdf_of(api, invoice))
+
+    assert f"Te betalen € {invoice['total'].replace('.', ',')}" in text
+    assert "1.288,000" in text
+    assert "uiterlijk 20 oktober 2026 over naar NL02 ABNA 0123 4567 89" in text
+
+
+def test_both_languages_have_every_phrase_with_the_same_blanks():
+    dutch, english = (
+        {key: sorted(re.findall(r"{\w+}", phrase)) for key, phrase in WORDS[language].items()}
+        for language in ("nl", "en")
+    )
+
+    assert dutch == english
+
+
+def test_a_name_full_of_markup_stays_text(api):
+    name = '#panic("x") *Zoë* $a$ <b> @c {due} \\ ]'
+
+    assert name in text_of(pdf_of(api, september(api, name=name)))
+
+
+def test_the_document_stays_the_same_when_the_customer_and_supplier_change(api, clock):
+    invoice = september(api)
+    first = pdf_of(api, invoice)
+
+    clock.set("2026-12-01T12:00:00+01:00")
+    add_supplier(api, name="Renamed Energy")
+    api.patch("/customers/C-1", {"name": "Renamed", "language": "nl"}, expect=200)
+
+    assert pdf_of(api, invoice) == first
+
+
+def test_a_credit_note_names_the_invoice_that_it_cancels(api):
+    invoice = september(api)
+    operations.issue_credit_note(invoice["number"], reason="Wrong meter.", now=timezone.now())
+
+    text = text_of(pdf_of(api, invoices(api)[-1]))
+
+    assert f"This cancels invoice {invoice['number']}. Wrong meter." in text
+    assert f"To receive € {invoice['total']}" in text
+
+
+@pytest.fixture
+def solar_year(api, clock):
+    clock.set("2027-07-02T12:00:00+02:00")
+    add_supplier(api)
+    confirm_taxes(api)
+    prices = [{"from": "2026-01-01", "rate": "0.15", "perDay": "0.2", "feedIn": "0.08"}]
+    terms = {"from_": "2026-07-01", "instalment": "50.00"}
+    add_household(api, customer={"language": "en"}, product={"prices": prices}, **terms)
+    send_days(api, "2026-07-01", "2027-07-01", "0.08")
+    send_days(api, "2026-07-01", "2027-07-01", "0.09", direction="export")
+    bill(api, "2027-06-01")
+    bill(api, "2027-07-01")
+    return {invoice["kind"]: invoice for invoice in invoices(api)}
+
+
+def test_a_yearly_settlement_opens_with_a_summary(api, solar_year):
+    text = text_of(pdf_of(api, solar_year["settlement"]))
+
+    assert text.index("Summary") < text.index("Specification")
+    assert "Instalments invoiced (12), with VAT -€ 600.00" in text
+    assert f"Your monthly instalment will be € {solar_year['instalment']['total']}" in text
+    assert "Fed into the grid 3,153.600 kWh" in text
+    assert "An advance on your energy costs" in text_of(pdf_of(api, solar_year["instalment"]))
+
+
+def test_the_invoice_is_mailed_with_its_pdf(api, inbox):
+    invoice = september(api, name="Zoë & <Co>")
+    drain()
+
+    (message,) = inbox.messages
+    (attachment,) = message.iter_attachments()
+    assert message["To"] == "c1@example.com"
+    assert message["Subject"] == f"Settlement {invoice['number']} from Sample Energy"
+    assert "Dear Zoë & <Co>," in message.get_body().get_content()
+    assert attachment.get_content() == pdf_of(api, invoice)
+
+
+def test_an_unknown_invoice_is_not_found(api):
+    assert api.get("/invoices/nope/pdf", expect=404).json()["code"] == "no_such_invoice"
