@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Modules are compiled when first used, not at install, so the result has to be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint lock
+.PHONY: demo test test-all chaos lint lock
 
 demo: .venv/.run
 	$(BIN)/kestrel demo
@@ -11,6 +13,11 @@ test: .venv/.dev
 
 test-all: test
 	$(BIN)/pytest -m system
+
+SEED ?= 1
+ROUNDS ?= 30
+chaos: .venv/.dev
+	CHAOS_SEED=$(SEED) CHAOS_ROUNDS=$(ROUNDS) $(BIN)/pytest -s tests/chaos
 
 lint: .venv/.dev
 	$(BIN)/ruff check
@@ -26,6 +33,7 @@ lock:
 	$(LOCK) -o requirements/dev.txt -c requirements/run.txt --all-extras --group dev
 
 .venv/.%: requirements/%.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Kestrel needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --no-deps --no-compile -r $< -e .
 	touch $@

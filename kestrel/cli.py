@@ -1,5 +1,6 @@
 """The `kestrel` command, which is also `python manage.py`."""
 
+import gc
 import os
 import signal
 import sys
@@ -36,6 +37,8 @@ class CommandLine(ManagementUtility):
 
     def fetch_command(self, subcommand: str) -> BaseCommand:
         command = super().fetch_command(subcommand)
+        gc.freeze()  # what start-up has made stays for good, so no collection need visit it
+        gc.enable()
         if self.argv[1:2] != [subcommand]:  # fetched for its help text
             return command
         if subcommand == "makemigrations":
@@ -43,13 +46,14 @@ class CommandLine(ManagementUtility):
             connection.settings_dict["ENGINE"] = "django.db.backends.dummy"
         if subcommand not in LEAVE_THE_TABLES_ALONE and schema.is_private():
             # --help or a mistake ends the command here, before a server is started for it.
-            command._called_from_command_line = True
+            command._called_from_command_line = True  # type: ignore[attr-defined]
             command.create_parser(self.prog_name, subcommand).parse_args(self.argv[2:])
             schema.migrate()
         return command
 
 
 def main() -> None:
+    gc.disable()  # until the command is loaded
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kestrel.settings")
     if sys.argv[1:] in (["--version"], ["version"]):
         print("Kestrel", version("kestrel"))

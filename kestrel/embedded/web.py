@@ -5,10 +5,9 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import waitress
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-from waitress.server import BaseWSGIServer, MultiSocketServer
+from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
 
 from kestrel.core.refusals import Refusal
 
@@ -36,7 +35,7 @@ def listen(claimed: socket.socket) -> BaseWSGIServer | MultiSocketServer:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short queue
     application = get_wsgi_application()
     with _refusing(claimed.getsockname()[1]):
-        return waitress.create_server(
+        return create_server(
             application,
             sockets=[claimed],
             threads=THREADS,

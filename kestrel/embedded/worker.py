@@ -39,7 +39,7 @@ def working() -> Iterator[None]:
     try:
         yield
     finally:
-        state.should_stop = os.EX_OK
+        state.should_stop = os.EX_OK  # type: ignore[assignment]
         thread.join(GRACE_SECONDS)
         if state.active_requests:
             logger.warning("Not waiting for a long task; it runs again after the next start.")
