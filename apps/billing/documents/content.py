@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
-from django.utils.formats import date_format
 from stdnum import iban
 
 from apps.billing.cycle.drafts import Kind
@@ -45,7 +44,7 @@ class Content:
             "words": self.words,
             "title": kind_label(invoice.kind, invoice.language),
             "number": invoice.number,
-            "supplier": [supplier.name, *supplier.address, *contact],
+            "supplier": [supplier.name, ", ".join(supplier.address), *contact],
             "small_print": [
                 supplier.name,
                 f"{self.say('chamber')} {supplier.chamber_of_commerce}",
@@ -156,10 +155,11 @@ class Content:
     def _registers(self) -> Iterator[list[str]]:
         readings = [*self.stated.opening, *self.stated.closing]
         for each in sorted(readings, key=lambda each: each.direction != "import"):
+            read_at = timezone.localtime(each.read_at)
             yield [
                 self.say(f"{each.direction}ed"),
                 each.meter,
-                date_format(timezone.localtime(each.read_at), "j M Y H:i"),
+                f"{short_date(read_at.date())} {read_at:%H:%M}",
                 *(
                     "" if x is None else number(x, 3)
                     for x in (each.normal, each.off_peak, each.total)
@@ -168,10 +168,11 @@ class Content:
 
     def _chart(self) -> dict[str, Any]:
         by, points = self.stated.chart_by, self.stated.chart
+        label = notation.short_month if by == "month" else lambda day: str(day.day)
         return {
             "title": self.say(f"per_{by}", unit=self.unit),
             "bars": [
-                (date_format(x.starts_on, "j" if by == "day" else "M"), x.imported, x.exported)
+                (label(x.starts_on), x.imported, x.exported)
                 for x in points
             ],
         }

@@ -8,15 +8,16 @@
 #set document(title: data.title + " " + data.number, author: data.supplier.first(), date: none)
 #set text(font: "Source Sans Pro", size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
 #set table(stroke: none, inset: (x: 0pt, y: 3pt), column-gutter: 0pt)
-#set page(paper: "a4", margin: (x: 20mm, top: 18mm, bottom: 22mm), footer: context {
+#set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: 19mm), footer: context {
   set text(7.5pt, quiet)
   grid(columns: (1fr, auto), gutter: 8mm,
     data.small_print.join("  ·  "),
     [#data.number #h(1em) #counter(page).display("1 / 1", both: true)])
 })
-#show heading.where(level: 1): set text(20pt, weight: "semibold")
+#show heading.where(level: 1): set text(18pt, weight: "semibold")
+#show heading.where(level: 1): set block(above: 5mm)
 #show heading.where(level: 2): set text(11.5pt, taken, weight: "semibold")
-#show heading.where(level: 2): set block(above: 7mm, below: 2.5mm)
+#show heading.where(level: 2): set block(above: 5.5mm, below: 2mm)
 
 #let semibold = text.with(weight: "semibold")
 #let faint = text.with(fill: quiet)
@@ -26,7 +27,7 @@
   ..rows.slice(0, -1).flatten(), table.hline(stroke: 0.6pt + ink), ..rows.last().map(semibold))
 
 // Bars are in Wh or litres, and the scale in whole kWh or m³.
-#let chart(bars, height: 30mm) = layout(size => {
+#let chart(bars, height: 24mm) = layout(size => {
   let highest = calc.max(1000, ..bars.map(bar => calc.max(bar.at(1), bar.at(2)))) / 1000
   let magnitude = calc.pow(10, int(calc.log(highest)))
   let top-value = calc.ceil(highest / magnitude / 2) * magnitude * 2
@@ -57,17 +58,16 @@
   block(above: 1mm)[#data.chart.title #h(1fr) #key(taken, words.imported) #if has-export { key(fed, words.exported) }]
 })
 
-#grid(columns: (1fr, 62mm), gutter: 8mm,
+#grid(columns: (1fr, 62mm), gutter: 6mm,
   text(16pt, taken, weight: "bold", data.supplier.first()),
   faint(data.supplier.slice(1).join(linebreak())),
   pad(top: 3mm, text(10.5pt, data.customer.join(linebreak()))),
   facts(data.references))
 
-#v(3mm)
 = #data.title
 #facts(data.supply)
 
-#block(fill: tint, inset: 5mm, radius: 2mm, width: 100%, above: 5mm, grid(
+#block(fill: tint, inset: (x: 5mm, y: 4mm), radius: 2mm, width: 100%, above: 5mm, grid(
   columns: (auto, 1fr), gutter: 9mm, align: horizon,
   [#faint(data.due.first()) \ #text(20pt, weight: "semibold", data.due.last())],
   (..data.remarks, data.payment).join(parbreak())))
@@ -107,6 +107,6 @@
   table.hline(stroke: 0.4pt + rule))
 #block(breakable: false, grid(columns: (1fr, 76mm), pad(top: 3pt, text(8pt, quiet, words.without_vat)), sums(data.totals)))
 
-#block(breakable: false, above: 7mm, text(8.5pt, grid(columns: (1fr, 1fr), gutter: 9mm,
+#block(breakable: false, above: 5mm, text(8pt, grid(columns: (1fr, 1fr), gutter: 9mm,
   [#semibold(words.complaints_title) \ #faint(data.complaints)],
   [#semibold(words.switching_title) \ #faint(words.switching)])))

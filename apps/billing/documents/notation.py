@@ -4,6 +4,7 @@ from datetime import date
 from decimal import Decimal
 
 from django.utils.formats import date_format, number_format
+from django.utils.translation import get_language
 
 
 def number(value: Decimal | int, places: int | None = None) -> str:
@@ -28,4 +29,8 @@ def long_date(day: date) -> str:
 
 
 def short_date(day: date) -> str:
-    return date_format(day, "j M Y")
+    return f"{day.day} {short_month(day)} {day.year}"
+
+
+def short_month(day: date) -> str:
+    return date_format(day, "b" if get_language() == "nl" else "M")
