@@ -1,1 +1,19 @@
 """Direct debits and reminders."""
+
+from .environment import env
+
+# The days between an invoice, which is the notice, and its debit. SEPA's default is 14; a shorter
+# period has to be agreed with the customers.
+KESTREL_DEBIT_NOTICE_DAYS = env.int("KESTREL_DEBIT_NOTICE_DAYS", default=14)
+
+# How often one invoice may come back unpaid before it is no longer debited under that mandate.
+KESTREL_DEBIT_ATTEMPTS = env.int("KESTREL_DEBIT_ATTEMPTS", default=3)
+
+# The debits in one file. What does not fit goes into the next collection.
+KESTREL_DEBITS_PER_FILE = env.int("KESTREL_DEBITS_PER_FILE", default=25_000)
+
+# Whether the schedule makes collections. Staff still take each file to the bank.
+KESTREL_COLLECT_ON_SCHEDULE = env.bool("KESTREL_COLLECT_ON_SCHEDULE", default=False)
+
+# Whether the schedule sends reminders, for what the imported statements show to be unpaid.
+KESTREL_REMIND_ON_SCHEDULE = env.bool("KESTREL_REMIND_ON_SCHEDULE", default=True)

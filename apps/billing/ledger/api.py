@@ -9,7 +9,7 @@ from ninja import Router, Status
 from pydantic import Field
 
 from apps.billing.ledger import operations, queries
-from apps.billing.ledger.models import Account, ClosedMonth
+from apps.billing.ledger.models import Account, ClosedMonth, Kind
 from apps.contracts.models import Customer
 from kestrel.core.paging import Page
 from kestrel.core.schema import Schema
@@ -23,7 +23,7 @@ class Balance(Schema):
 
 class StatementLine(Schema):
     dated_on: date = Field(alias="date")
-    kind: str
+    kind: Kind
     reference: str
     description: str
     amount: Decimal

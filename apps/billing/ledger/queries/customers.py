@@ -8,7 +8,7 @@ from decimal import Decimal
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
-from apps.billing.ledger.models import Item
+from apps.billing.ledger.models import Item, Kind
 
 ZERO = Decimal("0.00")
 
@@ -16,7 +16,7 @@ ZERO = Decimal("0.00")
 @dataclass(frozen=True)
 class StatementLine:
     dated_on: date
-    kind: str
+    kind: Kind
     reference: str
     description: str
     amount: Decimal
@@ -55,7 +55,7 @@ def statement(customer_id: str) -> list[StatementLine]:
         lines.append(
             StatementLine(
                 dated_on=item.entry.dated_on,
-                kind=item.entry.kind,
+                kind=Kind(item.entry.kind),
                 reference=item.entry.reference,
                 description=item.entry.description,
                 amount=item.amount,

@@ -1,0 +1,92 @@
+from datetime import date
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+
+from apps.billing.collection import operations, queries
+from apps.billing.collection.models import Batch, Collection, Order, RefundBatch
+from kestrel.core.downloads import download
+from kestrel.core.modeladmin import ReadOnlyAdmin, button
+
+from .forms import DayForm
+
+
+def _is_ready(batch: Batch) -> bool:
+    return batch.status == Batch.Status.READY
+
+
+class BatchAdmin(ReadOnlyAdmin[Batch]):
+    kind: Batch.Kind
+    list_display = ["id", "execute_on", "count", "total", "status"]
+    list_filter = ["status"]
+    ordering = ["-created_at"]
+    fields = ["status", "execute_on", "total", "contents", "created_at"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Batch]:
+        return super().get_queryset(request).filter(kind=self.kind).defer("file")
+
+    def contents(self, batch: Batch) -> str:
+        url = reverse("admin:collection_order_changelist", query={"q": batch.pk})
+        link = format_html('<a href="{}">{} in all</a>', url, batch.count)
+        if _is_ready(batch) and (outdated := queries.outdated_orders(batch).count()):
+            advice = "have been paid, credited or lost their mandate since. Cancel and start again."
+            return format_html('{}. <b class="urgent">{} {}</b>', link, outdated, advice)
+        return link
+
+    @button("Download", permission="view", when=lambda row: row.status != Batch.Status.CANCELED)
+    def download(self, request: HttpRequest, batch: Batch) -> HttpResponse:
+        return download(f"{batch}.xml", operations.bank_file(batch), "application/xml")
+
+    @button("Mark as sent", when=_is_ready)
+    def mark_sent(self, request: HttpRequest, batch: Batch) -> str:
+        return f"{operations.mark_sent(batch)} is marked as sent."
+
+    @button("Cancel", when=_is_ready)
+    def cancel(self, request: HttpRequest, batch: Batch) -> str:
+        """Only if the file has not gone to the bank. What is in it can then go into another."""
+        return f"{operations.cancel_batch(batch)} is canceled."
+
+    @button("The bank refused it", when=lambda row: row.status == Batch.Status.SENT)
+    def release(self, request: HttpRequest, batch: Batch) -> str:
+        """What no statement has booked of this file can then go into another."""
+        return f"Released: {operations.release_orders(batch.orders.all())}."
+
+
+@admin.register(Collection)
+class CollectionAdmin(BatchAdmin):
+    kind = Batch.Kind.COLLECTION
+
+    @button("Collect what is due", on="list", form=DayForm, permission="add")
+    def collect(self, request: HttpRequest, on: date) -> str:
+        """Makes a direct debit file. Nothing is booked until a statement shows the money."""
+        batch = operations.collect(on=on, now=timezone.now())
+        return f"{batch} collects {batch.total} on {batch.execute_on}."
+
+
+@admin.register(RefundBatch)
+class RefundBatchAdmin(BatchAdmin):
+    kind = Batch.Kind.REFUNDS
+    list_display = [*BatchAdmin.list_display, "approved_by"]
+    fields = [*BatchAdmin.fields, "approved_by"]
+
+
+@admin.register(Order)
+class OrderAdmin(ReadOnlyAdmin[Order]):
+    list_display = ["id", "customer", "invoice", "amount", "status", "return_reason"]
+    list_filter = ["status", "batch__kind"]
+    list_select_related = ["customer", "item__entry"]
+    search_fields = ["id__startswith", "customer__id__exact"]
+    search_help_text = "A file's id, an end-to-end id or a customer's id"
+    fields = [*list_display, "iban", "mandate"]
+
+    def invoice(self, order: Order) -> str | None:
+        return order.item.entry.reference if order.item else None
+
+    @button("The bank refused these", on="selection")
+    def release(self, request: HttpRequest, orders: QuerySet[Order]) -> str:
+        """For those that it left out of a batch without booking a return."""
+        return f"Released: {operations.release_orders(orders)}."

@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.db import transaction
+from django.utils import timezone
+
+from apps.billing.collection import operations
+from kestrel.core.commands import KestrelCommand
+
+
+class Command(KestrelCommand):
+    help = "Makes a direct debit file of what is due, for the bank."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--on", type=date.fromisoformat, required=True, metavar="DATE")
+        parser.add_argument("--folder", type=Path, default=Path(), help="where the file goes")
+
+    def handle(self, *, on: date, folder: Path, **options: Any) -> None:
+        with transaction.atomic():
+            batch = operations.collect(on=on, now=timezone.now())
+            path = folder / f"{batch}.xml"
+            try:
+                path.write_bytes(operations.bank_file(batch))
+            except OSError as error:
+                raise CommandError(f"{path} cannot be written: {error.strerror}.") from None
+        self.stdout.write(f"{path}: {batch.total} in {batch.count} debits on {batch.execute_on}")

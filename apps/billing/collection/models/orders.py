@@ -1,0 +1,96 @@
+"""What the bank is told to collect or to pay out. None of it is booked until a statement has it."""
+
+from django.db import models
+from django.db.models import Q
+
+from apps.billing.collection.sepa import reasons
+from apps.billing.ledger.models import Item
+from apps.contracts.models import Customer, Mandate
+
+
+class Batch(models.Model):
+    """One file for the bank. Its id is the file's message id and its batch id."""
+
+    class Kind(models.TextChoices):
+        COLLECTION = "collection"
+        REFUNDS = "refunds"
+
+    class Status(models.TextChoices):
+        READY = "ready", "Ready to send"
+        SENT = "sent"
+        CANCELED = "canceled"
+
+    id = models.CharField(primary_key=True, max_length=35)
+    kind = models.CharField(max_length=16, choices=Kind)
+    status = models.CharField(max_length=16, choices=Status, default=Status.READY)
+    execute_on = models.DateField()
+    count = models.PositiveIntegerField()
+    total = models.DecimalField(max_digits=14, decimal_places=2)
+    approved_by = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField()
+    file = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Collection(Batch):
+    class Meta:
+        proxy = True
+
+
+class RefundBatch(Batch):
+    class Meta:
+        proxy = True
+        verbose_name = "refund file"
+
+
+class Order(models.Model):
+    """The debit of one item, or the refund of one customer's credit. Its id is end-to-end.
+
+    A return can be imported before the payment that it takes back, so either may come first.
+    """
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        PAID = "paid"
+        RETURNED = "returned"
+        CANCELED = "canceled"
+
+    id = models.CharField(primary_key=True, max_length=35)
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="orders")
+    customer = models.ForeignKey(Customer, models.PROTECT, related_name="bank_orders")
+    item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="orders")
+    mandate = models.ForeignKey(Mandate, models.PROTECT, null=True, related_name="+")
+    iban = models.CharField("IBAN", max_length=34)
+    amount = models.DecimalField(max_digits=14, decimal_places=2)
+    status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
+    paid_by = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
+    returned_by = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
+    return_code = models.CharField(max_length=35, blank=True)
+
+    class Meta:
+        verbose_name = "debit or refund"
+        verbose_name_plural = "debits and refunds"
+        constraints = [
+            models.CheckConstraint(condition=Q(amount__gt=0), name="order_is_positive"),
+            models.UniqueConstraint(
+                fields=["item"], condition=Q(status="pending"), name="one_pending_debit_per_item"
+            ),
+            models.UniqueConstraint(
+                fields=["customer"],
+                condition=Q(status="pending", item=None),
+                name="one_pending_refund_per_customer",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def is_refund(self) -> bool:
+        return self.item_id is None
+
+    @property
+    def return_reason(self) -> str:
+        return reasons.in_words(self.return_code)

@@ -1,0 +1,139 @@
+"""A file for the bank: making it, and what staff say became of it."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from django.db.models import QuerySet
+
+from apps.billing.collection.models import Batch, Order
+from apps.billing.collection.sepa import pain
+from apps.billing.collection.sepa.calendar import business_day_from
+from apps.billing.models import Supplier
+from apps.contracts import operations as contracts
+from kestrel.core.periods import DAY
+from kestrel.core.refusals import Conflict, Refusal
+
+from .turns import in_turn
+
+# Banks take an order at most a year ahead.
+FURTHEST = 365 * DAY
+
+
+class DateOutOfReach(Refusal):
+    pass
+
+
+class NoBankDetails(Conflict):
+    pass
+
+
+class WrongBatchStatus(Conflict):
+    pass
+
+
+class NotPending(Conflict):
+    pass
+
+
+def bank_day(asked: date, *, today: date) -> date:
+    """The first business day from the one asked for. A bank needs the file a day ahead."""
+    if not today <= asked <= today + FURTHEST:
+        raise DateOutOfReach(f"{asked} must lie from today, {today}, up to a year ahead.")
+    return business_day_from(max(asked, today + DAY))
+
+
+def sender(kind: Batch.Kind) -> pain.Sender:
+    supplier = Supplier.objects.first()
+    if not supplier or not supplier.iban:
+        raise NoBankDetails("Set the supplier's IBAN first.")
+    if kind == Batch.Kind.COLLECTION and not supplier.creditor_id:
+        raise NoBankDetails("Set the supplier's SEPA creditor id first.")
+    return pain.Sender(
+        name=supplier.name, iban=supplier.iban, bic=supplier.bic, creditor_id=supplier.creditor_id
+    )
+
+
+def create_batch(
+    kind: Batch.Kind, orders: Sequence[Order], *, on: date, now: datetime, approved_by: str = ""
+) -> Batch:
+    """Numbers the orders and writes their file, which never changes afterwards."""
+    is_collection = kind == Batch.Kind.COLLECTION
+    # Random, since a bank refuses an id that it has seen: also after a restore from a backup.
+    batch_id = f"{'DD' if is_collection else 'RF'}-{on:%Y%m%d}-{secrets.token_hex(4).upper()}"
+    for number, order in enumerate(orders, 1):
+        order.id, order.batch_id = f"{batch_id}-{number:06}", batch_id
+    write = pain.direct_debits if is_collection else pain.transfers
+    batch = Batch.objects.create(
+        id=batch_id,
+        kind=kind,
+        execute_on=on,
+        count=len(orders),
+        total=sum(order.amount for order in orders),
+        approved_by=approved_by,
+        created_at=now,
+        file=write(sender(kind), map(_payment, orders), batch_id=batch_id, on=on),
+    )
+    Order.objects.bulk_create(orders, batch_size=2000)
+    return batch
+
+
+def _payment(order: Order) -> pain.Payment:
+    dutch = order.customer.language == "nl"
+    if order.item:
+        text = f"{'Factuur' if dutch else 'Invoice'} {order.item.entry.reference}"
+    else:
+        text = "Terugbetaling van uw tegoed" if dutch else "Refund of your credit"
+    return pain.Payment(
+        end_to_end_id=order.id,
+        name=order.customer.name,
+        iban=order.iban,
+        amount=order.amount,
+        text=text,
+        mandate_id=order.mandate.reference if order.mandate else "",
+        mandate_signed_on=order.mandate.signed_on if order.mandate else None,
+    )
+
+
+def bank_file(batch: Batch) -> bytes:
+    if batch.status == Batch.Status.CANCELED:
+        raise WrongBatchStatus(f"{batch} was canceled, so its file must not go to the bank.")
+    return bytes(batch.file)
+
+
+@in_turn()
+def mark_sent(batch: Batch) -> Batch:
+    batch.refresh_from_db(fields=["status"])
+    if batch.status == Batch.Status.CANCELED:
+        raise WrongBatchStatus(f"{batch} was canceled.")
+    note_sent(batch)
+    return batch
+
+
+def note_sent(batch: Batch) -> None:
+    """A debit that is presented keeps its mandate alive, whether or not it is paid."""
+    batch.status = Batch.Status.SENT
+    batch.save(update_fields=["status"])
+    mandates = batch.orders.exclude(mandate=None).values_list("mandate", flat=True)
+    contracts.note_mandates_used(mandates, on=batch.execute_on)
+
+
+@in_turn()
+def cancel_batch(batch: Batch) -> Batch:
+    """Frees its invoices or credits for another file."""
+    batch.refresh_from_db(fields=["status"])
+    if batch.status == Batch.Status.SENT:
+        raise WrongBatchStatus(f"{batch} has been sent, so it can no longer be canceled.")
+    batch.orders.update(status=Order.Status.CANCELED)
+    batch.status = Batch.Status.CANCELED
+    batch.save(update_fields=["status"])
+    return batch
+
+
+@in_turn()
+def release_orders(orders: QuerySet[Order]) -> int:
+    """For orders that the bank refused without booking anything. Returns how many were pending."""
+    pending = orders.filter(status=Order.Status.PENDING, batch__status=Batch.Status.SENT)
+    if count := pending.update(status=Order.Status.CANCELED):
+        return count
+    raise NotPending("None of these is waiting at the bank.")

@@ -1,0 +1,1 @@
+"""The banks' formats and calendar. Nothing here touches the database."""

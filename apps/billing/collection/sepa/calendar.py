@@ -1,0 +1,14 @@
+"""The days on which euro payments settle between banks."""
+
+from datetime import date
+
+import holidays
+
+from kestrel.core.periods import DAY
+
+
+def business_day_from(day: date) -> date:
+    """This day, or else the first after it, that is no weekend and no TARGET closing day."""
+    while not holidays.financial_holidays("XECB", years=day.year).is_working_day(day):
+        day += DAY
+    return day
