@@ -26,6 +26,7 @@ for app in [
     "apps.billing.market",
     "apps.billing.ledger",
     "apps.billing.collection",
+    "apps.billing.reports",
     "apps.billing.documents",
     "kestrel.events",
 ]:

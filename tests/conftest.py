@@ -7,6 +7,7 @@ pytest_plugins = [
     f"tests.support.{name}"
     for name in [
         "api",
+        "bank",
         "billing",
         "brokers",
         "browser",

@@ -8,7 +8,7 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
 METERING = ("metering", "meter_files")
-BILLING = ("billing", "market", "ledger", "collection")
+BILLING = ("billing", "market", "ledger", "collection", "reports")
 CUSTOMERS = ("contracts", "portal", "sagas", "mail")
 
 

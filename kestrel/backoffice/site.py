@@ -14,6 +14,7 @@ MENU = [
     "market",
     "collection",
     "ledger",
+    "reports",
     "mail",
     "sagas",
     "events",

@@ -19,6 +19,7 @@ INSTALLED_APPS = [
     "kestrel.demo",
     "apps.portal",
     "apps.billing.collection",
+    "apps.billing.reports",
     "apps.billing.documents",
     "apps.billing",
     "apps.billing.ledger",

@@ -5,30 +5,18 @@ from decimal import Decimal
 
 import pytest
 
+from apps.billing.collection import queries as collection
+from apps.billing.ledger import queries as ledger
 from apps.billing.ledger.models import Kind, Role
 from apps.billing.ledger.operations import NewEntry, NewPosting, post
 from kestrel.core.money import cents
-
-IBAN = "NL91ABNA0417164300"
-
-
-def add_payer(api, id="C-1", **changes):
-    customer = {
-        "id": id,
-        "name": "A. Example",
-        "email": "a@example.com",
-        "kind": "household",
-        "language": "en",
-        "iban": IBAN,
-        "mandateSignedOn": "2026-01-01",
-    }
-    api.post("/customers", customer | changes, expect=201)
+from tests.support.contracts import add_customer
 
 
 @pytest.fixture
 def payer(api):
     """Customer C-1, with a mandate."""
-    add_payer(api)
+    add_customer(api, language="en")
 
 
 def invoice_entry(number, total, *, customer="C-1", on="2026-10-01", kind=Kind.INVOICE, **more):
@@ -45,3 +33,16 @@ def invoice_entry(number, total, *, customer="C-1", on="2026-10-01", kind=Kind.I
 
 def book(number, total, **changes):
     return post([invoice_entry(number, total, **changes)])[0]
+
+
+def balance(api, customer="C-1"):
+    return api.get(f"/customers/{customer}/balance", expect=200).json()["balance"]
+
+
+def open_amounts(api, customer="C-1"):
+    items = api.get(f"/customers/{customer}/open-items", expect=200).json()["items"]
+    return {item["reference"]: item["open"] for item in items}
+
+
+def faults():
+    return [*ledger.audit(), *collection.audit()]

@@ -1,0 +1,1 @@
+"""Reports per period, for the accountant."""
