@@ -20,7 +20,7 @@ def read_registers(row: Row) -> Iterator[Registers]:
     }
     for direction in ("import", "export"):
         pair = [f"{direction}_normal", f"{direction}_off_peak"]
-        if all(each in row.table for each in pair) and sum(each in values for each in pair) == 1:
+        if sum(each in values for each in pair) == 1:
             raise BadRow(f"it has one of the two {direction} registers, and not the other.")
     blank = Registers(
         ean="",

@@ -14,7 +14,7 @@ from apps.metering.files.report import Report
 from apps.metering.files.runs import RunMaker
 from apps.metering.files.spool import Spool
 from apps.metering.models import Point
-from apps.metering.schemas import Registers, Run
+from apps.metering.schemas import Direction, Registers, Run
 from apps.metering.screening import InTheFuture
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables import Row, Table
@@ -30,6 +30,10 @@ class NoEan(Refusal):
 
 
 class SeveralEans(Refusal):
+    pass
+
+
+class HalfTheRates(Refusal):
     pass
 
 
@@ -63,6 +67,11 @@ class StagedTable:
                 f"This {self.layout.name} file has no EAN in it. Say whose readings these are: "
                 "with ?ean= in the API, or --ean on the command line."
             )
+        for direction in Direction:
+            pair = [f"{direction}_normal", f"{direction}_off_peak"]
+            if len(present := [column for column in pair if column in self.table]) == 1:
+                heading = self.table.heading(present[0])
+                raise HalfTheRates(f"The file has {heading!r}, but no column for the other rate.")
         self.spool = Spool(rows=self.table.sheet.height)
 
     def read(self, progress: Progress) -> None:

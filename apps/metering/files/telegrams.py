@@ -93,8 +93,9 @@ def _split(upload: Upload, report: Report) -> Iterator[tuple[str, str]]:
 def _check(body: str, checksum: str) -> None:
     if not re.fullmatch(r"[0-9A-Fa-f]{1,4}", checksum):
         raise BadChecksum("it ends without a CRC. Meters before DSMR 4 are not supported.")
-    if (crc := crc16(body.encode("latin-1"))) != int(checksum, 16):
-        raise BadChecksum(f"its CRC is {checksum} and should be {crc:04X}, so it is damaged.")
+    unpadded = "\r\n".join(map(str.rstrip, body.split("\r\n")))  # a terminal may add spaces
+    if all(crc16(text.encode("latin-1")) != int(checksum, 16) for text in (body, unpadded)):
+        raise BadChecksum(f"it does not match its CRC ({checksum}), so it is damaged.")
 
 
 def _electricity(objects: Mapping[str, str], number: int) -> Registers:

@@ -55,6 +55,8 @@ def read_moment(cell: Cell, day_first: DayFirst) -> datetime:
 
 def days_come_first(separator: str, cells: Iterable[Cell], *, declared: bool) -> bool | None:
     """What the file's other dates say. If none does, only slashes can be American."""
+    if declared and separator != "/":
+        return True
     orders = set()
     for cell in cells:
         if isinstance(cell, str) and (found := YEAR_LAST.match(cell.strip())):

@@ -12,6 +12,7 @@ LARGEST = 10**12
 PLAIN = re.compile(r"(?=[.,]?\d)\d*(?:([.,])\d*)?(?:e[-+]?\d{1,2})?", re.ASCII)
 GROUPED = re.compile(r"[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d*)?", re.ASCII)
 EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}", re.ASCII)
+BELOW_A_THOUSAND = re.compile(r"[1-9][0-9]{1,2}")
 NEGATIVE = re.compile(r"- ?(.*)|(.*?) ?-|\((.*)\)")
 UNITS = {
     "kWh": re.compile(r" ?kwh$"),
@@ -65,4 +66,6 @@ def marks_decimals(mark: str, cells: Iterable[Cell], *, usual: str) -> bool | No
             if plain[1] == mark:
                 return True
             contradicted = True
+        elif mark == "," and BELOW_A_THOUSAND.fullmatch(text):
+            contradicted = True  # as in 874;1,608
     return True if mark == usual and not contradicted else None

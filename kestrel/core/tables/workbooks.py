@@ -4,7 +4,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial, reduce
+from string import digits
 
 from django.conf import settings
 from python_calamine import (
@@ -20,7 +21,6 @@ from kestrel.core.uploads import MB, FileTooLarge, Upload
 from kestrel.core.xml import BadXml, scan_xml
 
 MOST_CELLS = 10_000_000
-REFERENCE = re.compile(r"([A-Z]{0,3})([0-9]{1,9})")
 DAMAGE = (zipfile.BadZipFile, zlib.error, BadXml, CalamineError, EOFError, OSError)
 
 
@@ -81,16 +81,20 @@ class _Extent:
         self.row = self.column = self.height = self.width = 0
 
     def visit(self, tag: str, attributes: Mapping[str, str]) -> None:
-        name = tag.rpartition("}")[2]
-        if name in ("v", "is"):
-            self.height, self.width = max(self.height, self.row), max(self.width, self.column)
-        elif name in ("row", "c") and "r" in attributes:
-            if not (reference := REFERENCE.fullmatch(attributes["r"].upper())):
-                raise ValueError("a cell has no proper reference")
-            self.row, self.column = int(reference[2]), 0
-            for letter in reference[1]:
-                self.column = self.column * 26 + ord(letter) - ord("A") + 1
-        elif name == "row":
-            self.row, self.column = self.row + 1, 0
-        elif name == "c":
-            self.column += 1
+        match tag.rpartition("}")[2]:
+            case "c" if reference := attributes.get("r"):
+                letters = reference.rstrip(digits)
+                self.row, self.column = int(reference[len(letters) :]), _column(letters)
+            case "c":
+                self.column += 1
+            case "row":
+                self.row, self.column = int(attributes.get("r", self.row + 1)), 0
+            case "v" | "is" | "f" if self.row > self.height or self.column > self.width:
+                self.height, self.width = max(self.height, self.row), max(self.width, self.column)
+
+
+@lru_cache
+def _column(letters: str) -> int:
+    if not re.fullmatch("[A-Za-z]{1,3}", letters):
+        raise ValueError("a cell has no proper reference")
+    return reduce(lambda number, letter: number * 26 + int(letter, 36) - 9, letters, 0)

@@ -40,7 +40,8 @@ def test_a_number_is_read_as_the_rest_of_its_file_spells_them(cells, number):
 
 
 @pytest.mark.parametrize(
-    ("cells", "separator"), [(["1.608", "874"], ";"), (["1,608"], ","), (["1.608", "0,5"], ",")]
+    ("cells", "separator"),
+    [(["1.608", "874"], ";"), (["1,608", "874"], ";"), (["1,608"], ","), (["1.608", "0,5"], ",")],
 )
 def test_a_mark_that_could_be_decimal_or_thousands_is_refused(cells, separator):
     with pytest.raises(Ambiguous, match="marks decimals or thousands"):

@@ -55,7 +55,7 @@ def test_a_damaged_telegram_is_rejected_and_the_others_become_usage(api):
     capture = b"\xff.7.0(1*V)\r\n!12AB\r\n" + telegram("261001000000S", 10) + damaged
     capture += telegram("261001003000S", 10.3) + telegram("261001004500S", 10.4)[:60]
 
-    outcome = post_file(api, f"/telegrams?ean={EAN}", capture.replace(b"\r", b""), expect=207)
+    outcome = post_file(api, f"/telegrams?ean={EAN}", capture.replace(b"\r", b" "), expect=207)
 
     assert [(each["index"], each["code"]) for each in outcome["rejected"]] == [(2, "bad_checksum")]
     assert "partial_telegram" in [each["code"] for each in outcome["warnings"]]

@@ -40,9 +40,10 @@ def test_a_dry_run_answers_the_same_and_stores_nothing(api):
         (f"?ean={EAN}", lines("interval_start,kwh"), "no readings below its header"),
         (f"?ean={EAN}", lines("when,kwh", "x,1"), "are 'when', 'kwh'. To be read as Kestrel"),
         (f"?ean={EAN}", FILE + b"2006-10-01 00:00,1", "Row 4 is of 2006"),
+        (f"?ean={EAN}", lines("read_at,export_normal", f"{DAY},1"), "no column for the other"),
         (f"?ean={EAN}", b"", "empty"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_cannot_be_used_is_refused_whole(api, query, content, cause):
     assert cause in post_file(api, f"/imports{query}", content, expect=422)["detail"]
