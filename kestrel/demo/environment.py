@@ -4,7 +4,14 @@ import os
 
 from kestrel.embedded.home import chosen_home
 
-OUTSIDE = ["DATABASE_URL", "CELERY_BROKER_URL", "KESTREL_URL"]
+OUTSIDE = [
+    "DATABASE_URL",
+    "CELERY_BROKER_URL",
+    "KESTREL_URL",
+    "KESTREL_SECRET_KEY",
+    "KESTREL_SMTP_URL",
+    "KESTREL_ENTSOE_TOKEN",
+]
 
 
 def isolate() -> None:

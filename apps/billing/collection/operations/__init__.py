@@ -1,6 +1,6 @@
 from .adjustments import TakenOverItem, grant_goodwill, take_over_items, write_off
 from .batches import bank_file, cancel_batch, mark_sent, release_orders
-from .debits import collect
+from .debits import NothingToCollect, collect
 from .holds import lift_hold, place_hold
 from .plans import agree_plan, end_plan
 from .queue import assign, match_again, set_aside, unassign
@@ -9,6 +9,7 @@ from .reminders import request_reminders, send_reminder
 from .statements import book_difference, import_statements
 
 __all__ = [
+    "NothingToCollect",
     "TakenOverItem",
     "agree_plan",
     "approve_refunds",

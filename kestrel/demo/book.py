@@ -1,0 +1,113 @@
+"""The demo's supplier, products, customers and contracts, in the API's own forms."""
+
+from datetime import date, datetime
+from typing import Any
+
+from django.db import transaction
+
+from apps.billing import operations as billing
+from apps.billing.schemas import SupplierForm
+from apps.contracts import operations as contracts
+from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn, ProductForm
+from kestrel.core.periods import add_months
+from kestrel.demo.households import HOUSEHOLDS, MOVES, STAYS, Household, Meter
+
+IBAN = "NL13TEST0123456789"
+
+FEED_IN = {"feedIn": "0.07", "feedInCost": "0.045"}
+PRODUCTS = {
+    "single": ("One rate", {"rate": "0.129", **FEED_IN}),
+    "dual": ("Day and night", {"normal": "0.138", "offPeak": "0.116", **FEED_IN}),
+    "dynamic": ("Dynamic", {"markup": "0.018"}),
+    "gas": ("Gas", {"rate": "0.52"}),
+}
+
+
+def _address(street: str, number: int) -> dict[str, str]:
+    return {"street": street, "number": str(number), "postcode": "1011 AB", "city": "Amsterdam"}
+
+
+@transaction.atomic
+def open_book(*, starts_on: date, now: datetime) -> None:
+    supplier = {
+        "name": "Demo Energy",
+        "email": "service@example.com",
+        "phone": "+31 20 000 0000",
+        "address": _address("Demolaan", 1),
+        "vatId": "NL000000000B01",
+        "chamberOfCommerce": "00000001",
+        "iban": IBAN,
+        "bic": "TESTNL2A",
+        "creditorId": "NL70ZZZ000000010000",
+    }
+    billing.set_supplier(SupplierForm.model_validate(supplier))
+    contracts.add_products([_product(code, starts_on) for code in PRODUCTS])
+    contracts.add_customers([_customer(home, starts_on) for home in HOUSEHOLDS], now=now)
+    meters = [(home, meter) for home in HOUSEHOLDS for meter in home.meters]
+    contracts.add_connections(
+        [
+            *(_connection(meter, _home_address(home), starts_on) for home, meter in meters),
+            _connection(MOVES.next_meter, _address("Havenkade", 8), starts_on),
+            _connection(STAYS.next_meter, _address("Molenweg", 3), starts_on, "not_connected"),
+        ]
+    )
+    contracts.add_contracts([_contract(home, meter, starts_on) for home, meter in meters], now=now)
+
+
+def _home_address(home: Household) -> dict[str, str]:
+    return _address("Kerkstraat", 2 + 2 * home.number)
+
+
+def _product(code: str, starts_on: date) -> ProductForm:
+    name, rates = PRODUCTS[code]
+    kind = {"commodity": "electricity", "pricing": code}
+    if code == "gas":
+        kind = {"commodity": "gas", "pricing": "single"}
+    prices = [{"from": starts_on, "perDay": "0.23", **rates}]
+    return ProductForm.model_validate({"code": code, "name": name, "prices": prices, **kind})
+
+
+def _customer(home: Household, starts_on: date) -> CustomerIn:
+    return CustomerIn.model_validate(
+        {
+            "id": home.customer,
+            "name": f"Demo {home.bird}",
+            "email": home.email,
+            "language": home.language,
+            "iban": home.iban,
+            "mandateSignedOn": starts_on,
+        }
+    )
+
+
+def _connection(
+    meter: Meter, address: dict[str, str], starts_on: date, status: str = "connected"
+) -> ConnectionForm:
+    return ConnectionForm.model_validate(
+        {
+            "ean": meter.ean,
+            "commodity": meter.commodity,
+            "status": status,
+            "address": address,
+            "capacity": "G4" if meter.gas else "3x25A",
+            "gridOperator": "Demo Grid",
+            "gridFees": [{"from": starts_on, "perDay": "0.57" if meter.gas else "1.08"}],
+            "expectedYearlyUse": meter.yearly_use,
+        }
+    )
+
+
+def _contract(home: Household, meter: Meter, starts_on: date) -> ContractIn:
+    product = "gas" if meter.gas else home.product
+    terms: dict[str, Any] = {"invoicing": "monthly"}
+    if product != "dynamic":
+        terms = {"instalment": _instalment(meter), "fixedUntil": add_months(starts_on, 36)}
+    names = {"id": meter.contract, "customer": home.customer, "ean": meter.ean, "product": product}
+    return ContractIn.model_validate({**names, "from": starts_on, **terms})
+
+
+def _instalment(meter: Meter) -> int:
+    """A rough guess, as at a real sign-up, so that the yearly bill has something to settle."""
+    if meter.gas:
+        return 25 + meter.yearly_use // 9
+    return max(20, (meter.yearly_use + 2000 * meter.car - meter.peak_watts * 3 // 4) // 45)
