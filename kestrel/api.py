@@ -28,6 +28,7 @@ for app in [
     "apps.billing.collection",
     "apps.billing.reports",
     "apps.billing.documents",
+    "kestrel.backoffice.takeover",
     "kestrel.events",
 ]:
     api.add_router("", f"{app}.api.router")

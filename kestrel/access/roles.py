@@ -37,7 +37,7 @@ ROLES = {
         views=(*CUSTOMERS, *METERING, *BILLING),
     ),
     "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts",)),
-    "Billing": Role(changes=(*BILLING, "contracts"), views=(*CUSTOMERS, *METERING)),
+    "Billing": Role(changes=(*BILLING, "contracts", "takeover"), views=(*CUSTOMERS, *METERING)),
     # Not tokens or users: with either, an operator could give themselves every other role.
     "Operations": Role(changes=("events", "sagas", "mail"), views=("access",)),
 }

@@ -14,6 +14,7 @@ MENU = [
     "market",
     "collection",
     "ledger",
+    "takeover",
     "reports",
     "mail",
     "sagas",

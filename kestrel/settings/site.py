@@ -16,6 +16,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(KESTREL_URL).hostna
 
 INSTALLED_APPS = [
     "kestrel.backoffice",
+    "kestrel.backoffice.takeover",
     "kestrel.demo",
     "apps.portal",
     "apps.billing.collection",

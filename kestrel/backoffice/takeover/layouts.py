@@ -1,0 +1,49 @@
+"""The tables of a customer book. Each is a CSV file, or a sheet of a workbook."""
+
+from kestrel.core.tables import Layout, headed
+
+ADDRESS = ["street", "number|house number", "postcode|postal code", "city"]
+
+CUSTOMERS = Layout(
+    name="customers",
+    needs=headed("customer|id|customer id", "name"),
+    may_have=headed(
+        *["email", "kind", "language", "vat_id", *ADDRESS],
+        *["iban", "mandate_reference", "mandate_signed_on", "mandate_last_used_on"],
+    ),
+)
+
+CONNECTIONS = Layout(
+    name="connections",
+    needs=headed("ean", "commodity", *ADDRESS),
+    may_have=headed(
+        *["status", "capacity", "off_peak_from", "residential", "grid_operator"],
+        *["grid_fee_per_day", "correction_factor", "expected_yearly_use", "expected_yearly_export"],
+    ),
+)
+
+CONTRACTS = Layout(
+    name="contracts",
+    needs=headed("contract|id|contract id", "customer|customer id", "ean", "product", "from"),
+    may_have=headed(
+        *["to", "invoicing", "instalment", "fixed_until", "signed_on"],
+        *["taken_over_on", "settled_until", "instalments_invoiced", "instalments_count"],
+    ),
+)
+
+OPEN_ITEMS = Layout(
+    name="open items",
+    needs=headed("customer|customer id", "reference", "amount", "due_on"),
+    may_have=headed("issued_on"),
+)
+
+LOSSES = Layout(
+    name="losses",
+    needs=headed("ends_on"),
+    needs_one_of=headed("contract|contract id", "ean"),
+    may_have=headed("reason"),
+)
+
+CONTROL_TOTALS = Layout(name="control totals", needs=headed("control", "expected"))
+
+LAYOUTS = [CONTRACTS, CONNECTIONS, CUSTOMERS, OPEN_ITEMS, LOSSES, CONTROL_TOTALS]

@@ -1,0 +1,100 @@
+"""What each table does, many rows at a time, through the operations of the app that owns them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import partial
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from apps.billing import operations as billing
+from apps.billing.collection import operations as collection
+from apps.contracts import operations as contracts
+from apps.contracts.queries import NoSuchContract
+from apps.contracts.queries import contracts as signed_contracts
+from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn
+from kestrel.backoffice.takeover import layouts, rows
+from kestrel.backoffice.takeover.outcome import Outcome
+from kestrel.core.tables import Layout, Row
+
+Gain = tuple[ContractIn, billing.TakenOverYear | None]
+
+
+@dataclass(frozen=True)
+class Step:
+    layout: Layout
+    read: Callable[[Row], Any]
+    store: Callable[[Sequence[Any]], None]
+
+
+@dataclass(frozen=True)
+class Steps:
+    outcome: Outcome
+    now: datetime
+
+    @property
+    def today(self) -> date:
+        return timezone.localdate(self.now)
+
+    def before_readings(self) -> list[Step]:
+        """In order. Losses go first, so that a gain can follow one on its connection."""
+        return [
+            Step(layouts.LOSSES, rows.loss, self._end_contracts),
+            Step(layouts.CUSTOMERS, rows.customer, self._add_customers),
+            Step(layouts.CONNECTIONS, rows.connection, self._add_connections),
+        ]
+
+    def after_readings(self) -> list[Step]:
+        """A contract's year so far is rated on the readings that came with it."""
+        return [
+            Step(layouts.CONTRACTS, partial(rows.contract, today=self.today), self._add_contracts),
+            Step(layouts.OPEN_ITEMS, rows.open_item, self._add_open_items),
+        ]
+
+    def _end_contracts(self, losses: Sequence[rows.Loss]) -> None:
+        for loss in losses:
+            contract_id = _contract_of(loss)
+            contracts.end_contract(contract_id, on=loss.ends_on, reason=loss.reason, now=self.now)
+        self.outcome.count(losses=len(losses))
+
+    def _add_customers(self, forms: Sequence[CustomerIn]) -> None:
+        contracts.add_customers(forms, now=self.now)
+        mandates = sum(bool(form.mandate_signed_on) for form in forms)
+        self.outcome.count(customers=len(forms), mandates=mandates)
+
+    def _add_connections(self, forms: Sequence[ConnectionForm]) -> None:
+        contracts.add_connections(forms)
+        self.outcome.count(connections=len(forms))
+
+    def _add_contracts(self, gains: Sequence[Gain]) -> None:
+        forms, years = [form for form, _ in gains], [year for _, year in gains if year]
+        contracts.add_contracts(forms, now=self.now)
+        billing.take_over_years(years)
+        self.outcome.count(
+            contracts=len(forms),
+            monthly_instalments=sum(form.instalment or 0 for form in forms),
+            years_taken_over=len(years),
+            instalments_invoiced=sum(year.instalments_total for year in years),
+        )
+
+    def _add_open_items(self, items: Sequence[collection.TakenOverItem]) -> None:
+        collection.take_over_items(items, today=self.today)
+        self.outcome.count(open_items=len(items), open_amount=sum(item.amount for item in items))
+
+
+def _contract_of(loss: rows.Loss) -> str:
+    """The market names a connection; its contract is the one that ran the day before."""
+    if not loss.ean:
+        return loss.contract_id
+    running = signed_contracts().filter(
+        Q(ends_on=None) | Q(ends_on__gte=loss.ends_on),
+        connection=loss.ean,
+        starts_on__lt=loss.ends_on,
+    )
+    for contract_id in running.values_list("pk", flat=True):
+        if loss.contract_id in ("", contract_id):
+            return contract_id
+    which = f"Contract {loss.contract_id} does not supply" if loss.contract_id else "Nobody is on"
+    raise NoSuchContract(f"{which} {loss.ean} up to {loss.ends_on}.")

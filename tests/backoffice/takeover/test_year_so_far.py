@@ -1,0 +1,67 @@
+"""A solar household that is taken over on 1 October, with a summer surplus of 600 kWh."""
+
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+
+from apps.billing.queries import audit
+from tests.support.billing import add_supplier, amounts, bill, invoices, send_total
+from tests.support.contracts import EAN, add_product
+from tests.support.takeover import BOOK, CONTRACTS, YEAR, take_over
+
+
+@pytest.fixture(autouse=True)
+def supplier(api):
+    add_supplier(api)
+    price = {"from": "2023-01-01", "rate": "0.25", "perDay": "0.20", "feedIn": "0.07"}
+    add_product(api, prices=[price])
+
+
+def finish_the_year(api, clock):
+    """The autumn takes 900 kWh and returns 100, so the whole year nets to 200."""
+    clock.set("2027-01-01T12:00+01:00")
+    send_total(api, "2026-10-01", "2027-01-01", 900)
+    send_total(api, "2026-10-01", "2027-01-01", 100, direction="export")
+    bill(api, "2027-01-01")
+    assert list(audit()) == []
+    return [invoice for invoice in invoices(api) if invoice["from"] < "2027"]
+
+
+def test_a_yearly_contract_is_netted_over_its_whole_settlement_year(api, clock):
+    take_over(api, BOOK)
+    bill(api, "2026-10-06")
+    assert [(each["kind"], each["from"]) for each in invoices(api)] == [
+        ("instalment", "2026-10-01")
+    ]
+    clock.set("2026-12-01T12:00+01:00")
+    bill(api, "2026-12-01")
+
+    *instalments, settlement = finish_the_year(api, clock)
+
+    assert [each["from"] for each in instalments] == ["2026-10-01", "2026-11-01", "2026-12-01"]
+    assert (settlement["from"], settlement["to"]) == ("2026-01-01", "2027-01-01")
+    charged = amounts(settlement)
+    assert (charged["supply"], charged["energy_tax"]) == ("50.00", "18.32")
+    year = api.get("/contracts/CT-1/preview", {"from": "2026-01-01", "to": "2027-01-01"}).json()
+    assert Decimal(settlement["total"]) == Decimal(year["total"]) - 12 * 80
+
+
+def test_a_monthly_contract_keeps_its_surplus_and_no_earlier_month_is_invoiced_again(api, clock):
+    contract = f"CT-1,C-1,{EAN},single,2024-01-01,monthly,,2026-10-01,2026-10-01,"
+    take_over(api, BOOK | {"contracts": [f"{CONTRACTS},{YEAR}", contract]})
+    assert bill(api, "2026-10-06")["issued"] == 0
+
+    issued = finish_the_year(api, clock)
+
+    assert [each["from"] for each in issued] == ["2026-10-01", "2026-11-01", "2026-12-01"]
+    charged = Counter()
+    for invoice in issued:
+        charged.update({kind: Decimal(amount) for kind, amount in amounts(invoice).items()})
+    # The other system paid 600 kWh out at 0.07; that is taken back, and they are netted instead.
+    assert [str(charged[kind]) for kind in ("supply", "energy_tax", "feed_in", "grid_fee")] == [
+        "50.00",
+        "18.32",
+        "42.00",
+        "92.00",
+    ]
