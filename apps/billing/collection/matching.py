@@ -1,7 +1,7 @@
 """Whose money a bank transaction is. The rules are tried in turn, the surest first."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -45,7 +45,8 @@ class Matcher:
         self.lines = lines
         self.taken: set[tuple[object, bool]] = set()
         self.orders = _orders().in_bulk({line.end_to_end_id for line in lines})
-        self.batches: dict[str, list[Order]] = {}
+        self.batches: dict[str, dict[str, list[Order]]] = {}
+        self.lines_per_entry = Counter(line.entry_key for line in lines)
 
     def match(self, line: BankLine) -> tuple[BankLine.Match, list[Share]]:
         for how, rule in [
@@ -88,8 +89,9 @@ class Matcher:
         return [self._take(order, line.amount)]
 
     def _by_batch_id(self, line: BankLine) -> list[Share]:
-        """A batch without details: all its orders, or all that have not dropped out."""
-        if line.iban or line.end_to_end_id in self.orders:
+        """All of a batch's orders, or all that have not dropped out."""
+        is_detail = self.lines_per_entry[line.entry_key] > 1
+        if line.end_to_end_id in self.orders or (is_detail and not line.iban):
             return []
         sign = Decimal(1).copy_sign(line.amount)
         free = [order for order in self._batch_of(line) if self._is_free(order, sign)]
@@ -144,12 +146,16 @@ class Matcher:
         return Share(customer_id=order.customer_id, amount=amount, order=order, items=items)
 
     def _batch_of(self, line: BankLine) -> list[Order]:
+        """Only those of the line's IBAN, when it has one."""
         found = OUR_IDS.search(f"{line.batch_id} {line.text}")
         if not found:
             return []
         if (batch := found["batch"]) not in self.batches:
-            self.batches[batch] = self._known(_orders().filter(batch=batch).order_by("pk"))
-        return self.batches[batch]
+            self.batches[batch] = by_iban = defaultdict(list)
+            for order in self._known(_orders().filter(batch=batch).order_by("pk")):
+                by_iban[""].append(order)
+                by_iban[order.iban].append(order)
+        return self.batches[batch][line.iban]
 
     def _known(self, orders: QuerySet[Order]) -> list[Order]:
         """One object for each order, so that a payment and its return change the same one."""

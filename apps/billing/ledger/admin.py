@@ -27,7 +27,7 @@ class AccountAdmin(KestrelAdmin[Account]):
 
 class PostingInline(ReadOnlyInline):
     model = Posting
-    fields = readonly_fields = ["role", "detail", "quantity", "vat_rate", "debit", "credit"]
+    fields = readonly_fields = ("role", "detail", "quantity", "vat_rate", "debit", "credit")
 
     def debit(self, posting: Posting) -> Decimal | str:
         return posting.amount if posting.amount >= 0 else ""

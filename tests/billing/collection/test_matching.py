@@ -45,9 +45,9 @@ def test_a_batch_of_another_total_is_not_guessed_at(api, bank):
     assert balances(api) == ("60.00", "40.00")
 
 
-def test_details_without_end_to_end_ids_settle_their_debits_by_invoice_number(api, bank):
+def test_details_without_end_to_end_ids_settle_their_debits_by_account_or_number(api, bank):
     file = bank.collect()
-    details = [detail("60.00", text="Invoice 2026-000101"), detail("40.00", text="2026-000102")]
+    details = [detail("60.00", iban=IBAN), detail("40.00", text="Invoice 2026-000102")]
     bank.report(entry("100.00", batch=file.id, details=details))
     debits = api.get(f"/collections/{file.id}/debits").json()["items"]
     assert [debit["status"] for debit in debits] == ["paid", "paid"]

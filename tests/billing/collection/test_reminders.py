@@ -115,3 +115,14 @@ def test_the_schedule_reminds_once_and_only_when_statements_show_no_payment(late
     bank.report(entry("1.00", on="2026-09-15"))
     assert run_twice() == 1
     assert run_twice() == 1
+
+
+def test_an_invoice_is_not_debited_again_while_a_reminder_asks_for_a_transfer(api, bank, payer):
+    book("N-1001", "30.00", on="2026-09-01")
+    file = bank.collect()
+    returned = entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="AM04")
+    bank.report(entry("30.00", batch=file.id), returned)
+    assert ask() == 1
+    refused = api.post("/collections", {"collectOn": "2026-10-20"}, expect=409).json()
+    assert refused["detail"].endswith("on 2026-10-21.")
+    assert bank.collect("2026-10-21").amounts == ["30.00"]

@@ -93,8 +93,9 @@ def test_a_return_that_only_names_the_invoice_opens_it(api, bank, by_debit):
 
 def test_a_return_also_opens_what_its_money_had_gone_on_to_pay(api, bank):
     file = bank.collect()
-    bank.report(entry("30.00", text="N-1001"), entry("30.00", batch=file.id))
+    bank.report(entry("30.00", text="N-1001"))
+    bank.report(entry("30.00", batch=file.id))
     book("N-1002", "50.00")
     bank.report(entry("20.00", batch=bank.collect().id))
     bank.report(entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="MD06"))
-    assert (balance(api), sum(map(float, open_amounts(api).values()))) == ("30.00", 30)
+    assert (balance(api), open_amounts(api)) == ("30.00", {"N-1002": "30.00"})

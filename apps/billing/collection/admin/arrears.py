@@ -40,7 +40,7 @@ class PlanAdmin(ReadOnlyAdmin[Plan]):
     list_display = ["agreed_on", "customer", "amount", "behind_by", "ends_on"]
     list_select_related = ["customer"]
     search_fields = ["customer__id__exact"]
-    fields = [*list_display, "items"]
+    fields = ["agreed_on", "customer", "amount", "behind_by", "ends_on", "items"]
     inlines = [TermInline]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Plan]:

@@ -81,7 +81,7 @@ class OrderAdmin(ReadOnlyAdmin[Order]):
     list_select_related = ["customer", "item__entry"]
     search_fields = ["id__startswith", "customer__id__exact"]
     search_help_text = "A file's id, an end-to-end id or a customer's id"
-    fields = [*list_display, "iban", "mandate"]
+    fields = ["id", "customer", "invoice", "amount", "status", "return_reason", "iban", "mandate"]
 
     def invoice(self, order: Order) -> str | None:
         return order.item.entry.reference if order.item else None

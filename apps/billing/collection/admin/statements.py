@@ -22,7 +22,16 @@ def _is_waiting(line: BankLine) -> bool:
 class BankStatementAdmin(ReadOnlyAdmin[BankStatement]):
     list_display = ["reference", "account", "last_day", "opening", "closing", "warnings"]
     ordering = ["-last_day", "-pk"]
-    fields = [*list_display, "transactions", "imported_at"]
+    fields = [
+        "reference",
+        "account",
+        "last_day",
+        "opening",
+        "closing",
+        "warnings",
+        "transactions",
+        "imported_at",
+    ]
 
     def transactions(self, statement: BankStatement) -> str:
         url = reverse("admin:collection_bankline_changelist", query={"statement": statement.pk})
@@ -54,7 +63,19 @@ class BankLineAdmin(ReadOnlyAdmin[BankLine]):
     list_display = ["booked_on", "amount", "name", "iban", "text", "return_reason", "match"]
     list_filter = ["match"]
     search_fields = ["name", "iban", "text", "end_to_end_id"]
-    fields = [*list_display, "customer", "end_to_end_id", "batch_id", "statement"]
+    fields = [
+        "booked_on",
+        "amount",
+        "name",
+        "iban",
+        "text",
+        "return_reason",
+        "match",
+        "customer",
+        "end_to_end_id",
+        "batch_id",
+        "statement",
+    ]
 
     def customer(self, line: BankLine) -> str:
         return link_to(line.item.customer) if line.item else "-"

@@ -10,6 +10,7 @@ from apps.billing.collection.models import Batch, Order
 from apps.billing.collection.queries.due import due_debits, notice
 from apps.billing.collection.queries.items import INVOICED, debitable, free_debts, pending_orders
 from apps.contracts.models import Mandate
+from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict
 
 from .batches import bank_day, create_batch
@@ -42,7 +43,8 @@ def collect(*, on: date, now: datetime) -> Batch:
 
 def _why_not(day: date) -> str:
     if item := debitable(day).exclude(plans__ends_on__gt=day).first():
-        ready_on = max(item.due_on, item.entry.dated_on + notice())
+        reminded = [reminder.pay_by + DAY for reminder in item.reminders.all()]
+        ready_on = max(item.due_on, item.entry.dated_on + notice(), *reminded)
         return f"{item} is due, with enough notice, on {ready_on}."
     if item := free_debts().filter(entry__kind__in=INVOICED).exclude(pk__in=debitable(day)).first():
         return (

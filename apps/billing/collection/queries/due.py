@@ -46,6 +46,8 @@ def due_debits(day: date, *, today: date) -> Iterator[tuple[Item, Decimal]]:
         yield from _by_item(plan, day)
     unplanned = items.filter(~Exists(plans.filter(items=OuterRef("pk"))))
     due = unplanned.filter(due_on__lte=day, entry__dated_on__lte=day - notice())
+    # A reminder asks for a transfer, and a debit on top of that would be paid twice.
+    due = due.exclude(reminders__pay_by__gte=day)
     yield from ((item, item.open) for item in due[: settings.KESTREL_DEBITS_PER_FILE])
 
 

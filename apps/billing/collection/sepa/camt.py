@@ -16,6 +16,7 @@ from kestrel.core.xml import Element, parse_xml, text_at
 
 SIGNS = {"CRDT": 1, "DBIT": -1}
 AMOUNT = re.compile(r"\+?(\d{1,11}(\.\d{0,2}0*)?|\.\d{1,2}0*)", re.ASCII)
+LONGEST_ID = 100
 YEARS = range(2000, 2100)
 
 
@@ -71,8 +72,8 @@ def read_statements(upload: Upload) -> list[Statement]:
 
 def _statement(node: Element) -> Statement:
     account = _iban(_first(node, "Acct/Id/IBAN", "Acct/Id/Othr/Id"))
-    if not account:
-        raise BadStatement(f"Line {node.sourceline}: the statement names no account.")
+    if not 0 < len(account) <= LONGEST_ID:
+        raise BadStatement(f"Line {node.sourceline}: the statement names no account number.")
     balances = {text_at(each, "Tp/CdOrPrtry/Cd"): each for each in node.iterfind("Bal")}
     seen: Counter[str] = Counter()
     entries = []
@@ -83,7 +84,7 @@ def _statement(node: Element) -> Statement:
             seen[entry.key] += 1
             entries.append(replace(entry, key=f"{entry.key}-{seen[entry.key]}"))
     return Statement(
-        reference=text_at(node, "Id"),
+        reference=_first(node, "Id")[:LONGEST_ID],
         account=account,
         opening=_balance(balances.get("OPBD", balances.get("PRCD"))),
         closing=_balance(balances.get("CLBD")),
@@ -163,7 +164,7 @@ def _detail(node: Element, whole: Transaction) -> Transaction:
         end_to_end_id=_first(node, "Refs/EndToEndId").replace("NOTPROVIDED", ""),
         batch_id=_first(node, "Refs/PmtInfId") or whole.batch_id,
         name=_first(node, f"RltdPties/{side}/Nm", f"RltdPties/{side}/Pty/Nm"),
-        iban=ibans[side],
+        iban="" if ibans[side] == own else ibans[side],
         text=text or _first(node, "AddtlTxInf") or whole.text,
     )
 

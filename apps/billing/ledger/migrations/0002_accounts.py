@@ -1,5 +1,6 @@
 """A first chart of accounts, numbered the usual Dutch way. The supplier sets its own codes."""
 
+from django.apps.registry import Apps
 from django.db import migrations
 
 ACCOUNTS = [
@@ -19,7 +20,7 @@ ACCOUNTS = [
 ]
 
 
-def add_accounts(apps, schema_editor):
+def add_accounts(apps: Apps, schema_editor: object) -> None:
     account = apps.get_model("ledger", "Account")
     account.objects.bulk_create(account(role, code, name) for role, code, name in ACCOUNTS)
 

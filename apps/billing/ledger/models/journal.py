@@ -23,7 +23,7 @@ def refuse_postings(name: str, *, where: str, because: str) -> pgtrigger.Trigger
         level=pgtrigger.Statement,
         when=pgtrigger.After,
         operation=pgtrigger.Insert,
-        referencing=pgtrigger.Referencing(new="added"),
+        referencing=pgtrigger.Referencing(new="added"),  # type: ignore[no-untyped-call]
         func=f"IF EXISTS (SELECT FROM added {where}) THEN "
         f"RAISE check_violation USING MESSAGE = '{because}'; END IF; RETURN NULL;",
     )
