@@ -17,10 +17,8 @@ def number(value: Decimal | int, places: int = 0) -> str:
 
 
 def euros(value: Decimal | int, places: int = 2) -> str:
-    amount = {"amount": number(abs(value), places)}
-    if rounded(value, places) < 0:
-        return _("\N{MINUS SIGN}€%(amount)s") % amount
-    return _("€%(amount)s") % amount
+    sign = "\N{MINUS SIGN}" if rounded(value, places) < 0 else ""
+    return _("%(sign)s€%(amount)s") % {"sign": sign, "amount": number(abs(value), places)}
 
 
 def quantity(value: Decimal | int, unit: str, places: int = 3) -> str:
@@ -57,8 +55,8 @@ def days(period: Period) -> str:
         return day(period.start)
     if period == Period.month_of(period.start):
         return date_format(period.start, "F Y")
-    if period == Period.year_of(period.start):
-        return str(period.start.year)
+    if (period.start.month, period.start.day) == (period.end.month, period.end.day) == (1, 1):
+        return " \N{EN DASH} ".join(map(str, sorted({period.start.year, period.last_day.year})))
     first = date_format(
         period.start, "j M" if period.start.year == period.last_day.year else "j M Y"
     )

@@ -1,6 +1,7 @@
 """Every change that the portal makes itself."""
 
 from .logins import NoEmailAddress, create_login, invite, lift_login_pause, request_new_password
+from .monthly_mail import send_monthly_mail, set_preferences
 from .readings import enter_reading
 from .summaries import rebuild_summaries, summarise
 
@@ -12,5 +13,7 @@ __all__ = [
     "lift_login_pause",
     "rebuild_summaries",
     "request_new_password",
+    "send_monthly_mail",
+    "set_preferences",
     "summarise",
 ]

@@ -1,0 +1,114 @@
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.contrib.auth import authenticate
+from django.contrib.auth.password_validation import validate_password
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from apps.contracts.models import Commodity, Connection
+from apps.portal import wording
+from apps.portal.queries.instalments import Outlook
+
+
+class ConfirmedForm(forms.Form):
+    """Asks for the password again, as a login does, so the brake on guessing counts here too."""
+
+    password = forms.CharField(
+        label=_("Your current password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, data: Any, *, request: HttpRequest) -> None:
+        super().__init__(data)
+        self.request = request
+
+    def clean_password(self) -> None:
+        name, password = self.request.user.get_username(), self.cleaned_data["password"]
+        if not authenticate(self.request, username=name, password=password):
+            raise forms.ValidationError(_("That is not your password."))
+
+
+class BankAccountForm(ConfirmedForm):
+    field_order = ["iban", "password", "mandate"]
+
+    iban = forms.CharField(
+        label=_("New account number (IBAN)"),
+        max_length=50,
+        widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
+    )
+    mandate = forms.BooleanField(label=_("You may collect my invoices from this account"))
+
+
+class PasswordForm(ConfirmedForm):
+    new_password = forms.CharField(
+        label=_("New password"),
+        help_text=_("At least 8 characters, and not a common one."),
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+
+class PreferencesForm(forms.Form):
+    language = forms.ChoiceField(
+        label=_("Language"),
+        help_text=_("For this site, our mail and your invoices."),
+        choices=[("nl", "Nederlands"), ("en", "English")],
+    )
+    monthly_mail = forms.BooleanField(
+        label=_("Mail me my usage and cost every month"), required=False
+    )
+
+
+class InstalmentForm(forms.Form):
+    def __init__(self, data: Any, *, outlook: Outlook) -> None:
+        super().__init__(data)
+        limits = {"least": wording.euros(outlook.least, 0), "most": wording.euros(outlook.most, 0)}
+        self.fields["amount"] = forms.DecimalField(
+            label=_("Monthly amount in euros"),
+            help_text=_("From %(least)s to %(most)s.") % limits,
+            initial=outlook.advice.advised,
+            min_value=Decimal(outlook.least),
+            max_value=Decimal(outlook.most),
+            decimal_places=2,
+        )
+
+
+class ReadingForm(forms.Form):
+    """Its fields are named as in metering's `Registers`."""
+
+    ELECTRICITY = {
+        "import_off_peak": _("Used, off-peak (1.8.1)"),
+        "import_normal": _("Used, normal (1.8.2)"),
+        "export_off_peak": _("Fed in, off-peak (2.8.1)"),
+        "export_normal": _("Fed in, normal (2.8.2)"),
+    }
+    GAS = {"m3": _("Gas (m³)")}
+
+    def __init__(self, data: Any, *, connection: Connection) -> None:
+        super().__init__(data)
+        labels = self.GAS if connection.commodity == Commodity.GAS else self.ELECTRICITY
+        for name, label in labels.items():
+            self.fields[name] = forms.DecimalField(
+                label=label,
+                required=name in ("import_normal", "m3"),
+                min_value=Decimal(),
+                max_digits=12,
+                decimal_places=3,
+            )
+
+    def registers(self) -> dict[str, Decimal]:
+        """A meter with a single counter has it in the field for normal."""
+        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
+        for direction in ("import", "export"):
+            if f"{direction}_normal" in given and f"{direction}_off_peak" not in given:
+                given[f"{direction}_total"] = given.pop(f"{direction}_normal")
+        return given
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("export_off_peak") is not None and given.get("export_normal", 0) is None:
+            self.add_error("export_normal", self.fields["export_normal"].error_messages["required"])

@@ -1,0 +1,53 @@
+"""Whether the instalment is on track, and how far the customer may change it."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from math import ceil
+
+from django.conf import settings
+
+from apps.billing.queries import Advice, CannotRate, instalment_advice
+from apps.portal.queries.supplies import Supply
+
+# On track while the settlement is expected within this share of the year's cost, or these euros.
+MARGIN, LEAST_MARGIN = Decimal("0.05"), 25
+# So that someone who is advised next to nothing can still put something by.
+ALWAYS_ALLOWED_UP_TO = 50
+
+
+@dataclass(frozen=True)
+class Outlook:
+    advice: Advice
+
+    @property
+    def paid_in_all(self) -> Decimal:
+        return self.advice.expected_cost - self.advice.expected_settlement
+
+    @property
+    def verdict(self) -> str:
+        shortfall = self.advice.expected_settlement
+        if abs(shortfall) <= max(self.advice.expected_cost * MARGIN, LEAST_MARGIN):
+            return "on_track"
+        return "low" if shortfall > 0 else "high"
+
+    @property
+    def least(self) -> int:
+        """A step towards the advice is always allowed, however far off the instalment is."""
+        advice, percent = self.advice, settings.KESTREL_INSTALMENT_MIN_PERCENT
+        return ceil(min(advice.advised * percent / 100, advice.instalment or advice.advised))
+
+    @property
+    def most(self) -> int:
+        advice, percent = self.advice, settings.KESTREL_INSTALMENT_MAX_PERCENT
+        return int(max(advice.advised * percent / 100, advice.instalment, ALWAYS_ALLOWED_UP_TO))
+
+
+def outlook_of(supply: Supply) -> Outlook | None:
+    """None unless a running contract is settled yearly and can be rated."""
+    if not supply.is_current:
+        return None
+    try:
+        advice = instalment_advice(supply.contract, today=supply.today)
+    except CannotRate:
+        return None
+    return Outlook(advice) if advice else None

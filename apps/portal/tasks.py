@@ -1,0 +1,13 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from apps.portal import operations
+from kestrel.events.bus import periodic
+
+
+@periodic(every=timedelta(minutes=10))
+def send_monthly_mail() -> None:
+    if settings.KESTREL_MONTHLY_MAIL:
+        operations.send_monthly_mail(now=timezone.now())

@@ -1,0 +1,87 @@
+"""What the portal's templates need beyond Django's own tags."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+import stdnum.iban
+from django.template import Library
+from django.templatetags.static import static
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
+
+from apps.billing.models import Invoice, Supplier, kind_label
+from apps.contracts.models import Connection
+from apps.metering.queries import QUARTER
+from apps.portal import wording
+
+register = Library()
+for form in (wording.day, wording.days, wording.commodity):
+    register.filter(form.__name__, form)
+
+NO_FIGURE = "\N{EN DASH}"
+
+
+@register.filter
+def number(value: Decimal | None, places: int = 0) -> str:
+    return NO_FIGURE if value is None else wording.number(value, places)
+
+
+@register.filter
+def euros(value: Decimal | None, places: int = 2) -> str:
+    return NO_FIGURE if value is None else wording.euros(value, places)
+
+
+@register.filter
+def supply_name(connection: Connection) -> str:
+    return wording.supply_name(connection, with_address=True)
+
+
+@register.filter
+def iban(account: str) -> str:
+    return str(stdnum.iban.format(account))
+
+
+@register.filter
+def invoice_kind(invoice: Invoice) -> str:
+    return kind_label(invoice.kind, get_language())
+
+
+@register.filter
+def minutes(duration: timedelta) -> int:
+    return duration // timedelta(minutes=1)
+
+
+@register.simple_tag
+def supplier() -> Supplier | None:
+    return Supplier.objects.first()
+
+
+@register.filter
+def moment(at: datetime) -> str:
+    return wording.moment(at, today=timezone.localdate())
+
+
+@register.filter
+def quarter(starts_at: datetime) -> str:
+    return wording.clock_span(starts_at, starts_at + QUARTER)
+
+
+@register.filter
+def unsigned(amount: Decimal) -> Decimal:
+    return abs(amount)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    markup = '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>'
+    return format_html(markup, static("portal/icons.svg"), name)
+
+
+@register.simple_tag
+def meter(part: Decimal, whole: Decimal, tone: str = "") -> SafeString:
+    """A bar filled to `part` of `whole`. It repeats figures beside it, so it is not read out."""
+    share = min(max(part / whole, Decimal()), Decimal(1)) if whole > 0 else Decimal()
+    markup = '<svg class="meter {}" aria-hidden="true"><rect width="100%"/><rect width="{}"/></svg>'
+    return format_html(markup, tone, f"{share:.1%}")

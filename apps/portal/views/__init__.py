@@ -1,0 +1,1 @@
+"""The pages. Each is given a `Visit`, and reaches data only through it."""

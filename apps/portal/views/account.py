@@ -1,0 +1,91 @@
+"""The customer's own details, and the changes that they can make."""
+
+from django.conf import settings
+from django.contrib.auth import update_session_auth_hash
+from django.http import HttpResponse
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from apps.contracts import operations as contract_operations
+from apps.contracts import queries as contracts
+from apps.metering import queries as metering
+from apps.portal import operations
+from apps.portal.forms.account import BankAccountForm, PasswordForm, PreferencesForm, ReadingForm
+from apps.portal.queries.monthly import wants_monthly_mail
+from apps.portal.visits import Visit, portal_page
+from kestrel.core.refusals import Refusal
+
+
+@portal_page
+def account(visit: Visit) -> HttpResponse:
+    mandate = contracts.mandates([visit.customer.pk]).get(visit.customer.pk)
+    return visit.page("account", "account", mandate=mandate)
+
+
+@portal_page
+def preferences(visit: Visit) -> HttpResponse:
+    customer = visit.customer
+    language = customer.language if customer.language_chosen else translation.get_language()
+    initial = {"language": language, "monthly_mail": wants_monthly_mail(customer)}
+    form = PreferencesForm(visit.posted, initial=initial)
+    if not form.is_valid():
+        return visit.page("form", "account", form=form, title=_("Language and mail"))
+    operations.set_preferences(customer, **form.cleaned_data)
+    translation.activate(form.cleaned_data["language"])
+    response = visit.done(_("Your preferences are saved."), "account")
+    response.delete_cookie(settings.LANGUAGE_COOKIE_NAME)
+    return response
+
+
+@portal_page
+def password(visit: Visit) -> HttpResponse:
+    form = PasswordForm(visit.posted, request=visit.request)
+    if not form.is_valid():
+        return visit.page("form", "account", form=form, title=_("Change your password"))
+    user = operations.create_login(visit.customer, form.cleaned_data["new_password"])
+    visit.request.user = user
+    update_session_auth_hash(visit.request, user)
+    return visit.done(_("Your password is saved."), "account")
+
+
+@portal_page
+def bank_account(visit: Visit) -> HttpResponse:
+    form = BankAccountForm(visit.posted, request=visit.request)
+    if form.is_valid():
+        try:
+            contract_operations.change_bank_account(
+                customer_id=visit.customer.pk, iban=form.cleaned_data["iban"], now=visit.now
+            )
+            return visit.done(_("Your bank account has changed."), "account")
+        except contract_operations.InvalidIban:
+            form.add_error(
+                "iban", _("We cannot collect from that account. Check it for a typing mistake.")
+            )
+    intro = _("The next collection uses the new account. We confirm the change by mail.")
+    title = _("Change your bank account")
+    return visit.page("form", "account", form=form, title=title, intro=intro)
+
+
+@portal_page
+def reading(visit: Visit, ean: str) -> HttpResponse:
+    supply = visit.supply(ean, current=True)
+    form = ReadingForm(visit.posted, connection=supply.connection)
+    if form.is_valid():
+        try:
+            operations.enter_reading(ean, form.registers(), now=visit.now)
+            return visit.done(_("Thank you. We have your meter reading."), "home")
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    intro = _("Copy what your meter shows now.")
+    if "m3" not in form.fields:
+        intro += " " + _("If it has one counter, use the field for normal.")
+    return visit.page(
+        "reading",
+        "account",
+        form=form,
+        supply=supply,
+        latest=[each for each in metering.latest_registers(ean) if supply.covers(each.read_at)],
+        title=_("Enter a meter reading"),
+        intro=intro,
+        submit=_("Send the reading"),
+    )

@@ -1,0 +1,94 @@
+"""Invoices, what lies behind their lines, and the statement."""
+
+from collections import defaultdict
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.utils.translation import get_language
+
+from apps.billing import queries as billing
+from apps.billing.collection.queries import next_payment
+from apps.billing.documents.queries import invoice_pdf
+from apps.billing.ledger import queries as ledger
+from apps.billing.models import Invoice, line_label, unit_label
+from apps.portal import explanations
+from apps.portal.queries.invoices import invoices_of
+from apps.portal.visits import Visit, portal_page
+from kestrel.core.downloads import download
+from kestrel.core.spreadsheets import csv_download
+
+PER_PAGE = 25
+
+
+@portal_page
+def invoices(visit: Visit) -> HttpResponse:
+    page = Paginator(invoices_of(visit.customer.pk), PER_PAGE).get_page(
+        visit.request.GET.get("page")
+    )
+    return visit.page("invoices", "invoices", page=page, **money_of(visit))
+
+
+@portal_page
+def statement(visit: Visit) -> HttpResponse:
+    lines = [
+        (line, explanations.ENTRIES.get(line.kind, line.kind))
+        for line in reversed(ledger.statement(visit.customer.pk))
+    ]
+    page = Paginator(lines, PER_PAGE).get_page(visit.request.GET.get("page"))
+    return visit.page("statement", "invoices", page=page, **money_of(visit))
+
+
+def money_of(visit: Visit) -> dict[str, object]:
+    customer = visit.customer.pk
+    return {
+        "balance": ledger.balance(customer),
+        "payment": next_payment(customer, today=visit.today),
+    }
+
+
+@portal_page
+def invoice(visit: Visit, number: str) -> HttpResponse:
+    found, language = _own(visit, number), get_language()
+    charges, groups = found.charges, defaultdict(list)
+    for place, line in enumerate(found.lines, 1):
+        if line in charges:
+            groups[line.group].append(
+                {
+                    "place": place,
+                    "line": line,
+                    "label": line_label(line, language),
+                    "unit": unit_label(line, found.statement.commodity, language),
+                    "places": 3 if line.quantity % 1 else 0,
+                    "meaning": explanations.LINES.get(line.kind),
+                }
+            )
+    # Instalments are taken off with their VAT, as the customer paid them.
+    deducted = -found.statement.deducted.total if found.statement.deducted else 0
+    return visit.page(
+        "invoice",
+        "invoices",
+        invoice=found,
+        groups=[(title, groups[group]) for group, title in explanations.GROUPS.items()],
+        vat=found.total - deducted - sum(found.costs.values()),
+        deducted=deducted,
+    )
+
+
+@portal_page
+def explain(visit: Visit, number: str, place: int) -> HttpResponseBase:
+    found = _own(visit, number)
+    if not 1 <= place <= len(found.lines):
+        raise Http404
+    return csv_download(f"{found.number}-line-{place}.csv", *billing.explain(found, place))
+
+
+@portal_page
+def pdf(visit: Visit, number: str) -> HttpResponse:
+    found = _own(visit, number)
+    return download(f"{found.number}.pdf", invoice_pdf(found), "application/pdf")
+
+
+def _own(visit: Visit, number: str) -> Invoice:
+    return get_object_or_404(invoices_of(visit.customer.pk), number=number)

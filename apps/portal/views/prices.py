@@ -1,0 +1,86 @@
+"""The contract with its prices, and a dynamic contract's prices for today and tomorrow."""
+
+from datetime import date
+from decimal import Decimal
+
+from django.http import Http404, HttpResponse
+from django.utils import timezone
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from apps.billing.models import Line, line_label
+from apps.metering.queries import QUARTER
+from apps.portal import wording
+from apps.portal.charts.bars import BarChart, Column
+from apps.portal.charts.rows import clock_tick
+from apps.portal.queries.tariffs import QuarterPrice, Tariff, UnitPrice
+from apps.portal.visits import Visit, portal_page
+from kestrel.core.periods import DAY
+
+
+@portal_page
+def contract(visit: Visit, ean: str) -> HttpResponse:
+    supply = visit.supply(ean)
+    tariff, day = Tariff(supply.contract), supply.so_far.last_day
+    coming = [each for each in tariff.changes_after(day) if supply.contract.supplies_on(each)]
+    tariffs = [
+        (on, [(_label(price, on), price) for price in tariff.prices_on(on)])
+        for on in [day, *coming]
+    ]
+    return visit.page("contract", "account", supply=supply, tariffs=tariffs)
+
+
+def _label(price: UnitPrice, on: date) -> str:
+    """As an invoice calls it."""
+    return line_label(Line(price.kind, on, on, Decimal(), Decimal(), Decimal()), get_language())
+
+
+@portal_page
+def prices(visit: Visit, ean: str) -> HttpResponse:
+    supply = visit.supply(ean, current=True)
+    if not supply.contract.product.is_dynamic:
+        raise Http404
+    tariff = Tariff(supply.contract)
+    days = [
+        {"title": title, "day": day} | _day(visit, title, tariff.quarters_of(day))
+        for title, day in [(_("Today"), visit.today), (_("Tomorrow"), visit.today + DAY)]
+    ]
+    return visit.page("prices", "usage", supply=supply, days=days)
+
+
+def _day(visit: Visit, title: str, quarters: list[QuarterPrice]) -> dict[str, object]:
+    known = {each: each.gross for each in quarters if each.gross is not None}
+    if not known:
+        return {}
+    average = sum(known.values(), Decimal()) / len(known)
+    now = next(
+        (each for each in known if each.starts_at <= visit.now < each.starts_at + QUARTER), None
+    )
+    columns = [
+        Column(
+            readout=[
+                wording.clock_span(each.starts_at, each.starts_at + QUARTER),
+                wording.euros(known[each], 4) if each in known else _("No price"),
+            ],
+            tick=clock_tick(timezone.localtime(each.starts_at)),
+            parts=[("cheap" if known[each] < average else "price", known[each])]
+            if each in known
+            else [],
+            marks=["now"] if each is now else [] if each in known else ["gap"],
+        )
+        for each in quarters
+    ]
+    legend = {
+        "cheap": _("Below average"),
+        "price": _("Above average"),
+        "now": _("Now"),
+        "gap": _("No price"),
+    }
+    return {
+        "quarters": quarters,
+        "now": now,
+        "lowest": min(known, key=known.__getitem__),
+        "highest": max(known, key=known.__getitem__),
+        "average": average,
+        "chart": BarChart(description=title, unit="€", columns=columns, legend=legend).render(),
+    }

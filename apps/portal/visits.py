@@ -1,0 +1,128 @@
+"""Who is looking. Every page behind the login starts here, and sees only this customer's data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cached_property, wraps
+from hashlib import sha256
+from typing import Any, Concatenate, ParamSpec
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone, translation
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+
+from apps.contracts.models import Customer
+from apps.portal import wording
+from apps.portal.queries.changes import change_marks
+from apps.portal.queries.freshness import Freshness, freshness_of
+from apps.portal.queries.supplies import Supply, supplies_of
+
+Arguments = ParamSpec("Arguments")
+
+# The session's key for the customer whose portal a member of staff is looking at.
+LOOKING_AT = "portal.customer"
+STAFF_NEED = ("contracts.view_customer", "billing.view_invoice")
+
+MENU = [
+    ("home", "home", _("Home")),
+    ("usage", "usage", _("Usage")),
+    ("what_if", "compare", _("What if")),
+    ("invoices", "invoice", _("Invoices")),
+    ("account", "account", _("Account")),
+]
+
+
+@dataclass(frozen=True)
+class Visit:
+    request: HttpRequest
+    customer: Customer
+    by_staff: bool
+    now: datetime = field(default_factory=timezone.now)
+
+    @property
+    def today(self) -> date:
+        return timezone.localdate(self.now)
+
+    @property
+    def posted(self) -> Any:
+        """A form's data, or None while it has not been sent."""
+        return self.request.POST if self.request.method == "POST" else None
+
+    @cached_property
+    def supplies(self) -> list[Supply]:
+        return supplies_of(self.customer.pk, today=self.today)
+
+    @property
+    def current_supplies(self) -> list[Supply]:
+        return [supply for supply in self.supplies if supply.is_current]
+
+    @cached_property
+    def freshness(self) -> dict[str, Freshness]:
+        return freshness_of(self.supplies, now=self.now)
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes when a page should be fetched again. Take it before reading the figures."""
+        marks = change_marks(self.customer.pk, [supply.ean for supply in self.current_supplies])
+        return sha256(repr((self.today, self.freshness, marks)).encode()).hexdigest()[:16]
+
+    def supply(self, ean: str, *, current: bool = False) -> Supply:
+        for supply in self.current_supplies if current else self.supplies:
+            if supply.ean == ean:
+                return supply
+        raise Http404
+
+    def switch(self, chosen: Supply, url: Callable[[Supply], str]) -> list[tuple[str, str, bool]]:
+        """The choices of a switch between connections."""
+        several = len({each.connection.address_line for each in self.supplies}) > 1
+        return [
+            (wording.supply_name(each.connection, with_address=several), url(each), each is chosen)
+            for each in self.supplies
+        ]
+
+    def page(self, template: str, section: str, **context: Any) -> HttpResponse:
+        frame = {"visit": self, "menu": MENU, "section": section}
+        return render(self.request, f"portal/{template}.html", frame | context)
+
+    def done(self, message: str, to: str, *arguments: object) -> HttpResponse:
+        messages.success(self.request, message)
+        return redirect(f"portal:{to}", *arguments)
+
+
+def may_look(request: HttpRequest) -> bool:
+    return request.user.is_staff and request.user.has_perms(STAFF_NEED)
+
+
+def portal_page(
+    view: Callable[Concatenate[Visit, Arguments], HttpResponseBase],
+) -> Callable[..., HttpResponseBase]:
+    @never_cache
+    @wraps(view)
+    def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        visit = _visit_of(request)
+        if visit is None:
+            return redirect_to_login(request.get_full_path())
+        if visit.by_staff and request.method not in ("GET", "HEAD"):
+            return render(request, "portal/read_only.html", status=403)
+        customer = visit.customer
+        switched = settings.LANGUAGE_COOKIE_NAME in request.COOKIES
+        if customer.language_chosen and not switched and not visit.by_staff:
+            translation.activate(customer.language)
+        return view(visit, *args, **kwargs)
+
+    return guarded
+
+
+def _visit_of(request: HttpRequest) -> Visit | None:
+    if not request.user.is_authenticated:
+        return None
+    by_staff = LOOKING_AT in request.session and may_look(request)
+    whose = {"pk": request.session[LOOKING_AT]} if by_staff else {"user": request.user}
+    customer = Customer.objects.filter(**whose).first()
+    return Visit(request, customer, by_staff) if customer else None

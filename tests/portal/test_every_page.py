@@ -1,0 +1,99 @@
+"""What must hold for all pages. They walk the URL patterns, so a new page is covered too."""
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from tests.portal.world import add_world, customer_paths, private_paths
+from tests.support.contracts import EAN, add_customer, add_household, address
+from tests.support.portal import logged_in, text_of
+from tests.support.staff import staff_client
+
+MARKUP = '<img src=x onerror="alert(1)">'
+
+
+def test_nobody_gets_past_the_login(api):
+    for path in private_paths(add_world(api)):
+        for answer in (Client().get(path), Client().post(path)):
+            assert answer.status_code == 302, path
+            assert "/login/?next=" in answer["Location"], path
+
+
+def test_another_customer_finds_nothing_of_the_first(api):
+    values = add_world(api, text="Secret")
+    add_household(api, 2, connection={"address": address("Dorpsstraat", "5")})
+    api.put("/supplier", api.get("/supplier").json() | {"name": "Sample Energy"}, expect=200)
+    api.patch("/products/dynamic", {"onOffer": False}, expect=200)
+    other = logged_in("C-2")
+
+    for path, is_the_firsts in private_paths(values).items():
+        for answer in (other.get(path), other.post(path)):
+            refused = 302 if path.startswith("/view-as/") else 404
+            assert answer.status_code == (refused if is_the_firsts else 200), path
+            for secret in ("Secret", EAN, values["number"], values["id"], "c1@example.com"):
+                assert secret not in answer.text.replace(path, ""), (path, secret)
+
+
+def test_each_page_opens_for_its_owner_under_a_strict_policy_and_is_never_cached(api):
+    paths = customer_paths(add_world(api))
+    owner = logged_in()
+
+    for path in [*paths, "/login/"]:
+        answer = owner.get(path)
+        assert answer.status_code == 200, path
+        assert "default-src 'self'" in answer["Content-Security-Policy"], path
+        assert "unsafe" not in answer["Content-Security-Policy"], path
+        assert "no-store" in answer["Cache-Control"], path
+
+
+def test_names_full_of_html_stay_text(api):
+    paths = customer_paths(add_world(api, text=MARKUP))
+    owner = logged_in()
+
+    for language in ("en", "nl"):
+        for path in paths:
+            answer = owner.get(path, headers={"Accept-Language": language})
+            if answer["Content-Type"].startswith("text/html"):
+                assert "<img src=x" not in answer.text, path
+    assert f"Hello, {MARKUP} Customer" in text_of(owner.get("/"))
+
+
+def test_query_counts_do_not_grow_with_history(api, reset_database):
+    def counts(api, since):
+        paths, owner, found = customer_paths(add_world(api, since=since)), logged_in(), []
+        for path in paths:
+            with CaptureQueriesContext(connection) as seen:
+                owner.get(path).getvalue()
+            found.append(len(seen))
+        return found
+
+    # Both reach back over a year, so that both have a year to compare with.
+    short = counts(api, "2025-09-01")
+    reset_database()
+
+    assert counts(type(api)(), "2023-01-01") == short
+
+
+def test_a_customer_without_a_contract_gets_pages_and_no_errors(api):
+    add_customer(api)
+    client = logged_in()
+
+    for path in ["/", "/usage/", "/what-if/", "/invoices/", "/statement/", "/account/", "/moves/"]:
+        assert client.get(path).status_code == 200, path
+
+
+def test_staff_see_a_customers_portal_and_change_nothing(api):
+    paths = customer_paths(add_world(api))
+    support = staff_client("Support")
+
+    assert "Hello, Sample Customer" in text_of(support.get("/view-as/C-1/", follow=True))
+    for path in paths:
+        assert (support.get(path).status_code, support.post(path).status_code) == (200, 403), path
+
+
+def test_staff_who_may_not_see_invoices_do_not_get_in(api):
+    add_household(api)
+    metering = staff_client("Metering")
+
+    assert metering.get("/view-as/C-1/").status_code == 403
+    assert metering.get("/").status_code == 302
