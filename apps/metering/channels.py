@@ -28,3 +28,9 @@ def direction_of(channel: int) -> Direction:
 def is_ean(text: str) -> bool:
     """Eighteen digits; the check digit may be wrong."""
     return len(text) == 18 and text.isascii() and text.isdigit()
+
+
+def check_digit(ean: str) -> int:
+    """GS1's, for 18 digits. Written out, since every upload asks it for each EAN."""
+    digits = ean.encode()
+    return (35 * ord("0") - 3 * sum(digits[0:17:2]) - sum(digits[1:17:2])) % 10

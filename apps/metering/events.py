@@ -1,9 +1,8 @@
 from datetime import date, datetime
 
-from kestrel.events.bus import Event
-
 from apps.metering.channels import Direction
 from apps.metering.grid import QUARTER
+from kestrel.events.bus import Event
 
 QUALITY_LETTERS = "-ecsmx"  # in the order of `Quality`
 

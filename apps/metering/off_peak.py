@@ -26,7 +26,8 @@ def days_off() -> Mask:
     """By day number, whether the whole day is off-peak."""
     first, end = grid.CALENDAR.start, grid.CALENDAR.end
     holidays = [day for year in range(first.year, end.year) for day in _holidays(year)]
-    return ~np.is_busday(np.arange(first, end, dtype="datetime64[D]"), holidays=holidays)
+    days = np.arange(np.datetime64(first), np.datetime64(end))
+    return ~np.asarray(np.is_busday(days, holidays=holidays))
 
 
 def is_off_peak(slots: Integers, off_peak_from: time) -> Mask:

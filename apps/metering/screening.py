@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-import numpy as np
 from django.conf import settings
 
 from apps.contracts.models import Commodity
@@ -73,19 +72,26 @@ def check_run(run: Run, now: datetime) -> None:
     _check_instant("intervalStart", run.starts_at)
     if not grid.is_on_grid(run.starts_at):
         raise OffGrid(f"{run.starts_at.isoformat()} is not on a whole quarter of an hour.")
-    _check_resolution(run.resolution, len(run.values))
-    if run.commodity == Commodity.GAS and run.direction == Direction.EXPORT:
+    if run.resolution != grid.QUARTER:
+        _check_resolution(run.resolution, len(run.values))
+    if run.direction == Direction.EXPORT and run.commodity == Commodity.GAS:
         raise WrongUnit("Gas has no export.")
-    if not len(run.values):
+    values = run.values.tolist()  # most runs are short, and then a list is the quicker
+    if not values:
         raise BadValue("The run has no values.")
-    if run.values.min() < MISSING or run.values.max() > LARGEST_VALUE:
+    if min(values) < MISSING or max(values) > LARGEST_VALUE:
         raise BadValue(f"A value lies from 0 to {LARGEST_VALUE // 1000:,}.")
-    present = np.flatnonzero(run.values != MISSING)
-    last = int(present[-1]) if len(present) else 0
-    beyond_calendar = last > (LATEST - run.starts_at) / run.resolution
-    if beyond_calendar or start_of_interval(run, last) > now:
+    last = len(values) - 1
+    while last and values[last] == MISSING:
+        last -= 1
+    if run.starts_at > now or (last and _starts_after(run, last, now)):
         which = f"Value {last + 1} of the run from " if last else "The interval at "
         raise InTheFuture(f"{which}{run.starts_at.isoformat()} starts in the future.")
+
+
+def _starts_after(run: Run, number: int, now: datetime) -> bool:
+    beyond_calendar = number > (LATEST - run.starts_at) / run.resolution
+    return beyond_calendar or start_of_interval(run, number) > now
 
 
 def check_registers(reading: Registers, now: datetime) -> None:

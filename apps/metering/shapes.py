@@ -53,7 +53,13 @@ def shape_of(commodity: str, direction: Direction) -> Shape:
 def apportion(total: int, weights: Weights) -> Integers:
     """Whole numbers in proportion to the weights, or equal without any, that add to the total."""
     running = np.cumsum(weights if weights.any() else np.ones(len(weights)))
-    return np.diff(np.rint(running / running[-1] * total).astype(np.int64), prepend=0)
+    return steps_of(running / running[-1] * total)
+
+
+def steps_of(running: Weights) -> Integers:
+    """Whole amounts from a running total, which unlike rounding each one loses nothing."""
+    steps: Integers = np.diff(np.rint(running).astype(np.int64), prepend=0)
+    return steps
 
 
 def _by_hour(slots: Integers, hours: dict[int, float]) -> Weights:

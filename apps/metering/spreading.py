@@ -40,7 +40,8 @@ def offers_of(runs: Sequence[Run], *, source: marks.Source, now: datetime) -> Of
     present = values != MISSING
 
     def per_interval(per_run: list[int]) -> Integers:
-        return np.repeat(np.array(per_run, np.int64), lengths)[present]
+        repeated: Integers = np.repeat(np.array(per_run, np.int64), lengths)[present]
+        return repeated
 
     within_run = np.arange(len(values)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     return Offers(

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
 
 from django.utils import timezone
-from kestrel.events.bus import subscriber
 
 from apps.metering import operations
 from apps.metering.events import ReadingReceived
+from kestrel.events.bus import subscriber
 
 
 @subscriber("metering.anomalies", to=[ReadingReceived], replayable=True)

@@ -2,9 +2,9 @@ from datetime import timedelta
 from time import monotonic
 
 from django.utils import timezone
-from kestrel.events.bus import periodic
 
 from apps.metering import operations
+from kestrel.events.bus import periodic
 
 # A long backlog is worked off over several runs, so that other tasks get their turn.
 ESTIMATING_SECONDS = 30

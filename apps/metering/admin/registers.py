@@ -43,7 +43,16 @@ class RegisterReadingAdmin(ReadOnlyAdmin[RegisterReading]):
     list_select_related = ["channel", "meter"]
     search_fields = ["channel__point__ean__exact"]
     search_help_text = "A whole EAN"
-    fields = [*list_display, "restarts", "recorded_at"]
+    fields = [
+        "read_at",
+        "channel",
+        "meter",
+        "registers",
+        "source",
+        "status",
+        "restarts",
+        "recorded_at",
+    ]
 
     def registers(self, reading: RegisterReading) -> str:
         named = {"normal": reading.normal, "off-peak": reading.off_peak}

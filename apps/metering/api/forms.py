@@ -3,7 +3,7 @@ is quick and a bad reading leaves the others alone."""
 
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
@@ -17,6 +17,9 @@ from apps.metering.store.packing import LARGEST_VALUE
 from kestrel.core.refusals import Refusal
 
 Amounts = float | str | list[float | str | None] | None
+
+# Rounds half up; the margin makes up for a half that a float holds as just under.
+HALF = 0.500001
 
 
 class BadTime(Refusal):
@@ -74,7 +77,7 @@ class RegisterReading(Form):
     recorded_at: str | None = None
 
     def as_registers(self, index: int) -> Registers:
-        parsed = {
+        parsed: dict[str, Any] = {
             "meter": (self.meter or "").strip(),
             "read_at": _instant("readAt", self.read_at),
             "recorded_at": _recorded_at(self.recorded_at),
@@ -95,7 +98,8 @@ def _instant(name: str, text: str) -> datetime:
 
 
 def _thousandths(amounts: Amounts) -> Integers:
-    """Rounded half up; the margin makes up for a half that a float holds as just under."""
+    if isinstance(amounts, float) and 0 <= amounts <= LARGEST_VALUE / 1000:
+        return np.array([int(amounts * 1000 + HALF)])  # a streaming meter's usual upload
     given = amounts if isinstance(amounts, list) else [amounts]
     try:
         values = np.array(given, np.float64)
@@ -106,4 +110,4 @@ def _thousandths(amounts: Amounts) -> Integers:
         if given[position] is not None:
             wrong = str(given[position])[:40]
             raise BadValue(f"{wrong} is not a number from 0 to {LARGEST_VALUE // 1000:,}.")
-    return np.where(sound, values * 1000 + 0.500001, MISSING).astype(np.int64)
+    return np.where(sound, values * 1000 + HALF, MISSING).astype(np.int64)

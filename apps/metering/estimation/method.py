@@ -5,7 +5,7 @@ import numpy as np
 from apps.metering import grid
 from apps.metering.grid import USUAL_DAY, Integers, Mask
 from apps.metering.off_peak import days_off
-from apps.metering.shapes import Shape, Weights
+from apps.metering.shapes import Shape, Weights, steps_of
 
 LONGEST_INTERPOLATED = 2 * grid.SLOTS_PER_HOUR
 # How much a day off counts for a working day, and the other way round.
@@ -31,8 +31,7 @@ def estimate(
         guesses[short] = np.interp(wanted[short], measured, amounts)
     if (unknown := np.isnan(guesses)).any():
         guesses[unknown] = shape(wanted[unknown]) * per_year / shape(A_YEAR).sum()
-    # Rounding the running total keeps small amounts from all going the same way.
-    return np.diff(np.rint(np.cumsum(guesses)).astype(np.int64), prepend=0)
+    return steps_of(np.cumsum(guesses))
 
 
 def _from_like_days(

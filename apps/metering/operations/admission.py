@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from stdnum import ean as gs1
 
 from apps.contracts.models import Commodity
-from apps.metering.channels import channels_of
+from apps.metering.channels import channels_of, check_digit
 from apps.metering.models import Point, RegisterReading
 from apps.metering.queries.sites import Site, sites_of
 from apps.metering.schemas import Notice, Outcome, Registers, Run
@@ -78,7 +77,7 @@ def _warnings(ean: str, *, registered: bool) -> list[tuple[str, str]]:
     if not registered:
         detail = f"{ean} is not registered; its usage shows once it has a connection."
         warnings.append(("unregistered_ean", detail))
-    if ean[-1] != (digit := gs1.calc_check_digit(ean[:-1])):
+    if int(ean[-1]) != (digit := check_digit(ean)):
         warnings.append(("wrong_check_digit", f"The check digit of {ean} should be {digit}."))
     return warnings
 

@@ -9,7 +9,6 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef
-from kestrel.events.sql import run
 
 from apps.contracts.models import Commodity, Connection
 from apps.metering import grid
@@ -23,6 +22,7 @@ from apps.metering.store.tables import DayKey
 from apps.metering.validation import values
 from apps.metering.validation.episodes import close
 from kestrel.core.periods import DAY, midnight
+from kestrel.events.sql import run
 
 Kind = Finding.Kind
 

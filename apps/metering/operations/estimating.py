@@ -6,7 +6,6 @@ from datetime import date, datetime, timedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from kestrel.events.sql import run
 
 from apps.contracts.models import Contract
 from apps.metering import grid
@@ -17,6 +16,7 @@ from apps.metering.store.sheet import Sheet
 from apps.metering.store.tables import columns
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import NotFound
+from kestrel.events.sql import run
 
 # In days. A connection goes a year at a time, and a transaction holds only so many in all.
 LONGEST_STEP = 366

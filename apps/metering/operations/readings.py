@@ -5,7 +5,6 @@ from dataclasses import asdict
 from datetime import datetime
 
 from django.db import transaction
-from kestrel.events.operations import first_sightings
 
 from apps.metering.channels import is_ean
 from apps.metering.operations.admission import admit
@@ -16,6 +15,7 @@ from apps.metering.screening import check_run, check_size
 from apps.metering.spreading import offers_of
 from apps.metering.store.precedence import merge
 from apps.metering.store.tables import lock_points
+from kestrel.events.operations import first_sightings
 
 
 @transaction.atomic

@@ -44,7 +44,7 @@ def store_register_readings(
     changed = _write(stored, current, source)
 
     sheet = admission.sheet
-    spans = [(row.channel, *[grid.nearest_boundary(row.read_at)] * 2) for row in changed]
+    spans = [(row.channel, at := grid.nearest_boundary(row.read_at), at) for row in changed]
     for id, _, boundary in spans:
         channel = sheet.channel(id)
         channel.registers_end_slot = max(channel.registers_end_slot or 0, boundary)

@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from kestrel.events.sql import run
 
 from apps.contracts.models import Contract
 from apps.metering import grid
@@ -17,6 +16,7 @@ from apps.metering.store.tables import write_channels
 from apps.metering.validation.episodes import close
 from apps.metering.validation.wording import moment
 from kestrel.core.periods import midnight
+from kestrel.events.sql import run
 
 SILENT = f"""
     SELECT connection_id, starts_on, measured_end_slot

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 
-from kestrel.events.sql import run
-
 from apps.metering import grid
 from apps.metering.amounts import in_units
 from apps.metering.channels import Direction, channel_of
@@ -13,6 +11,7 @@ from apps.metering.store import marks
 from apps.metering.store.marks import Quality, Source
 from apps.metering.store.packing import unpack
 from kestrel.core.periods import Period
+from kestrel.events.sql import run
 
 STATES = """
     SELECT replaced_by_version, replaced_at, amounts, marks, stamps FROM metering_revision

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from kestrel.events.sql import run
 from numpy.typing import NDArray
 
 from apps.metering import grid
@@ -16,6 +15,7 @@ from apps.metering.store import marks
 from apps.metering.store.marks import Quality
 from apps.metering.store.packing import MARK, VALUE
 from kestrel.core.periods import Period
+from kestrel.events.sql import run
 
 Versions = tuple[int, int]  # of an EAN's import and export channel; 0 before its first reading
 

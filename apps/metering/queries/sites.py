@@ -6,12 +6,11 @@ from datetime import time
 from decimal import Decimal
 from functools import lru_cache
 
-from kestrel.events.sql import run
-
 from apps.contracts.models import Commodity, Connection
 from apps.metering.grid import SLOTS_PER_HOUR
 from apps.metering.off_peak import USUAL_START
 from apps.metering.store.packing import LARGEST_VALUE
+from kestrel.events.sql import run
 
 # A gas meter's size is its nominal flow; its greatest flow is the next size up.
 GREATEST_GAS_FLOW = Decimal("1.6")

@@ -104,7 +104,8 @@ def _in_order(readings: Sequence[Reading]) -> list[Reading]:
 
 def _count(readings: list[Reading]) -> Iterator[tuple[Reading, Odometer]]:
     """The sound readings. After a fall none is, until the register is back where it was."""
-    odometer, last, retired = Odometer(), None, set()
+    odometer, last = Odometer(), None
+    retired: set[str] = set()
     for position, reading in enumerate(readings):
         reading.is_anchor = False
         if last and not reading.serial:

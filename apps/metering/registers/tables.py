@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from kestrel.events.sql import run
-
 from apps.metering import grid
 from apps.metering.registers.advances import Reading
 from apps.metering.store.sheet import Span
 from apps.metering.store.tables import columns
+from kestrel.events.sql import run
 
 Key = tuple[int, datetime, int]  # a channel, when it was read, and the meter
 

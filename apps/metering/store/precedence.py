@@ -58,12 +58,14 @@ def _carry_approval(kept: Planes, offers: Planes) -> None:
 
 def _same(one: Planes, other: Planes) -> Mask:
     alike: Mask = marks.QUALITY[one.marks] == marks.QUALITY[other.marks]
-    return alike & (one.values == other.values)
+    alike &= one.values == other.values
+    return alike
 
 
 def _beats(one: Planes, other: Planes) -> Mask:
     lead = _standing(one) - _standing(other)
-    return (lead > 0) | ((lead == 0) & (one.values > other.values))
+    beats: Mask = (lead > 0) | ((lead == 0) & (one.values > other.values))
+    return beats
 
 
 def _standing(planes: Planes) -> Integers:

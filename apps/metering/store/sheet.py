@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
 import numpy as np
-from kestrel.events.bus import publish
 
 from apps.metering import grid
 from apps.metering.channels import channels_of, ean_of
@@ -16,6 +15,7 @@ from apps.metering.store import tables
 from apps.metering.store.changes import Change, changes_between
 from apps.metering.store.packing import pack, unpack
 from apps.metering.store.tables import ChannelState, DayKey
+from kestrel.events.bus import publish
 
 Span = tuple[int, int, int]  # a channel, its first slot and the slot after its last
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 
-from kestrel.events.sql import run
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from apps.metering import grid
 from apps.metering.channels import direction_of, ean_of
 from apps.metering.store.packing import EMPTY, Packed
+from kestrel.events.sql import run
 
 DayKey = tuple[int, int]  # a channel and a day number
 
