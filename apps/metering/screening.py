@@ -63,7 +63,8 @@ class TooManyIntervals(TooLarge):
 
 def check_size(runs: Sequence[Run]) -> None:
     most = settings.KESTREL_MAX_INTERVALS
-    if sum(len(run.values) * max(run.resolution / grid.QUARTER, 1) for run in runs) > most:
+    widths = (max(min(run.resolution, COARSEST) // grid.QUARTER, 1) for run in runs)
+    if sum(len(run.values) * width for run, width in zip(runs, widths, strict=True)) > most:
         raise TooManyIntervals(f"One upload covers at most {most:,} quarter-hours; split it.")
 
 

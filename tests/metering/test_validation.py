@@ -5,8 +5,16 @@ from django.utils import timezone
 
 from apps.metering import operations
 from apps.metering.models import Finding
+from tests.support.bus import drain
 from tests.support.contracts import add_connection, add_household, ean_of
-from tests.support.metering import findings, stored, upload, upload_flat
+from tests.support.metering import (
+    findings,
+    registers,
+    stored,
+    upload,
+    upload_flat,
+    upload_registers,
+)
 
 DAY = "2026-10-05"
 
@@ -118,3 +126,22 @@ def test_a_meter_that_never_sent_anything_is_silent_too(api):
     operations.report_silent_meters(now=timezone.now())
 
     assert Finding.objects.get().detail == "No reading since 2026-01-01 00:00."
+
+
+def test_a_change_of_connection_judges_its_readings_and_spreads_its_registers_again(api):
+    add_connection(api, capacity="1x25A")
+    upload(api, "2026-10-01", 4.9)
+    upload_registers(
+        api,
+        registers(DAY, importNormal=0, importOffPeak=0),
+        registers("2026-10-06", importNormal=9, importOffPeak=0),
+    )
+    assert (findings(api), stored(DAY).values[84:92].all()) == (["impossible_value"], True)
+
+    api.patch(
+        f"/connections/{ean_of(1)}", {"capacity": "3x35A", "offPeakFrom": "21:00"}, expect=200
+    )
+    drain("metering.connections")
+
+    assert (findings(api), stored("2026-10-01").held.any()) == ([], False)
+    assert (stored(DAY).values.sum(), stored(DAY).values[84:].any()) == (9000, False)

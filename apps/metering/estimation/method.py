@@ -8,8 +8,8 @@ from apps.metering.off_peak import days_off
 from apps.metering.shapes import Shape, Weights, steps_of
 
 LONGEST_INTERPOLATED = 2 * grid.SLOTS_PER_HOUR
-# How much a day off counts for a working day, and the other way round.
-UNLIKE_DAY = 0.5
+# What another weekday counts for, beside the same one; less if only one of the two is a day off.
+OTHER_WEEKDAY, UNLIKE_DAY = 0.25, 0.1
 A_YEAR = np.arange(round(365.25 * USUAL_DAY)) + 30 * 365 * USUAL_DAY
 
 
@@ -45,8 +45,11 @@ def _from_like_days(
     np.add.at(sums, cells, amounts)
     np.add.at(counts, cells, _season(sources, shape)[source_rows])
 
-    likeness = np.where(days_off()[targets, np.newaxis] == days_off()[sources], 1, UNLIKE_DAY)
-    weights = likeness / (3.0 + np.abs(targets[:, np.newaxis] - sources)) ** 2
+    apart = np.abs(targets[:, np.newaxis] - sources)
+    unlike = days_off()[targets, np.newaxis] != days_off()[sources]
+    weights = (
+        np.select([unlike, apart % 7 > 0], [UNLIKE_DAY, OTHER_WEEKDAY], 1) / (3 + apart) ** 1.5
+    )
     with np.errstate(invalid="ignore"):
         levels = (weights @ sums) / (weights @ counts)
     guesses: Weights = levels[target_rows, grid.clock_of(wanted)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
 
-
 from apps.contracts.models import Commodity
 from apps.metering.channels import channels_of, check_digit
 from apps.metering.models import Point, RegisterReading

@@ -25,19 +25,15 @@ def store_readings(
     now: datetime,
     source: Source = Source.API,
     only_eans: Collection[str] | None = None,
-    seen_before: bool = False,
 ) -> Outcome:
     """Stores the good runs, and publishes what they changed. A bad run is only rejected.
 
-    With `seen_before`, every good run counts as duplicates. To call this more than once in a
-    transaction with different EANs, lock them all first with `lock_eans`.
+    To call this more than once in a transaction, lock all its EANs first with `lock_eans`.
     """
     check_size(runs)
     admission = admit(runs, check_run, only_eans=only_eans, now=now)
     sheet = admission.sheet
-    fresh, repeated = (
-        ([], admission.readings) if seen_before else _split_seen(admission.readings, now)
-    )
+    fresh, repeated = _split_seen(admission.readings, now)
 
     offers = offers_of(fresh, source=source, now=now)
     places = sheet.places(offers.channels, offers.slots)

@@ -27,12 +27,11 @@ def store_register_readings(
     now: datetime,
     source: Source = Source.API,
     only_eans: Collection[str] | None = None,
-    seen_before: bool = False,
 ) -> Outcome:
     """Like `store_readings`, but it counts readings. Their advances become intervals at once."""
     admission = admit(readings, check_registers, only_eans=only_eans, now=now)
-    if seen_before or not admission.readings:
-        return Outcome(duplicates=len(admission.readings)) + admission.outcome
+    if not admission.readings:
+        return admission.outcome
 
     meters = _meters(admission.readings)
     offers = [

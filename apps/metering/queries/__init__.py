@@ -1,5 +1,5 @@
 from apps.metering.channels import Direction
-from apps.metering.grid import QUARTER, clock_of, day_offsets, slot_of, slots_of, start_of
+from apps.metering.grid import QUARTER, day_offsets, slot_of, slots_of, start_of
 from apps.metering.off_peak import off_peak_mask
 from apps.metering.shapes import shape_of
 from apps.metering.store.marks import Quality
@@ -20,7 +20,6 @@ __all__ = [
     "Series",
     "Usage",
     "Versions",
-    "clock_of",
     "day_offsets",
     "extents",
     "history_of",

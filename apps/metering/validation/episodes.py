@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -11,8 +11,10 @@ from apps.metering import grid
 from apps.metering.models import Finding
 from apps.metering.store.sheet import Span
 
-# Trouble of one kind that returns within this many slots, a week, is the same episode.
-EPISODE_GAP = 7 * grid.USUAL_DAY
+# Trouble of one kind that returns within a week is the same episode. A connection that is too
+# small for its use stays so for longer.
+EPISODE_GAP = timedelta(days=7)
+LONGER_GAPS = {Finding.Kind.OVER_CAPACITY: timedelta(days=90)}
 
 CHANGING = ["detail", "starts_at", "ends_at", "spans", "closed_at", "resolution"]
 
@@ -61,7 +63,7 @@ def record_findings(
 
 def _add(sighting: Sighting, findings: list[Finding], now: datetime) -> None:
     starts_at, ends_at = grid.start_of(sighting.start), grid.start_of(sighting.end)
-    gap = grid.QUARTER * EPISODE_GAP
+    gap = LONGER_GAPS.get(sighting.kind, EPISODE_GAP)
     for finding in findings:
         near = finding.starts_at - gap <= ends_at and starts_at <= finding.ends_at + gap
         if finding.kind == sighting.kind and near:
