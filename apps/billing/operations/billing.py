@@ -10,13 +10,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.billing import bulk, queries
-from apps.billing.cycle.account import Closing
 from apps.billing.cycle.drafts import OldCharges, Rules
-from apps.billing.models import BilledDays, Hold, Invoice, Line, Supplier
+from apps.billing.models import BilledDays, Hold, Invoice, Supplier
 from apps.billing.models.runs import Held
 from apps.billing.operations.freezing import Freezer, basis_of
 from apps.billing.operations.issuing import NewInvoice, issue, save_years
-from apps.billing.queries.plans import Plan, plans_for
+from apps.billing.queries.plans import Plan, closing_of, plans_for
 from apps.billing.rating.lines import ZERO, net_of
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Ending
@@ -82,9 +81,7 @@ def bill_contracts(
 
 
 @transaction.atomic
-def issue_final_invoice(
-    ending: Ending, extra_lines: Sequence[Line] = (), *, now: datetime
-) -> Invoice:
+def issue_final_invoice(ending: Ending, *, now: datetime) -> Invoice:
     """The ending's one closing invoice, issued now unless it has it already.
 
     Settlements and corrections that were due before it are issued first. A hold is raised.
@@ -99,7 +96,7 @@ def issue_final_invoice(
         raise NotEndedYet(f"{contract} does not end until {ending.ends_on}.")
     if (supplier := queries.supplier()) is None:
         raise NoSupplier
-    closing = Closing(is_final=ending.is_final, ending_id=ending.pk, extra_lines=tuple(extra_lines))
+    closing = closing_of(ending)
     [plan] = plans_for([contract], until=today, rules=_rules(today), closing=closing)
     if not any(draft.closes for draft in plan.drafts):
         raise plan.holds[-1]

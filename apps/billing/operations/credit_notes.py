@@ -9,7 +9,7 @@ from apps.billing.cycle.account import Year
 from apps.billing.models import BilledDays, Deduction, Invoice, Kind, SettlementYear
 from apps.billing.operations.issuing import NewInvoice, issue, save_years
 from apps.billing.rating.lines import difference
-from apps.contracts.operations import lock_contract
+from apps.contracts.operations import lock_contract_of_any_status
 from kestrel.core.periods import Period
 from kestrel.core.refusals import Conflict
 
@@ -25,7 +25,7 @@ class AlreadyCredited(CannotCredit):
 @transaction.atomic
 def issue_credit_note(number: str, *, reason: str, now: datetime) -> Invoice:
     """Repeats the invoice with the sign reversed. The next bill run bills its days again."""
-    contract = lock_contract(queries.invoice(number).contract_id)
+    contract = lock_contract_of_any_status(queries.invoice(number).contract_id)
     invoice = queries.invoice(number)
     if invoice.kind == Kind.CREDIT_NOTE:
         raise CannotCredit(f"{number} is a credit note itself.")

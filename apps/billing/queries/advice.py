@@ -57,7 +57,7 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
     year = account.year(period.start)
 
     known_until = _known_until(contract, today)
-    history = _history(contract, account, known_until, period.start)
+    history = own_history(contract, account, known_until, period.start)
     forecast = Forecast(account.terms, history.items(), account.expected)
     usage = {
         days: history.get(days, sums)
@@ -84,7 +84,7 @@ def _known_until(contract: Contract, today: date) -> date:
     return min(today, days.end if extent.ends_at == days.ends_at else days.last_day)
 
 
-def _history(
+def own_history(
     contract: Contract, account: Account, until: date, year_start: date
 ) -> dict[Period, Sums]:
     """The customer's own last twelve months at this address, less the spans that have gaps."""

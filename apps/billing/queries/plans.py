@@ -11,6 +11,7 @@ from apps.billing.cycle.drafts import Draft, Drafter, Rules
 from apps.billing.cycle.schedule import Step, steps_due
 from apps.billing.models import Invoice
 from apps.billing.queries.accounts import accounts_of, sums_of
+from apps.billing.queries.exit_fee import exit_fee_lines
 from apps.billing.queries.measuring import Summed
 from apps.billing.rating.parts import Span, spans_of
 from apps.billing.rating.terms import CannotRate
@@ -98,6 +99,11 @@ def _draft(plan: Plan, steps: Sequence[Step], rules: Rules) -> None:
     ]
 
 
+def closing_of(ending: Ending) -> Closing:
+    fee = exit_fee_lines(ending)
+    return Closing(is_final=ending.is_final, ending_id=ending.pk, extra_lines=fee)
+
+
 def _closings(contract_ids: Collection[str]) -> dict[str, Closing | None]:
     endings = standing_endings(contract_ids)
     invoices = Invoice.objects.filter(ending__in=endings.values())
@@ -110,7 +116,7 @@ def _closing(ending: Ending, is_invoiced: bool) -> Closing | None:
         return None
     if is_invoiced:
         return Closing(is_final=False)
-    return Closing(is_final=ending.is_final, ending_id=ending.pk)
+    return closing_of(ending)
 
 
 def _reopened(accounts: Mapping[str, Account]) -> dict[str, str]:

@@ -48,7 +48,7 @@ class MoveChangeForm(forms.Form):
 
 class LegInline(ReadOnlyInline):
     model = MoveLeg
-    fields = ("contract", "old_connection", "new_connection", "continues_as")
+    fields = readonly_fields = ("contract", "old_connection", "new_connection", "continues_as")
 
     def old_connection(self, leg: MoveLeg) -> str:
         return link_to(leg.contract.connection)

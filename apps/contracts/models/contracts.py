@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Collection
 from datetime import date
 
 from django.contrib.postgres.constraints import ExclusionConstraint
@@ -87,6 +88,10 @@ class Contract(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
+        """A form leaves overlaps to the operation, which can name the other contract."""
+        super().validate_constraints({*(exclude or ()), "connection"})
 
     def supplies_on(self, day: date) -> bool:
         return self.starts_on <= day and (self.ends_on is None or day < self.ends_on)

@@ -8,6 +8,7 @@ from .contracts import (
     add_contracts,
     change_contract,
     lock_contract,
+    lock_contract_of_any_status,
     lock_contracts,
     set_instalments,
 )
@@ -48,6 +49,7 @@ __all__ = [
     "end_mandate",
     "give_consent",
     "lock_contract",
+    "lock_contract_of_any_status",
     "lock_contracts",
     "lock_customer",
     "mark_move_seen",

@@ -48,6 +48,11 @@ def lock_contract(contract_id: str) -> Contract:
     raise queries.NoSuchContract(f"There is no contract {contract_id}.")
 
 
+def lock_contract_of_any_status(contract_id: str) -> Contract:
+    """For crediting invoices, which a contract that has been canceled may have too."""
+    return Contract.of_any_status.select_for_update(no_key=True).get(pk=contract_id)
+
+
 @transaction.atomic
 def add_contracts(forms: Sequence[ContractIn], *, now: datetime) -> list[Contract]:
     today = timezone.localdate(now)

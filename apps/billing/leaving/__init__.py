@@ -1,0 +1,1 @@
+"""The final invoice of a contract that ends, and its credit note when that is reversed."""

@@ -1,0 +1,1 @@
+"""The final reading of a contract that ends."""
