@@ -18,7 +18,7 @@ def estimate_gaps() -> None:
             return
 
 
-@periodic(every=timedelta(seconds=30))
+@periodic(every=timedelta(seconds=5))
 def take_up_registered_eans() -> None:
     operations.take_up_registered(now=timezone.now())
 

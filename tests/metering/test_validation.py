@@ -145,3 +145,16 @@ def test_a_change_of_connection_judges_its_readings_and_spreads_its_registers_ag
 
     assert (findings(api), stored("2026-10-01").held.any()) == ([], False)
     assert (stored(DAY).values.sum(), stored(DAY).values[84:].any()) == (9000, False)
+
+
+def test_registers_from_before_the_registration_follow_the_connections_own_hours(api):
+    upload_registers(
+        api,
+        registers(DAY, importNormal=0, importOffPeak=0),
+        registers("2026-10-06", importNormal=9, importOffPeak=0),
+    )
+    add_connection(api, offPeakFrom="21:00")
+
+    operations.take_up_registered(now=timezone.now())
+
+    assert stored(DAY).values.nonzero()[0].tolist() == list(range(28, 84))

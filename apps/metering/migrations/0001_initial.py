@@ -96,7 +96,6 @@ class Migration(migrations.Migration):
                 (
                     "ean",
                     models.CharField(
-                        db_collation="C",
                         max_length=18,
                         primary_key=True,
                         serialize=False,
@@ -109,11 +108,19 @@ class Migration(migrations.Migration):
                         choices=[("electricity", "Electricity"), ("gas", "Gas")], max_length=11
                     ),
                 ),
+                ("awaits_connection", models.BooleanField(db_default=False, editable=False)),
                 ("estimated_from", models.DateField(editable=False, null=True)),
                 ("estimated_until", models.DateField(editable=False, null=True)),
             ],
             options={
                 "verbose_name": "metering point",
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("awaits_connection", True)),
+                        fields=["ean"],
+                        name="awaiting_points",
+                    )
+                ],
                 "constraints": [
                     models.CheckConstraint(
                         condition=models.Q(("ean__regex", "^[0-9]{18}$")),

@@ -9,14 +9,21 @@ DIRECTIONS = [(each.value, each.value) for each in Direction]
 class Point(models.Model):
     """Every EAN that has readings, registered or not. Whoever changes them locks this row."""
 
-    ean = models.CharField("EAN", max_length=18, primary_key=True, db_collation="C")
+    ean = models.CharField("EAN", max_length=18, primary_key=True)
     commodity = models.CharField(max_length=11, choices=Commodity)
+    # It has readings that were stored while it had no connection to judge them by.
+    awaits_connection = models.BooleanField(db_default=False, editable=False)
     # The days that the estimator has left without gaps.
     estimated_from = models.DateField(null=True, editable=False)
     estimated_until = models.DateField(null=True, editable=False)
 
     class Meta:
         verbose_name = "metering point"
+        indexes = [
+            models.Index(
+                fields=["ean"], condition=models.Q(awaits_connection=True), name="awaiting_points"
+            )
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(ean__regex=r"^[0-9]{18}$"), name="point_has_18_digits"

@@ -58,6 +58,10 @@ def admit(
     for ean in firsts:
         if commodities[ean] != sheet.commodities[ean]:
             _start_over(sheet, ean, commodities[ean])
+    if unregistered := firsts.keys() - sites.keys():
+        Point.objects.filter(ean__in=unregistered, awaits_connection=False).update(
+            awaits_connection=True
+        )
     warnings = [
         Notice(index=index, code=code, detail=detail)
         for ean, index in firsts.items()

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 
 from apps.contracts.models import Commodity, Connection
 from apps.metering import grid
 from apps.metering.channels import Direction, channel_of, channels_of, ean_of
 from apps.metering.events import ReadingReceived
-from apps.metering.models import Finding
+from apps.metering.models import Finding, Point
 from apps.metering.operations.editing import sheet_for
+from apps.metering.queries import open_findings
 from apps.metering.queries.sites import UNKNOWN_SITE, Site, sites_of
 from apps.metering.registers.deriving import derive
 from apps.metering.store.tables import DayKey
@@ -96,16 +96,17 @@ def recheck_connections(eans: Collection[str], *, now: datetime) -> None:
     for channel, start, end in spans:
         first, last = grid.days_of(np.array([start, end - 1])).tolist()
         values.check_peaks([(channel, day) for day in range(first, last + 1)], sites, now=now)
-    unregistered = Finding.objects.filter(kind=Kind.UNREGISTERED, channel__point__in=sites)
-    close(list(unregistered.values_list("pk", flat=True)), "It has been registered.", now=now)
+    Point.objects.filter(ean__in=sites).update(awaits_connection=False)
 
 
 def take_up_registered(*, now: datetime) -> None:
     """For the EANs that had readings before they had a connection."""
-    registered = Connection.objects.filter(ean=OuterRef("channel__point"))
-    findings = Finding.objects.filter(Exists(registered), kind=Kind.UNREGISTERED, closed_at=None)
-    for ean in findings.values_list("channel__point", flat=True)[:1000]:
+    registered = Connection.objects.values("ean")
+    awaiting = Point.objects.filter(awaits_connection=True, ean__in=registered)
+    for ean in awaiting.values_list("ean", flat=True)[:1000]:
         recheck_connections([ean], now=now)
+    reported = open_findings().filter(kind=Kind.UNREGISTERED, channel__point__in=registered)
+    close(list(reported.values_list("pk", flat=True)), "It has been registered.", now=now)
 
 
 def _overlap(finding: Live, event: ReadingReceived) -> bool:

@@ -32,8 +32,7 @@ DUE = f"""
     ) AS supplied
     WHERE NOT EXISTS (
         SELECT FROM metering_point AS point
-        WHERE point.ean = supplied.ean COLLATE "C"
-            AND estimated_from <= start AND estimated_until >= until
+        WHERE point.ean = supplied.ean AND estimated_from <= start AND estimated_until >= until
     )
     LIMIT 20000
 """
