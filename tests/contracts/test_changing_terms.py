@@ -72,7 +72,7 @@ def test_a_fixed_term_rolls_over_on_its_day_after_a_months_notice(api, clock):
     add_product(api, pricing="dual")
     add_household(api, customer=ENGLISH, product={"rollsOverTo": "dual"}, fixedUntil="2026-11-01")
 
-    tasks.roll_over_fixed_terms()
+    tasks.announce_rollovers()
     assert timeline(api) == [("single", "2026-01-01", None)]
     assert "off-peak: € 0.20 per kWh" in Mail.objects.get().body
 

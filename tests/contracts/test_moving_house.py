@@ -99,6 +99,19 @@ def test_a_move_to_an_address_that_is_not_connected_is_undone(api, readings):
     assert list(audit()) == []
 
 
+@pytest.mark.parametrize(("status", "days"), [("connected", 15), ("not_connected", 30)])
+def test_a_move_from_before_the_last_billed_day_charges_each_day_once(api, readings, status, days):
+    add_new_address(api, status=status)
+    bill(api, "2026-10-01")
+
+    go_on(api, announce_move(api, moveOutOn="2026-09-16"))
+    bill(api, "2026-10-06")
+
+    assert sum(Decimal(amounts(each).get("grid_fee", 0)) for each in invoices(api)) == days
+    assert sum((each.ends_on - each.starts_on).days for each in BilledDays.objects.all()) == days
+    assert list(audit()) == []
+
+
 def test_the_admin_shows_a_move_as_a_timeline(api, staff, readings):
     add_new_address(api, status="not_connected")
     move = go_on(api, announce_move(api))

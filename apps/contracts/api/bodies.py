@@ -19,7 +19,7 @@ Row = TypeVar("Row", bound=Model)
 def one_or_many(form: type[Schema]) -> Any:
     """Marks a body. Its errors are those of the shape that was sent, not of both."""
     many: TypeAdapter[Any] = TypeAdapter(
-        Annotated[list[form], Field(max_length=MOST_PER_REQUEST)]  # type: ignore[valid-type]
+        Annotated[list[form], Field(max_length=MOST_PER_REQUEST)]  # type: ignore[arg-type, valid-type]
     )
     return WrapValidator(
         lambda body, _: (

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.contracts import notices, queries
@@ -39,14 +39,19 @@ def change_product_of(contract_id: str, form: NextProductIn, *, now: datetime) -
     return successor
 
 
-def roll_over_due(*, now: datetime) -> None:
-    """Mails a notice a month before a fixed term ends, and changes the product on the day."""
+def roll_over_due(*, now: datetime, months_ahead: int = 0) -> None:
+    """Changes the product of fixed terms that have ended, and mails those that end so soon."""
     today = timezone.localdate(now)
-    coming = _rolling_over(until=add_months(today, 1))
-    for contract_id in coming.values_list("pk", flat=True):
+    ending = Contract.objects.filter(
+        queries.running_after(today),
+        Q(ends_on=None) | Q(ends_on__gt=F("fixed_until")),
+        fixed_until__lte=add_months(today, months_ahead),
+        product__rolls_over_to__isnull=False,
+    )
+    for contract_id in ending.values_list("pk", flat=True):
         with transaction.atomic():
             for contract in lock_contracts([contract_id]):
-                if coming.filter(pk=contract_id).exists():
+                if ending.filter(pk=contract_id).exists():
                     _roll_over(contract, today=today, now=now)
 
 
@@ -63,14 +68,6 @@ def following(contract: Contract, *, starts_on: date) -> Contract:
         instalment=contract.instalment,
         signed_on=contract.signed_on,
     )
-
-
-def _rolling_over(*, until: date) -> QuerySet[Contract]:
-    return Contract.objects.filter(
-        Q(ends_on=None) | Q(ends_on__gt=F("fixed_until")),
-        fixed_until__lte=until,
-        product__rolls_over_to__isnull=False,
-    ).exclude(ends_on__lte=add_months(until, -1))
 
 
 def _roll_over(contract: Contract, *, today: date, now: datetime) -> None:

@@ -42,6 +42,12 @@ def _check_terms(product: Product) -> None:
         raise InvalidProduct(
             f"Gas has single pricing, so {product.code} cannot be {product.pricing}."
         )
+    if product.rolls_over_to_id and Product.objects.filter(
+        pk=product.rolls_over_to_id, pricing=Product.Pricing.DYNAMIC
+    ):
+        raise InvalidProduct(
+            "Dynamic prices need the customer's own choice, so nothing rolls over to them."
+        )
     codes = [code for code in (product.rolls_over_to_id, product.comparable_id) if code]
     for other in rows.referred_to(Product, codes).values():
         if other == product or other.commodity != product.commodity:

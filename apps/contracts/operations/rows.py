@@ -35,7 +35,7 @@ def insert_new(model: type[Row], rows: Sequence[Row], *, key: str = "pk") -> Non
         existing = model._base_manager.filter(**{f"{key}__in": keys}).values_list(key, flat=True)
         if not existing:
             raise
-        raise AlreadyExists(f"The {noun} {_some(existing)} exists already.") from None
+        raise AlreadyExists(f"The {noun} {_some(list(existing))} exists already.") from None
 
 
 def referred_to(model: type[Row], keys: Iterable[str], *, lock: bool = False) -> dict[str, Row]:

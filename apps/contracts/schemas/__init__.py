@@ -18,7 +18,7 @@ from .contracts import (
     ReopeningIn,
 )
 from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut
-from .fields import Address
+from .fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason, Timeline
 from .moves import LegIn, LegOut, MoveCancellation, MoveChange, MoveIn, MoveOut, StepOut
 from .products import PriceForm, PriceList, ProductChange, ProductDetails, ProductForm
 
@@ -35,22 +35,30 @@ __all__ = [
     "CustomerChange",
     "CustomerIn",
     "CustomerOut",
+    "Dated",
+    "Email",
     "EndingOut",
     "GridFeeForm",
+    "Iban",
     "LegIn",
     "LegOut",
     "MoveCancellation",
     "MoveChange",
     "MoveIn",
     "MoveOut",
+    "Name",
     "NextProductIn",
     "NoticeIn",
+    "OneLine",
     "PriceForm",
     "PriceList",
     "ProductChange",
     "ProductDetails",
     "ProductForm",
+    "Rate",
+    "Reason",
     "ReopeningIn",
     "SharedGridFeesForm",
     "StepOut",
+    "Timeline",
 ]

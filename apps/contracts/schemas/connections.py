@@ -47,7 +47,7 @@ class ConnectionDetails(Schema):
 class ConnectionChange(ConnectionDetails):
     """A key that is left out keeps its value. A list replaces the whole list."""
 
-    address: Address = Field(default_factory=Address.model_construct)
+    address: Address = Field(default=None)  # type: ignore[assignment]  # optional, but never null
 
 
 class ConnectionForm(ConnectionDetails):

@@ -7,7 +7,7 @@ from typing import Annotated, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from pydantic import AfterValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from apps.contracts import codes
 from kestrel.core.schema import Day, Schema
@@ -69,6 +69,7 @@ Factor = Annotated[Decimal, Field(gt=0, lt=100, decimal_places=6), AfterValidato
 Amount = Annotated[Decimal, Field(ge=0, lt=10**8, decimal_places=2), AfterValidator(_in_cents)]
 OffPeakFrom = Annotated[
     time,
+    BeforeValidator(lambda start: time(23) if start is None else start),
     AfterValidator(_evening_quarter),
     PlainSerializer(lambda start: f"{start:%H:%M}", return_type=str),
 ]

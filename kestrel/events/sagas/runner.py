@@ -2,6 +2,7 @@
 
 import logging
 from datetime import datetime, timedelta
+from typing import TypeAlias
 
 from kestrel.events.bus import Command, Reply, publish
 from kestrel.events.sagas.definitions import PROCESSES, NotYet, Step
@@ -16,7 +17,8 @@ COMPENSATION_TIMEOUT = timedelta(minutes=15)
 SHORTEST_PAUSE = timedelta(seconds=2)
 LONGEST_PAUSE = timedelta(hours=1)
 
-State, Status = Action.State, Saga.Status
+State: TypeAlias = Action.State
+Status: TypeAlias = Saga.Status
 
 
 def name_of(command: type[Command]) -> str:
