@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db.models import QuerySet
@@ -35,6 +36,8 @@ class CustomerBackend(ModelBackend):
         if not username or not password:
             return None
         users = [customer.user for customer in customers_with(username) if customer.user]
+        if not users:
+            make_password(password)  # so that the time taken does not tell who is a customer
         return next((u for u in users if u.is_active and u.check_password(password)), None)
 
 

@@ -16,6 +16,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
+from django_stubs_ext import StrOrPromise
 
 from apps.contracts.models import Customer
 from apps.portal import wording
@@ -90,8 +91,8 @@ class Visit:
         frame = {"visit": self, "menu": MENU, "section": section}
         return render(self.request, f"portal/{template}.html", frame | context)
 
-    def done(self, message: str, to: str, *arguments: object) -> HttpResponse:
-        messages.success(self.request, message)
+    def done(self, message: StrOrPromise, to: str, *arguments: object) -> HttpResponse:
+        messages.success(self.request, str(message))
         return redirect(f"portal:{to}", *arguments)
 
 

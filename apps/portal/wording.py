@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from django.utils import timezone
 from django.utils.formats import date_format, number_format
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity, Connection
@@ -18,7 +19,7 @@ def number(value: Decimal | int, places: int = 0) -> str:
 
 def euros(value: Decimal | int, places: int = 2) -> str:
     sign = "\N{MINUS SIGN}" if rounded(value, places) < 0 else ""
-    return _("%(sign)s€%(amount)s") % {"sign": sign, "amount": number(abs(value), places)}
+    return _("%(sign)s€%(amount)s") % {"sign": sign, "amount": number(abs(Decimal(value)), places)}
 
 
 def quantity(value: Decimal | int, unit: str, places: int = 3) -> str:
@@ -45,8 +46,10 @@ def quarters(count: int) -> str:
     return _("%(count)s hours") % {"count": number(Decimal(count) / 4)}
 
 
-def day(on: date) -> str:
-    return date_format(on, "j F Y")
+def day(on: date, pattern: str = "j F Y") -> str:
+    """Django gives a short month a capital, which Dutch does not."""
+    text = date_format(on, pattern)
+    return text.lower() if get_language() == "nl" else text
 
 
 def days(period: Period) -> str:
@@ -54,13 +57,11 @@ def days(period: Period) -> str:
     if period.days == 1:
         return day(period.start)
     if period == Period.month_of(period.start):
-        return date_format(period.start, "F Y")
+        return day(period.start, "F Y")
     if (period.start.month, period.start.day) == (period.end.month, period.end.day) == (1, 1):
         return " \N{EN DASH} ".join(map(str, sorted({period.start.year, period.last_day.year})))
-    first = date_format(
-        period.start, "j M" if period.start.year == period.last_day.year else "j M Y"
-    )
-    return f"{first} \N{EN DASH} {date_format(period.last_day, 'j M Y')}"
+    first = day(period.start, "j M" if period.start.year == period.last_day.year else "j M Y")
+    return f"{first} \N{EN DASH} {day(period.last_day, 'j M Y')}"
 
 
 def moment(at: datetime, *, today: date) -> str:

@@ -5,7 +5,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from tests.portal.world import add_world, customer_paths, private_paths
+from tests.support.billing import bill, invoices
+from tests.support.bus import drain
 from tests.support.contracts import EAN, add_customer, add_household, address
+from tests.support.metering import upload_flat
 from tests.support.portal import logged_in, text_of
 from tests.support.staff import staff_client
 
@@ -58,20 +61,24 @@ def test_names_full_of_html_stay_text(api):
     assert f"Hello, {MARKUP} Customer" in text_of(owner.get("/"))
 
 
-def test_query_counts_do_not_grow_with_history(api, reset_database):
-    def counts(api, since):
-        paths, owner, found = customer_paths(add_world(api, since=since)), logged_in(), []
+def test_query_counts_do_not_grow_with_history(api):
+    paths, owner = customer_paths(add_world(api, since="2024-01-01")), logged_in()
+
+    def counts():
+        found = {}
         for path in paths:
             with CaptureQueriesContext(connection) as seen:
-                owner.get(path).getvalue()
-            found.append(len(seen))
+                owner.get(path)
+            found[path] = len(seen)
         return found
 
-    # Both reach back over a year, so that both have a year to compare with.
-    short = counts(api, "2025-09-01")
-    reset_database()
+    with_five_days_and_one_invoice = counts()
+    upload_flat(api, "2025-06-01", "2026-10-01", 0.1)
+    bill(api, "2026-10-06")
+    drain("portal.summaries")
 
-    assert counts(type(api)(), "2023-01-01") == short
+    assert len(invoices(api)) > 30
+    assert counts() == with_five_days_and_one_invoice
 
 
 def test_a_customer_without_a_contract_gets_pages_and_no_errors(api):

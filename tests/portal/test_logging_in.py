@@ -6,6 +6,7 @@ from django.test import Client
 
 from apps.contracts import queries
 from apps.portal import operations
+from kestrel.core.refusals import Conflict
 from kestrel.mail.models import Mail
 from tests.support.contracts import add_household
 from tests.support.portal import PASSWORD, give_login, logged_in, mailed_link, text_of
@@ -90,6 +91,17 @@ def test_a_link_stops_working_with_age_or_a_new_address(api, clock, spoil):
         api.patch("/customers/C-1", {"email": "new@example.com"}, expect=200)
 
     assert "no longer works" in choose_password(mailed_link())
+
+
+def test_no_link_is_mailed_for_a_login_that_is_staffs():
+    give_login()
+    User.objects.update(is_staff=True)
+
+    Client().post("/password/reset/", {"email": EMAIL})
+    with pytest.raises(Conflict, match="staff account"):
+        operations.invite(queries.customer("C-1"))
+
+    assert not Mail.objects.exists()
 
 
 def test_a_reset_ends_the_pause_and_every_other_session():

@@ -120,6 +120,6 @@ def test_the_contract_shows_its_prices_with_tax_and_an_announced_change(api):
 
     now, later = text_of(logged_in().get(f"/account/contract/{EAN}/")).split("From 1 December 2026")
 
-    assert "Supply per kWh €0.25000 €0.4133" in now
-    assert "Grid fee per day €1.00000 €1.2100" in now
-    assert "Supply per kWh €0.30000 €0.4738" in later
+    assert "Supply per kWh, €0.25000 without tax €0.4133" in now
+    assert "Grid fee per day, €1.00000 without tax €1.2100" in now
+    assert "Supply per kWh, €0.30000 without tax €0.4738" in later

@@ -115,3 +115,15 @@ def test_a_reading_that_cannot_be_right_is_refused(api, client, form, cause):
 
     assert cause in send(client, f"/account/reading/{EAN}/", **form)
     assert [each.total for each in metering.latest_registers(EAN)] == [1000]
+
+
+def test_consent_to_quarter_hour_data_can_be_given_and_withdrawn_unless_prices_need_it(api, client):
+    def has_consent_after(**form):
+        said = send(client, "/account/preferences/", language="en", **form)
+        return bool(api.get("/customers/C-1").json()["quarterHourConsentAt"]), "saved" in said
+
+    assert has_consent_after(consent="on") == (True, True)
+    assert has_consent_after() == (False, True)
+
+    add_household(api, 2, customer={"id": "C-1"}, product={"pricing": "dynamic"})
+    assert has_consent_after() == (True, False)

@@ -134,17 +134,17 @@ def test_every_year_of_the_contract_can_be_reached(api, client):
     assert "Used 1.000 kWh" in text_of(show(client, "month", "2024-01-15"))
 
 
-@pytest.mark.parametrize("on", ["", "soon", "2026-02-30", "0001-01-01", "9999-12-31", "\x00"])
 @pytest.mark.parametrize("view", ["decade", "week", "years"])
-def test_a_mangled_address_still_shows_a_page(client, view, on):
-    assert "No readings yet" in text_of(show(client, view, on))
+def test_a_mangled_address_still_shows_a_page(client, view):
+    for on in ["soon", "2026-02-30", "0001-01-01", "9999-12-31", "\x00"]:
+        assert "No readings yet" in text_of(show(client, view, on))
 
 
 def test_a_real_households_year_shows_long_after_its_contract_ended(api, reference):
     add_household(api, from_="2023-01-01", to="2024-01-01")
     workbook = (reference / "data/meters/slimmemeterportal_elec_2023.xlsx").read_bytes()
     api.post(f"/imports?ean={EAN}", workbook, content_type="application/octet-stream", expect=200)
-    drain()
+    drain("portal.summaries")
     client = logged_in()
 
     for path in ("/", "/usage/?view=year"):

@@ -12,8 +12,8 @@ from tests.support.contracts import EAN, add_connection, add_household, address,
 from tests.support.metering import days, upload_flat
 
 
-def add_world(api, *, text="Sample", since="2026-08-01"):
-    """`text` goes in every name. Returns the values for the addresses of the pages."""
+def add_world(api, *, text="Sample", since="2026-10-01"):
+    """`text` goes in every name. Returns the values that the pages' addresses take."""
     add_supplier(api, name=f"{text} Energy")
     add_household(
         api,
@@ -23,13 +23,13 @@ def add_world(api, *, text="Sample", since="2026-08-01"):
         from_=since,
         instalment="50.00",
     )
-    period = days(since, "2026-10-07")
+    period = days("2026-10-01", "2026-10-07")
     count = (period.ends_at - period.starts_at) // QUARTER
     prices = {period.starts_at + QUARTER * slot: 60 + slot % 96 for slot in range(count)}
     store_prices(prices, source="test", now=timezone.now())
-    upload_flat(api, since, "2026-10-06", 0.123)
-    upload_flat(api, since, "2026-10-06", 0.05, direction="export")
-    bill(api, "2026-10-06")
+    upload_flat(api, "2026-10-01", "2026-10-06", 0.123)
+    upload_flat(api, "2026-10-01", "2026-10-06", 0.05, direction="export")
+    bill(api, since)
     drain("portal.summaries")
     add_connection(api, ean=ean_of(9), address=address(f"{text}weg", "3"))
     dates = {"moveOutOn": "2026-12-01", "moveInOn": "2026-12-01"}

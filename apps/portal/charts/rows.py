@@ -6,7 +6,6 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from django.utils import timezone
-from django.utils.formats import date_format
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -42,7 +41,7 @@ class Row:
     @property
     def title(self) -> str:
         if self.zoom != Zoom.DAY:
-            return str(capfirst(date_format(self.day, TITLES[self.zoom])))
+            return str(capfirst(wording.day(self.day, TITLES[self.zoom])))
         return wording.clock_span(self.point.starts_at, self.point.ends_at)
 
     @property
@@ -50,7 +49,7 @@ class Row:
         if self.zoom == Zoom.DAY:
             return clock_tick(self.starts_at)
         is_skipped = self.zoom == Zoom.MONTH and self.day.day % 2 == 0
-        return "" if is_skipped else date_format(self.day, TICKS[self.zoom])
+        return "" if is_skipped else wording.day(self.day, TICKS[self.zoom])
 
     @property
     def is_shown(self) -> bool:

@@ -30,7 +30,9 @@ def usage_chart(
             tick=row.tick,
             parts=_costs(row) if in_euros else _volumes(row, connection),
             marks=_marks(row),
-            earlier=row.earlier and (row.earlier.cost if in_euros else row.earlier.imported),
+            earlier=(row.earlier.cost if in_euros else row.earlier.imported)
+            if row.earlier
+            else None,
             href=link(row) if link and row.is_shown else "",
         )
         for row in rows
@@ -92,7 +94,7 @@ def _readout(row: Row, unit: str) -> list[str]:
         (_("Normal"), row.normal if row.off_peak else None),
         (_("Off-peak"), row.off_peak or None),
         (_("Fed in"), row.exported or None),
-        (_("A year earlier"), row.earlier and row.earlier.imported),
+        (_("A year earlier"), row.earlier.imported if row.earlier else None),
     ]
     lines = [f"{name}: {wording.quantity(x, unit)}" for name, x in amounts if x is not None]
     return lines if row.cost is None else [*lines, f"{_('Cost')}: {wording.euros(row.cost)}"]

@@ -62,6 +62,10 @@ class PreferencesForm(forms.Form):
         label=_("Mail me my usage and cost every month"), required=False
     )
 
+    consent = forms.BooleanField(
+        label=_("You may read my meter every quarter of an hour"), required=False
+    )
+
 
 class InstalmentForm(forms.Form):
     def __init__(self, data: Any, *, outlook: Outlook) -> None:

@@ -1,7 +1,8 @@
 """Every change that the portal makes itself."""
 
 from .logins import NoEmailAddress, create_login, invite, lift_login_pause, request_new_password
-from .monthly_mail import send_monthly_mail, set_preferences
+from .monthly_mail import send_monthly_mail
+from .preferences import set_preferences
 from .readings import enter_reading
 from .summaries import rebuild_summaries, summarise
 

@@ -24,6 +24,10 @@ class NoEmailAddress(Conflict):
     pass
 
 
+class LoginIsStaff(Conflict):
+    """A link would hand that account to whoever can change the customer's address."""
+
+
 @transaction.atomic
 def create_login(customer: Customer, password: str) -> User:
     """Or replaces the password of the login that the customer has."""
@@ -44,7 +48,9 @@ def invite(customer: Customer) -> None:
     """Mails a link to choose a password. One that they already have works until then."""
     if not customer.email:
         raise NoEmailAddress(f"Customer {customer.pk} has no e-mail address.")
-    _mail_link(customer, _user_of(customer), "invitation", once_per=uuid4().hex)
+    if (user := _user_of(customer)).is_staff:
+        raise LoginIsStaff(f"The login of customer {customer.pk} is a staff account.")
+    _mail_link(customer, user, "invitation", once_per=uuid4().hex)
 
 
 @transaction.atomic

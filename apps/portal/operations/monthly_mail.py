@@ -6,9 +6,7 @@ from time import monotonic
 from django.db import transaction
 from django.utils import timezone
 
-from apps.contracts import operations as contracts
 from apps.contracts.models import Customer
-from apps.contracts.schemas import CustomerChange
 from apps.portal.models import MonthlyMail
 from apps.portal.queries.monthly import awaiting_mail, monthly_use
 from apps.portal.queries.supplies import supplies_of, usage_up_to_annotation
@@ -19,12 +17,6 @@ from kestrel.mail.operations import send_template
 WAITS_FOR_READINGS = timedelta(days=7)
 CUSTOMERS_AT_A_TIME = 500
 SECONDS_PER_RUN = 60
-
-
-@transaction.atomic
-def set_preferences(customer: Customer, *, language: str, monthly_mail: bool) -> None:
-    contracts.change_customer(customer.pk, CustomerChange(language=Customer.Language(language)))
-    MonthlyMail.objects.update_or_create(customer=customer, defaults={"wanted": monthly_mail})
 
 
 def send_monthly_mail(*, now: datetime) -> None:

@@ -13,7 +13,8 @@ from kestrel.core.periods import DAY, Period
 
 # Render this once on a page that has charts.
 CHART_MEDIA = Media(
-    css={"all": ["portal/chart.css"]}, js=[Script("portal/chart.js", type="module")]
+    css={"all": ["portal/chart.css"]},
+    js=[Script("portal/chart.js", type="module")],  # type: ignore[list-item]
 )
 
 

@@ -10,7 +10,7 @@ from apps.billing.queries import Advice, CannotRate, instalment_advice
 from apps.portal.queries.supplies import Supply
 
 # On track while the settlement is expected within this share of the year's cost, or these euros.
-MARGIN, LEAST_MARGIN = Decimal("0.05"), 25
+MARGIN, LEAST_MARGIN = Decimal("0.05"), Decimal(25)
 # So that someone who is advised next to nothing can still put something by.
 ALWAYS_ALLOWED_UP_TO = 50
 

@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from apps.contracts import queries as contracts
 from apps.contracts.models import Connection, Customer
 from apps.portal.charts.rows import Row
-from apps.portal.models import MonthlyMail
+from apps.portal.models import DaySummary, MonthlyMail
 from apps.portal.queries.costs import Cost, cost_so_far
 from apps.portal.queries.supplies import Supply
 from apps.portal.zooms import Resolution, Zoom
@@ -26,8 +26,13 @@ def wants_monthly_mail(customer: Customer) -> bool:
 
 
 def awaiting_mail(month: Period) -> QuerySet[Customer]:
-    """Those who were supplied at the month's end, can be mailed, and have not been dealt with."""
-    supplied = contracts.contracts_on(month.last_day).filter(customer=OuterRef("pk"))
+    """Those supplied at the month's end, with readings in it, who have not been dealt with."""
+    readings = DaySummary.objects.filter(
+        ean=OuterRef("connection"), day__gte=month.start, day__lt=month.end
+    )
+    supplied = contracts.contracts_on(month.last_day).filter(
+        Exists(readings), customer=OuterRef("pk")
+    )
     return (
         Customer.objects.filter(Exists(supplied))
         .exclude(email="")

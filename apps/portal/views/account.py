@@ -26,15 +26,23 @@ def account(visit: Visit) -> HttpResponse:
 def preferences(visit: Visit) -> HttpResponse:
     customer = visit.customer
     language = customer.language if customer.language_chosen else translation.get_language()
-    initial = {"language": language, "monthly_mail": wants_monthly_mail(customer)}
+    initial = {
+        "language": language,
+        "monthly_mail": wants_monthly_mail(customer),
+        "consent": bool(contracts.consents([customer.pk])),
+    }
     form = PreferencesForm(visit.posted, initial=initial)
-    if not form.is_valid():
-        return visit.page("form", "account", form=form, title=_("Language and mail"))
-    operations.set_preferences(customer, **form.cleaned_data)
-    translation.activate(form.cleaned_data["language"])
-    response = visit.done(_("Your preferences are saved."), "account")
-    response.delete_cookie(settings.LANGUAGE_COOKIE_NAME)
-    return response
+    if form.is_valid():
+        try:
+            operations.set_preferences(customer, **form.cleaned_data, now=visit.now)
+        except contract_operations.ConsentNeeded:
+            form.add_error("consent", _("A contract with dynamic prices cannot do without this."))
+        else:
+            translation.activate(form.cleaned_data["language"])
+            response = visit.done(_("Your preferences are saved."), "account")
+            response.delete_cookie(settings.LANGUAGE_COOKIE_NAME)
+            return response
+    return visit.page("form", "account", form=form, title=_("Preferences"))
 
 
 @portal_page

@@ -9,7 +9,6 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.dateparse import parse_date
-from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity
@@ -105,7 +104,7 @@ def usage(visit: Visit, ean: str | None = None) -> HttpResponse:
         supply=supply,
         unit=supply.connection.unit,
         freshness=visit.freshness[supply.ean],
-        period_name=date_format(choice.day, "D j F Y")
+        period_name=wording.day(choice.day, "D j F Y")
         if zoom == Zoom.DAY
         else wording.days(period),
         chart=usage_chart(
