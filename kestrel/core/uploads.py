@@ -128,7 +128,7 @@ def upload_at(path: Path) -> Iterator[Upload]:
     with file:
         if not file.seekable():
             raise NoFile(f"{path} is a pipe. Save it as a file first.")
-        yield Upload(path.name, file)
+        yield Upload(os.fsencode(path.name).decode(errors="replace"), file)
 
 
 def _check_size(size: int) -> None:

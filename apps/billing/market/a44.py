@@ -32,7 +32,7 @@ def read_a44(root: Element, *, zone: str) -> Prices:
         reasons = "; ".join(text_at(reason, "text") for reason in root.iter("Reason"))
         raise NoPrices(f"ENTSO-E sent no prices, but this reason: {reasons}")
     if root.tag != "Publication_MarketDocument" or text_at(root, "type") != "A44":
-        raise BadPrices(f"This is a {root.tag} of type {text_at(root, 'type')!r}, not an A44.")
+        raise BadPrices(f"This is a {root.tag!s} of type {text_at(root, 'type')!r}, not an A44.")
 
     periods = [period for series in _day_ahead(root, zone) for period in series.findall("Period")]
     check_span(sum((_instant(p, "end") - _instant(p, "start") for p in periods), timedelta()))

@@ -42,7 +42,7 @@ def upload_prices(request: HttpRequest) -> operations.PriceOutcome:
 @router.get("/market-prices", response=Page[MarketPrice])
 def list_prices(
     request: HttpRequest,
-    start: Annotated[Day, Query(alias="from")],  # type: ignore[type-arg]
+    start: Annotated[Day, Query(alias="from")],
     to: Day,
     after: Day | None = None,
 ) -> Page[MarketPrice]:

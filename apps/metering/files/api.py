@@ -21,7 +21,7 @@ OUTCOMES = {200: Outcome, 207: Outcome}
 def import_file(
     request: HttpRequest,
     ean: str = "",
-    dry_run: Annotated[bool, Query(alias="dryRun")] = False,  # type: ignore[type-arg]
+    dry_run: Annotated[bool, Query(alias="dryRun")] = False,
 ) -> HttpResponse:
     """A meter file. `ean` supplies or replaces its own; a rejection's `index` is the row."""
     with upload_of(request) as upload:
@@ -39,7 +39,7 @@ def import_file(
 def import_telegrams(
     request: HttpRequest,
     ean: str,
-    gas_ean: Annotated[str, Query(alias="gasEan")] = "",  # type: ignore[type-arg]
+    gas_ean: Annotated[str, Query(alias="gasEan")] = "",
 ) -> HttpResponse:
     """Raw P1 telegrams. `ean` gets its own commodity's registers, and `gasEan` those of gas."""
     with upload_of(request) as upload:
@@ -53,7 +53,7 @@ def import_telegrams(
 def export_readings(
     request: HttpRequest,
     ean: str,
-    start: Annotated[Day, Query(alias="from")],  # type: ignore[type-arg]
+    start: Annotated[Day, Query(alias="from")],
     to: Day,
     content: Content = "intervals",
     format: Format = "csv",

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from decimal import ROUND_HALF_UP
-from typing import NamedTuple
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+
+from msgspec import Struct
 
 from apps.contracts.models import Commodity
 from apps.metering.files.layouts import ESTIMATED, ZERO_IF_EMPTY, IntervalLayout
@@ -34,7 +36,7 @@ VOLUMES = [
 ]
 
 
-class Interval(NamedTuple):
+class Interval(Struct, frozen=True, gc=False):
     moment: datetime  # its start, or its end where the layout has no start; perhaps naive
     row: int
     commodity: str
@@ -80,11 +82,16 @@ def _units(row: Row, columns: list[str], unit: str) -> int:
     units = 0
     for column in columns:
         value = row.decimal(column, unit)
-        units += int((value * 1000).to_integral_value(ROUND_HALF_UP))
+        units += _thousandths(value)
         if value < 0 or units > LARGEST_VALUE:
             fault = "negative" if value < 0 else "too large"
             raise BadValue(f"{row.table.heading(column)}: {value} is {fault}.")
     return units
+
+
+@lru_cache(maxsize=2**16)
+def _thousandths(value: Decimal) -> int:
+    return int(value.scaleb(3).to_integral_value(ROUND_HALF_UP))
 
 
 def _length(row: Row, start: datetime) -> timedelta:

@@ -48,4 +48,4 @@ def placed(ean: str, readings: list[Registers], report: Report) -> Iterator[Regi
 
 
 def _sum(reading: Registers) -> Decimal:
-    return sum((getattr(reading, column) or 0 for column in REGISTERS), Decimal())
+    return Decimal(sum(getattr(reading, column) or 0 for column in REGISTERS))

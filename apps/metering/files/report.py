@@ -49,7 +49,7 @@ class Report:
             instants = [reading.read_at]
         else:
             instants = [reading.starts_at, start_of_interval(reading, len(reading.values))]
-            what = "m³ of gas" if reading.commodity == Commodity.GAS else f"kWh {reading.direction}"
+            what = "m3 of gas" if reading.commodity == Commodity.GAS else f"kWh {reading.direction}"
             self.totals[what] += int(reading.values.sum())
         self.span = [min(self.span + instants), max(self.span + instants)]
 

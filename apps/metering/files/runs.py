@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 from django.utils import timezone
+from msgspec import structs
 
 from apps.metering.files.interval_rows import HOUR, Interval
 from apps.metering.files.layouts import IntervalLayout
@@ -118,7 +119,7 @@ class RunMaker:
             parts = [each for _, each in group]
             if len(parts) == QUARTER // length:
                 total = sum(each.units for each in parts)
-                yield EPOCH + QUARTER * slot, parts[0]._replace(units=total)
+                yield EPOCH + QUARTER * slot, structs.replace(parts[0], units=total)
             else:
                 why = f"the rows cover only a part of the quarter hour of {parts[0].moment}."
                 self.report.reject(parts[0].row, OffGrid(why))

@@ -28,7 +28,7 @@ class FilesField(forms.FileField):
 
 
 class BookForm(forms.Form):
-    files = FilesField(help_text="One workbook, or a CSV file for each table.")
+    book = FilesField(help_text="One workbook, or a CSV file for each table.")
     dry_run = forms.BooleanField(
         initial=True, required=False, help_text="Check everything, and store nothing."
     )
@@ -36,7 +36,8 @@ class BookForm(forms.Form):
 
 @admin.register(Takeover)
 class TakeoverAdmin(ReadOnlyAdmin[Takeover]):
-    list_display = fields = ["files", "made_at", "control_totals"]
+    list_display = ["files", "made_at", "control_totals"]
+    fields = ["files", "made_at", "control_totals"]
     ordering = ["-id"]
 
     def control_totals(self, takeover: Takeover) -> str:
@@ -45,10 +46,10 @@ class TakeoverAdmin(ReadOnlyAdmin[Takeover]):
 
     @button("Take over", on="list", form=BookForm, permission="add")
     def take_over(
-        self, request: HttpRequest, files: list[UploadedFile], dry_run: bool
+        self, request: HttpRequest, book: list[UploadedFile], dry_run: bool
     ) -> TemplateResponse:
         """A customer book, or gains and losses. It is stored whole, or not at all."""
-        uploads = [Upload.from_form(file) for file in files]
+        uploads = [Upload.from_form(file) for file in book]
         outcome = operations.take_over(uploads, dry_run=dry_run, now=timezone.now())
         context = self.admin_site.each_context(request) | {
             "title": str(outcome),

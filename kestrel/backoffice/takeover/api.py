@@ -25,7 +25,7 @@ class TakeoverOut(Schema):
 @router.post("/takeovers", response=TakeoverOut, openapi_extra=FILE_BODY)
 def take_over(
     request: HttpRequest,
-    dry_run: Annotated[bool, Query(alias="dryRun")] = False,  # type: ignore[type-arg]
+    dry_run: Annotated[bool, Query(alias="dryRun")] = False,
 ) -> TakeoverOut | HttpResponse:
     """A customer book, or gains and losses: a workbook, or `file` once for each table.
 

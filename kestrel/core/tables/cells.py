@@ -34,7 +34,7 @@ class Ambiguous(BadRow):
 def shown(cell: Cell) -> str:
     """The cell, quoted and short enough for a message."""
     text = str(cell).strip()
-    return repr(text if len(text) <= 40 else f"{text[:40]}…")
+    return repr(text if len(text) <= 40 else f"{text[:40]}...")
 
 
 def keyword(cell: Cell) -> str:

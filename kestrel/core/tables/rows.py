@@ -69,7 +69,9 @@ class Table:
             yield Row(self, number, row)
 
     def heading(self, column: str) -> str:
-        return str(self.header[self.positions[column]]).strip() if column in self else column
+        """As the file spells it."""
+        spelt = str(self.header[self.positions[column]]) if column in self else column
+        return "".join(filter(str.isprintable, spelt)).strip()[:80]
 
     def place(self, row: int) -> str:
         return f"Row {row} of sheet {self.sheet.name!r}" if self.sheet.name else f"Row {row}"
@@ -134,6 +136,8 @@ class Row:
 
     def choice(self, column: str, choices: Mapping[str, Value]) -> Value:
         """The keys are in lower case, without spaces or punctuation; "" stands for empty."""
+        if column not in self.table.positions and "" in choices:
+            return choices[""]
         cell = self._cell(column)
         try:
             return choices[_keyword(int(cell) if cell in (0, 1) else cell)]  # type: ignore[arg-type]

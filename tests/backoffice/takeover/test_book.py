@@ -152,7 +152,7 @@ def test_staff_check_a_book_and_then_take_it_over(api):
     staff, page = staff_client("Billing"), "/admin/takeover/takeover/"
 
     def press(**options):
-        form = {"files": form_files(BOOK), "_confirmed": 1, **options}
+        form = {"book": form_files(BOOK), "_confirmed": 1, **options}
         return staff.post(f"{page}do/take_over/", form).text
 
     assert "This was a dry run" in press(dry_run="on")

@@ -16,7 +16,7 @@ from apps.metering.files.report import Report
 from apps.metering.files.staging import NoEan, Progress, StagedTable, commodity_of
 from apps.metering.files.telegrams import BadTelegram, is_capture, read_telegrams
 from apps.metering.operations import lock_eans
-from apps.metering.schemas import Registers, Source
+from apps.metering.schemas import Registers, Run, Source
 from apps.metering.screening import BadEan
 from kestrel.access.auth import ForeignEan
 from kestrel.core.refusals import Refusal
@@ -50,6 +50,7 @@ def import_file(
     _check_ean(ean, only_eans)
     with ExitStack() as spools:
         report, tables = Report(), []
+        readings: Iterator[Run | Registers]
         if is_capture(upload):
             source, commodities = Source.TELEGRAM, _telegram_eans(ean)
             readings = _telegram_readings(upload, commodities, report)
