@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from decimal import Decimal
 from itertools import chain, groupby
 from typing import IO, Literal
 
@@ -16,6 +15,7 @@ from django.utils import timezone
 
 from apps.contracts.models import Commodity
 from apps.metering import grid
+from apps.metering.amounts import in_units
 from apps.metering.channels import Direction, channels_of, direction_of
 from apps.metering.files.layouts import REGISTERS
 from apps.metering.models import Point, RegisterReading
@@ -98,9 +98,10 @@ def _intervals(ean: str, period: Period, is_gas: bool) -> Rows:
         for direction, series in zip(Direction, (usage.imports, usage.exports), strict=True):
             values, qualities = series.values[0].tolist(), series.qualities[0].tolist()
             for slot in np.flatnonzero(series.qualities[0]).tolist():
-                amounts = [_thousandths(values[slot]), None][:: -1 if is_gas else 1]
+                amount = in_units(values[slot])
+                kwh, m3 = (None, amount) if is_gas else (amount, None)
                 start, quality = grid.start_of(first + slot), QUALITIES[qualities[slot]]
-                yield [ean, start, direction.value, *amounts, quality]
+                yield [ean, start, direction.value, kwh, m3, quality]
 
 
 def _registers(ean: str, period: Period, is_gas: bool) -> Rows:
@@ -118,9 +119,5 @@ def _registers(ean: str, period: Period, is_gas: bool) -> Rows:
             shown |= {f"{direction}_normal": each.normal, f"{direction}_off_peak": each.off_peak}
             if each.normal is None and each.off_peak is None:
                 shown["m3" if is_gas else f"{direction}_total"] = each.total
-        registers = [_thousandths(shown.get(column)) for column in REGISTERS]
+        registers = [in_units(shown.get(column)) for column in REGISTERS]
         yield [ean, meter.serial, read_at, *registers, meter.multiplier.normalize(), meter.digits]
-
-
-def _thousandths(units: int | None) -> Decimal | None:
-    return None if units is None else Decimal(units).scaleb(-3)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache
 
 from msgspec import Struct
 
 from apps.contracts.models import Commodity
+from apps.metering.amounts import in_thousandths
 from apps.metering.files.layouts import ESTIMATED, ZERO_IF_EMPTY, IntervalLayout
 from apps.metering.grid import QUARTER
 from apps.metering.schemas import Direction
@@ -82,16 +81,11 @@ def _units(row: Row, columns: list[str], unit: str) -> int:
     units = 0
     for column in columns:
         value = row.decimal(column, unit)
-        units += _thousandths(value)
+        units += in_thousandths(value)
         if value < 0 or units > LARGEST_VALUE:
             fault = "negative" if value < 0 else "too large"
             raise BadValue(f"{row.table.heading(column)}: {value} is {fault}.")
     return units
-
-
-@lru_cache(maxsize=2**16)
-def _thousandths(value: Decimal) -> int:
-    return int(value.scaleb(3).to_integral_value(ROUND_HALF_UP))
 
 
 def _length(row: Row, start: datetime) -> timedelta:

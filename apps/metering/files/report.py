@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
 
 from django.utils import timezone
 
 from apps.contracts.models import Commodity
+from apps.metering.amounts import in_units
 from apps.metering.schemas import Notice, Outcome, Registers, Run
 from apps.metering.spreading import start_of_interval
 from kestrel.core.refusals import Refusal
@@ -67,7 +67,7 @@ class Report:
 
     @property
     def contents(self) -> str:
-        parts = [f"{Decimal(units).scaleb(-3):,} {what}" for what, units in self.totals.items()]
+        parts = [f"{in_units(units):,} {what}" for what, units in self.totals.items()]
         if self.span:
             first, last = (f"{timezone.localtime(at):%Y-%m-%d %H:%M}" for at in self.span)
             parts.insert(0, f"{first} to {last}")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 
 from apps.metering.queries import Quality, off_peak_mask
 from tests.support.contracts import EAN, add_connection
@@ -26,11 +27,15 @@ def totals(start, end=None, ean=EAN):
     ]
 
 
-def test_slimmemeterportal_stamps_the_end_of_each_quarter(send):
-    outcome = send("slimmemeterportal_elec_2023.xlsx")
+def test_a_year_from_slimmemeterportal_shows_in_the_portal_after_one_command(api, reference):
+    add_connection(api)
 
-    assert outcome["accepted"] == 2 * 35_040
-    assert totals("2023-01-01", "2024-01-01") == [8_783_650, 0]
+    call_command("import", reference / "data/meters/slimmemeterportal_elec_2023.xlsx", ean=EAN)
+
+    year = {"from": "2023-01-01", "to": "2024-01-01", "resolution": "year"}
+    usage = api.get(f"/connections/{EAN}/usage", year).json()
+    assert usage["totals"] == {"import": "8783.650", "export": "0.000"}
+    assert usage["usageUpTo"] == "2024-01-01T00:00:00+01:00"
     assert not stored("2023-01-01", "2024-01-01").missing.any()
     assert (totals("2023-03-26")[0], totals("2023-10-29")[0]) == (13_420, 11_180)
 
