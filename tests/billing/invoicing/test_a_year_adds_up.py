@@ -1,0 +1,85 @@
+"""However a year is invoiced, corrected and cut up, it adds up to one rating of that year."""
+
+from datetime import date
+from decimal import Decimal
+
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from apps.billing.cycle.account import Account, Measured
+from apps.billing.cycle.drafts import Drafter, Rules
+from apps.billing.cycle.schedule import steps_due
+from apps.billing.rating.lines import difference
+from apps.billing.rating.parts import spans_of
+from apps.billing.rating.sums import Sums
+from apps.billing.rating.terms import Band, Dated, Price, Tax, Terms
+from kestrel.core.periods import Period
+
+D = Decimal
+YEAR = Period(date(2026, 7, 1), date(2027, 7, 1))
+BANDS = (Band(2_000, D("0.09161")), Band(10**6, D("0.06671")))
+TAX = Tax(starts_on=YEAR.start, vat=D("0.21"), bands=BANDS, reduction_per_year=D("519.80"))
+TAXES = (
+    replace(TAX, netting=True),
+    replace(TAX, starts_on=date(2027, 1, 1), feed_in_minimum=D("0.5")),
+)
+RATES = {"single": ["0.25"], "dual": ["0.13345", "0.12345"], "dynamic": ["0.0165"]}
+
+
+def terms_of(pricing):
+    rates = tuple(map(D, RATES[pricing]))
+    first = Price(
+        starts_on=YEAR.start,
+        per_day=D("0.28767"),
+        rates=rates,
+        feed_in=D("0.07"),
+        feed_in_cost=D("0.04284"),
+    )
+    later = replace(first, starts_on=date(2026, 10, 11), rates=tuple(2 * each for each in rates))
+    fees = (Dated(YEAR.start, D("1.0774")),)
+    return Terms(pricing=pricing, prices=(first, later), taxes=TAXES, grid_fees=fees)
+
+
+@st.composite
+def sums(draw):
+    normal_in, normal_out, low_in, low_out = (draw(st.integers(0, 400_000)) for _ in range(4))
+    imported, exported = normal_in + low_in, normal_out + low_out
+    bought, sold = (draw(st.integers(-500_000, 3_000_000)) for _ in range(2))
+    return Sums(imported, exported, low_in, low_out, imported * bought, exported * sold)
+
+
+def run(account, until, usage):
+    measured = {days: Measured(days, each, (0, 0), (0, 0), 0, 0) for days, each in usage.items()}
+    drafter = Drafter(account, measured, Rules(today=until, threshold=D(0)))
+    drafter.take(steps_due(account, until))
+    assert drafter.holds == []
+    return drafter.drafts
+
+
+def total(drafts):
+    return sum(each.amount for draft in drafts for each in [*draft.lines, *draft.vat])
+
+
+@given(
+    pricing=st.sampled_from(sorted(RATES)),
+    first=st.lists(sums(), min_size=13, max_size=13),
+    late=st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12), sums()), max_size=8),
+)
+def test_twelve_months_and_their_corrections_add_up_to_the_yearly_bill(pricing, first, late):
+    terms = terms_of(pricing)
+    spans = [span.period for span in spans_of(terms, YEAR)]
+    usage = dict(zip(spans, first, strict=True))
+    monthly = Account(starts_on=YEAR.start, ends_on=None, terms=terms, monthly=True)
+
+    drafts = []
+    for number, until in enumerate([*(month.end for month in YEAR.months()), YEAR.end]):
+        usage |= {spans[span]: new for before_run, span, new in late if before_run == number}
+        drafts += run(monthly, until, usage)
+    [yearly] = run(replace(monthly, monthly=False, years={}), YEAR.end, usage)
+
+    assert sum(draft.kind == "settlement" for draft in drafts) == 12
+    assert difference(yearly.lines, [line for draft in drafts for line in draft.lines]) == []
+    # The lines agree exactly; each invoice rounds its own VAT.
+    assert abs(total(drafts) - total([yearly])) <= D("0.005") * (len(drafts) + 1)
+    assert run(monthly, YEAR.end, usage) == []
