@@ -13,6 +13,7 @@ from apps.billing import operations, schemas
 from apps.billing.models import Schedule, Supplier, TaxRow
 from apps.billing.models.taxes import trimmed
 from apps.billing.rating.terms import Band
+from apps.contracts.schemas import Address
 from kestrel.core.modeladmin import KestrelAdmin, button
 from kestrel.core.refusals import Refusal
 from kestrel.core.schema import Schema
@@ -43,7 +44,7 @@ class SupplierAdmin(KestrelAdmin[Supplier]):
 
     def save_model(self, request: HttpRequest, obj: Supplier, form: Any, change: bool) -> None:
         values = dict(form.cleaned_data)
-        values["address"] = {name: values.pop(name) for name in schemas.Address.model_fields}
+        values["address"] = {name: values.pop(name) for name in Address.model_fields}
         operations.set_supplier(_checked(schemas.SupplierForm, values))
 
 

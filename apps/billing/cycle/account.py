@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
-from itertools import count, pairwise
+from functools import lru_cache
+from itertools import count
 from uuid import UUID
 
 from msgspec import Struct
 
 from apps.billing.rating.lines import Line
 from apps.billing.rating.sums import Sums
-from apps.billing.rating.terms import Terms
+from apps.billing.rating.terms import Terms, version_of
 from kestrel.core.periods import Period, add_months
 
 
@@ -52,7 +53,9 @@ class Year(Struct, kw_only=True, omit_defaults=True):
     charged: list[Line] = []
     # Counted as charged without an invoice: what was taken over, and what staff have waived.
     excused: list[Line] = []
+    # `charged` is the rating of these sums on this version of the terms; 0 when that is not known.
     measured: list[Measured] = []
+    terms_version: int = 0
     undeducted: list[Instalments] = []
     instalments_until: date | None = None
     has_proposed: bool = False
@@ -75,6 +78,9 @@ class Year(Struct, kw_only=True, omit_defaults=True):
         edges = [self.starts_on, *(day for each in self.billed for day in (each.start, each.end))]
         gaps = zip(edges[::2], edges[1::2], strict=False)
         return [Period(start, end) for start, end in gaps if start < end]
+
+    def charge(self, lines: list[Line], measured: list[Measured], terms: Terms) -> None:
+        self.charged, self.measured, self.terms_version = lines, measured, version_of(terms)
 
     def bill(self, periods: Iterable[Period]) -> None:
         merged: list[Period] = []
@@ -120,11 +126,12 @@ class Account(Struct, kw_only=True):
         """Whole years that start on or before `until`, from the first that Kestrel bills."""
         taken_over = [year.starts_on for year in self.years.values() if year.taken_over_on]
         first = max(taken_over, default=self.starts_on)
-        for start, end in pairwise(add_months(self.starts_on, 12 * n) for n in count()):
-            if start > until:
+        for number in count():
+            period = _months(self.starts_on, 12 * number, 12)
+            if period.start > until:
                 return
-            if start >= first:
-                yield Period(start, end)
+            if period.start >= first:
+                yield period
 
     def year_of(self, day: date) -> Period:
         *_, last = self.year_periods(max(day, self.starts_on))
@@ -133,5 +140,9 @@ class Account(Struct, kw_only=True):
     def months_of(self, year: Period) -> list[Period]:
         """The contract's own months: a start on the 31st gives each month's last day."""
         first = 12 * (year.start.year - self.starts_on.year)
-        days = [add_months(self.starts_on, first + number) for number in range(13)]
-        return [Period(start, end) for start, end in pairwise(days)]
+        return [_months(self.starts_on, first + number, 1) for number in range(12)]
+
+
+@lru_cache(maxsize=2**16)
+def _months(starts_on: date, skipped: int, length: int) -> Period:
+    return Period(add_months(starts_on, skipped), add_months(starts_on, skipped + length))

@@ -13,7 +13,7 @@ from apps.billing.cycle.account import Account, Instalments, Measured, Year
 from apps.billing.cycle.schedule import Action, Step
 from apps.billing.rating.lines import Line, Rating, Vat, combined_vat, difference, vat_on
 from apps.billing.rating.rate import rate
-from apps.billing.rating.terms import CannotRate
+from apps.billing.rating.terms import CannotRate, version_of
 from kestrel.core.periods import Period, add_months
 
 # The spans of one account, in order: each with its sums, or with why it has none.
@@ -95,10 +95,15 @@ class Drafter:
 
     def _correct(self, step: Step) -> None:
         year = self.account.year(step.year.start)
+        terms = self.account.terms
+        if year.terms_version == version_of(terms) and all(
+            self.usage.get(each.period) is each for each in year.measured
+        ):
+            return
         rating, measured = self._rate(year, step.period.end)
         lines = difference(rating.lines, year.charged)
         if not lines:
-            year.measured = measured
+            year.charge(rating.lines, measured, terms)
             return
         total = Rating(lines).total
         if abs(total) < self.rules.threshold:
@@ -112,9 +117,9 @@ class Drafter:
                 )
             if self.rules.old_charges == OldCharges.WAIVE:
                 year.excused = difference(year.excused, [-line for line in lines])
-                year.charged, year.measured = rating.lines, measured
+                year.charge(rating.lines, measured, terms)
                 return
-        year.charged, year.measured = rating.lines, measured
+        year.charge(rating.lines, measured, terms)
         self._draft(Kind.CORRECTION, year, step.period, lines, measured=measured)
 
     def _settle(self, step: Step) -> None:
@@ -136,7 +141,7 @@ class Drafter:
         if year.billed_until < step.rated_until:
             draft.days.append(Period(year.billed_until, step.rated_until))
         year.bill(draft.days)
-        year.charged, year.measured = rating.lines, measured
+        year.charge(rating.lines, measured, self.account.terms)
 
         draft.deducted, year.undeducted = year.undeducted, []
         if draft.deducted:
@@ -178,7 +183,7 @@ class Drafter:
                 period = Period(start, year.billed_until)
                 lines = difference(year.excused, year.charged)
                 self._take_back(year, self._draft(Kind.CORRECTION, year, period, lines), start)
-                year.charged, year.measured = year.excused, []
+                year.charge(year.excused, [], self.account.terms)
             last.undeducted, year.undeducted = last.undeducted + year.undeducted, []
 
     def _take_back(self, year: Year, draft: Draft, end: date) -> None:
@@ -238,9 +243,9 @@ def rate_year(
 def open_year(account: Account, usage: Usage, year: Year) -> None:
     """Counts the days that were settled before a takeover as charged, once."""
     if year.awaits_opening and year.taken_over_on:
-        opening, year.measured = rate_year(account, usage, year, year.taken_over_on)
-        year.charged = year.excused = opening.lines
-        year.awaits_opening = False
+        opening, measured = rate_year(account, usage, year, year.taken_over_on)
+        year.charge(opening.lines, measured, account.terms)
+        year.excused, year.awaits_opening = opening.lines, False
 
 
 def _refuse_provisional(rating: Rating) -> None:

@@ -74,6 +74,7 @@ def _free(year: Year, invoice: Invoice) -> None:
         year.free(Period(each.starts_on, each.ends_on))
     days.delete()
     year.charged = difference(year.charged, [line for line in invoice.lines if line.is_rated])
+    year.terms_version = 0
     year.undeducted = [*invoice.basis.deducted, *year.undeducted]
     if invoice.basis.closes:
         year.closed_on = None

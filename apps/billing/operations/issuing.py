@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -66,7 +67,7 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
     rows, days, entries, events = [], [], [], []
     for pk, new, booked in zip(_take_numbers(len(invoices)), invoices, postings, strict=True):
         contract, net, total = new.contract, net_of(new.lines), new.total
-        stated = {
+        stated: dict[str, Any] = {
             "number": f"{settings.KESTREL_INVOICE_PREFIX}{pk:07}",
             "kind": new.kind.value,
             "contract_id": contract.pk,

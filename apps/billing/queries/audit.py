@@ -14,7 +14,7 @@ from apps.billing.queries.measuring import Summed, measure
 from apps.billing.queries.plans import year_spans
 from apps.billing.rating.lines import INSTALMENTS, ZERO, difference, net_of, vat_on
 from apps.billing.rating.rate import rate
-from apps.billing.rating.terms import CannotRate
+from apps.billing.rating.terms import version_of
 from apps.contracts.models import Contract
 from apps.contracts.queries import contracts
 from kestrel.core.periods import Period
@@ -135,18 +135,12 @@ def _check_ratings(batch: Sequence[Contract], accounts: Mapping[str, Account]) -
 def _check_rating(
     pk: str, account: Account, year: Year, stored: Mapping[Period, Summed]
 ) -> Iterator[str]:
-    """A line whose quantity and price still hold has nothing to correct, so its amount must too."""
+    """Where neither readings nor terms have changed, there is no correction to allow for."""
     usage = {days: each.measured.sums for days, each in stored.items()}
-    try:
-        rating = rate(account.terms, Period(year.starts_on, year.billed_until), usage)
-    except CannotRate:
+    if year.terms_version != version_of(account.terms):
         return
-    charged = {line.key: line for line in year.charged}
-    for line in rating.lines:
-        was = charged.get(line.key)
-        same = was and line.price and (was.quantity, was.price) == (line.quantity, line.price)
-        if was and same and abs(was.amount - line.amount) > CENT:
-            yield (
-                f"{pk} was charged {was.amount} for {line.kind} from {line.period},"
-                f" and a fresh rating gives {line.amount}."
-            )
+    if any(usage.get(each.period) != each.sums for each in year.measured):
+        return
+    rating = rate(account.terms, Period(year.starts_on, year.billed_until), usage)
+    for line in difference(rating.lines, year.charged):
+        yield f"A fresh rating of {pk} differs by {line.amount} on {line.kind} for {line.period}."

@@ -1,6 +1,5 @@
 """Reading intervals and market prices, and summing them per span."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
@@ -14,7 +13,7 @@ from apps.billing.cycle.account import Measured
 from apps.billing.market.queries import market_prices
 from apps.billing.rating.parts import Span
 from apps.billing.rating.sums import Sums, sum_intervals
-from apps.billing.rating.terms import CannotRate
+from apps.billing.rating.terms import CannotRate, checksum
 from apps.metering import queries as metering
 from kestrel.core.periods import Period
 
@@ -73,7 +72,7 @@ class Market:
         if span not in self._methods:
             prices = self.prices(span)
             how = f"{span.off_peak_from} {span.floor} {bool(self.gap(span))}".encode()
-            self._methods[span] = zlib.crc32(how + (b"" if prices is None else prices.tobytes()))
+            self._methods[span] = checksum(how + (b"" if prices is None else prices.tobytes()))
         return self._methods[span]
 
     def sums(

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
+from functools import lru_cache
+from hashlib import blake2b
 from typing import Literal, Protocol, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from kestrel.core.refusals import Conflict
@@ -98,6 +100,16 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
         )
 
 
+@lru_cache(maxsize=1024)
+def version_of(terms: Terms) -> int:
+    """Differs whenever a price, a fee, a tax or anything else in the terms does."""
+    return checksum(json.encode(terms))
+
+
+def checksum(content: bytes) -> int:
+    return int.from_bytes(blake2b(content, digest_size=6).digest())
+
+
 class Starts(Protocol):
     @property
     def starts_on(self) -> date: ...
@@ -116,4 +128,4 @@ def _always(rows: Sequence[Series], day: date) -> tuple[Series, ...]:
 
 
 def _backdated(rows: Sequence[Series]) -> tuple[Series, ...]:
-    return (replace(rows[0], starts_on=date.min), *rows[1:]) if rows else ()
+    return tuple(row if at else replace(row, starts_on=date.min) for at, row in enumerate(rows))
