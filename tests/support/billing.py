@@ -48,6 +48,14 @@ def send_total(api, start, end, total, **options):
     return send_days(api, start, end, values, **options)
 
 
+def send_prices(api, start, end, eur_per_mwh):
+    """The same market price for every hour from one date up to another."""
+    period = days(start, end)
+    hours = [period.starts_at + timedelta(hours=n) for n in range(quarters_in(period) // 4)]
+    rows = ["start,eur_per_mwh", *(f"{hour.isoformat()},{eur_per_mwh}" for hour in hours)]
+    api.post("/market-prices", "\n".join(rows), content_type="text/csv", expect=200)
+
+
 def confirm_taxes(api):
     rows = [row | {"provisional": False} for row in api.get("/tax-rates").json()]
     api.put("/tax-rates", rows, expect=200)

@@ -6,21 +6,10 @@ import pytest
 from apps.billing import queries
 from apps.billing.queries import measuring
 from kestrel.events.operations import drain as drain_quietly
-from tests.support.billing import amounts, bill, days, invoices, send_days, send_total
+from tests.support.billing import amounts, bill, days, invoices, send_days, send_prices, send_total
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household
 from tests.support.database import in_thread
-
-
-def send_prices(api, start, end, price):
-    period = days(start, end)
-    hours = int((period.ends_at - period.starts_at).total_seconds()) // 3600
-    rows = [
-        f"{period.starts_at + measuring.metering.QUARTER * 4 * n:%FT%TZ},{price}"
-        for n in range(hours)
-    ]
-    body = "\n".join(["start,eur_per_mwh", *rows])
-    assert api.post("/market-prices", body, content_type="text/csv").status_code < 300
 
 
 @pytest.fixture
