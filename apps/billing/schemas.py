@@ -167,6 +167,7 @@ class BillRunSummary(Schema):
     checked: int
     issued: int = Field(description="In a dry run: how many would be")
     total: Decimal
+    held_count: int
     notes: list[str]
 
     @classmethod
@@ -181,9 +182,10 @@ class BillRunSummary(Schema):
             checked=progress.checked,
             issued=progress.issued,
             total=progress.total,
+            held_count=progress.held,
         )
         return cls.model_validate(fields)
 
 
 class BillRunOut(BillRunSummary):
-    held: list[HeldOut]
+    held: list[HeldOut] = Field(description="The first 10,000; GET /holds pages through all")

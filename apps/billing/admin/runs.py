@@ -1,12 +1,12 @@
 """Bill runs, and the contracts that they hold."""
 
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
@@ -17,11 +17,13 @@ from django.utils.html import format_html
 from apps.billing import operations
 from apps.billing.models import BillRun, Hold
 from apps.billing.operations import OldCharges
+from apps.contracts.models import Ending
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, link_to
 from kestrel.core.refusals import Refusal
 
 MOST_HOLDS_SHOWN = 200
 MOST_BILLED_AT_ONCE = 500
+FINAL_INVOICE_WITHIN = timedelta(weeks=6)
 
 
 class RunForm(forms.Form):
@@ -85,12 +87,12 @@ def _waits_for_staff(hold: Hold) -> bool:
 
 @admin.register(Hold)
 class HoldAdmin(ReadOnlyAdmin[Hold]):
-    list_display = ["contract_id", "customer", "reason", "since"]
+    list_display = ["contract_id", "customer", "reason", "since", "final_invoice_by"]
     list_filter = ["code"]
     list_select_related = ["contract__customer"]
     ordering = ["since", "pk"]
     search_fields = ["contract__id__exact", "contract__customer__id__exact"]
-    fields = ["held_contract", "customer", "reason", "since"]
+    fields = ["held_contract", "customer", "reason", "since", "final_invoice_by"]
 
     @admin.display(description="Contract")
     def held_contract(self, hold: Hold) -> str:
@@ -98,6 +100,14 @@ class HoldAdmin(ReadOnlyAdmin[Hold]):
 
     def customer(self, hold: Hold) -> str:
         return link_to(hold.contract.customer)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Hold]:
+        endings = Ending.objects.filter(contract=OuterRef("pk"), revoked_at=None, invoice=None)
+        return super().get_queryset(request).annotate(ends_on=Subquery(endings.values("ends_on")))
+
+    @admin.display(ordering="ends_on")
+    def final_invoice_by(self, hold: Any) -> date | None:
+        return hold.ends_on + FINAL_INVOICE_WITHIN if hold.ends_on else None
 
     @button("Bill now")
     def bill_now(self, request: HttpRequest, hold: Hold) -> HttpResponseBase:

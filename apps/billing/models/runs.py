@@ -1,15 +1,18 @@
 from datetime import time
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain, islice
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Count, Q, Sum
+from django.db.models import Q, Sum
 from msgspec import Struct
 
 from apps.contracts.models import Contract
 
 from .fields import StructField
+
+MOST_HELD_LISTED = 10_000
 
 
 class Held(Struct, frozen=True):
@@ -24,7 +27,10 @@ class Progress(Struct, frozen=True):
     issued: int
     total: Decimal
     held: int
-    is_done: bool
+
+    @property
+    def is_done(self) -> bool:
+        return self.checked == self.contracts
 
 
 class BillRun(models.Model):
@@ -43,20 +49,19 @@ class BillRun(models.Model):
     def progress(self) -> Progress:
         done = Q(finished_at__isnull=False)
         sums = self.batches.aggregate(
-            all=Sum("size", default=0),
+            contracts=Sum("size", default=0),
             checked=Sum("size", filter=done, default=0),
-            invoices=Sum("issued", default=0),
-            amount=Sum("total", default=Decimal("0.00")),
-            holds=Sum("held_count", default=0),
-            open=Count("pk", filter=~done),
+            issued=Sum("issued", default=0),
+            total=Sum("total", default=Decimal("0.00")),
+            held=Sum("held_count", default=0),
         )
-        waiting = sums.pop("open")
-        return Progress(*sums.values(), is_done=not waiting)  # type: ignore[misc]
+        return Progress(**sums)
 
     @property
     def held(self) -> list[Held]:
+        """The first `MOST_HELD_LISTED`."""
         lists = self.batches.filter(held_count__gt=0).order_by("pk").values_list("held", flat=True)
-        return [each for held in lists for each in held]
+        return list(islice(chain.from_iterable(lists.iterator(20)), MOST_HELD_LISTED))
 
 
 class Batch(models.Model):

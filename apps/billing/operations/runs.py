@@ -16,6 +16,7 @@ from apps.billing.models import Batch, BillRun, Schedule
 from apps.billing.models.runs import Held
 from apps.billing.operations.billing import NoSupplier, Outcome, bill_contracts, note_holds
 from apps.contracts.models import Contract
+from apps.contracts.operations import lock_contracts
 from kestrel.events.bus import publish
 
 logger = logging.getLogger(__name__)
@@ -87,6 +88,8 @@ def _bill_apart(ids: Sequence[str], run: BillRun, now: datetime) -> Outcome:
         raise
     except Exception as error:
         if len(ids) > 1:
+            # All of them now: the first half takes the invoice counter, which is locked last.
+            lock_contracts([] if run.dry_run else ids)
             half = len(ids) // 2
             return _bill_apart(ids[:half], run, now) + _bill_apart(ids[half:], run, now)
         held = [_failure(ids[0], error)]

@@ -11,7 +11,7 @@ from django.db import transaction
 from apps.billing import bulk
 from apps.billing.cycle import instalments
 from apps.billing.cycle.account import Account, Year
-from apps.billing.cycle.drafts import open_year
+from apps.billing.cycle.drafter import open_year
 from apps.billing.models import BilledDays
 from apps.billing.operations.issuing import billed_days, save_years
 from apps.billing.queries.accounts import accounts_of, sums_of

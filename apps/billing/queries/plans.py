@@ -7,7 +7,8 @@ from datetime import date
 from msgspec import Struct
 
 from apps.billing.cycle.account import Account, Closing, Year
-from apps.billing.cycle.drafts import Draft, Drafter, Rules
+from apps.billing.cycle.drafter import Drafter
+from apps.billing.cycle.drafts import Draft, Rules
 from apps.billing.cycle.schedule import Step, steps_due
 from apps.billing.models import Invoice
 from apps.billing.queries.accounts import accounts_of, sums_of
@@ -68,7 +69,7 @@ def spans_for(account: Account, steps: Sequence[Step]) -> list[Span]:
     days: dict[date, set[date]] = {}
     for step in steps:
         if step.rated_until:
-            days.setdefault(step.year.start, set()).add(step.rated_until)
+            days.setdefault(step.year.start, set()).update([step.period.start, step.rated_until])
     return [span for start in sorted(days) for span in year_spans(account, start, days[start])]
 
 

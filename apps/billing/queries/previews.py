@@ -31,7 +31,7 @@ class PeriodTooLong(Refusal):
 
 def preview(contract: Contract, period: Period) -> Rating:
     """What one invoice for these days would charge, before instalments."""
-    if period.end > add_months(period.start, 12 * MOST_YEARS):
+    if period.days > 366 * MOST_YEARS:
         raise PeriodTooLong(f"A preview covers {MOST_YEARS} years at most.")
     if period.within(contract.starts_on, contract.ends_on) != period:
         until = f" to {contract.ends_on}" if contract.ends_on else ""

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from apps.billing.cycle.account import Account, Measured
-from apps.billing.cycle.drafts import Drafter, Rules
+from apps.billing.cycle.drafter import Drafter
+from apps.billing.cycle.drafts import Rules
 from apps.billing.cycle.schedule import steps_due
 from apps.billing.rating.lines import difference
 from apps.billing.rating.parts import spans_of

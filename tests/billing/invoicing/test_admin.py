@@ -33,8 +33,8 @@ def test_staff_start_a_run_see_why_a_contract_is_held_and_bill_it(api, staff, mo
         assert "are missing: 2880 quarter-hours" in staff.get(path).text
     assert "Done: 1 checked" in staff.get(f"{BASE}/billrun/").text
 
-    send_days(api, "2026-06-01", "2026-07-01")
-    assert "Issued: 1. Still held: 0." in press(staff, "hold/CT-1/do/bill_now").text
+    send_days(api, "2026-06-01", "2026-10-01")
+    assert "Issued: 4. Still held: 0." in press(staff, "hold/CT-1/do/bill_now").text
 
 
 def test_staff_read_explain_and_credit_an_invoice(api, staff):

@@ -88,7 +88,7 @@ def test_corrections_leave_an_exit_fee_alone(api, monthly):
 def test_a_final_invoice_is_refused_with_the_reason_for_the_hold(api, monthly):
     ending = end(api, "2026-06-20")
 
-    with pytest.raises(queries.CannotRate, match="readings of 8716874.* are missing"):
+    with pytest.raises(queries.CannotRate, match=r"readings of 8716874.* are missing"):
         operations.issue_final_invoice(ending, now=timezone.now())
 
 

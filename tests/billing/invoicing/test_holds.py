@@ -1,6 +1,6 @@
 import pytest
 
-from apps.billing.cycle.drafts import Drafter
+from apps.billing.cycle.drafter import Drafter
 from apps.billing.models import Supplier
 from apps.billing.operations import bookings
 from kestrel.events.operations import drain

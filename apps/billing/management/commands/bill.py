@@ -8,8 +8,10 @@ from rich.console import Console
 from rich.progress import Progress
 
 from apps.billing import operations, queries
+from apps.billing.events import RunBillingBatch
 from kestrel.core.commands import KestrelCommand
 from kestrel.events.operations import drain
+from kestrel.events.queries import status
 
 MOST_HOLDS_SHOWN = 50
 
@@ -53,8 +55,10 @@ class Command(KestrelCommand):
         for held in run.held[:MOST_HOLDS_SHOWN]:
             self.stdout.write(f"Held {held.contract}: {held.reason}")
         if done.held > MOST_HOLDS_SHOWN:
-            self.stdout.write(f"The admin and GET /api/v1/bill-runs/{run.pk} list them all.")
-        drain()
+            self.stdout.write(f"The admin shows more, under bill run {run.pk}.")
+        if not status(now=timezone.now()).worker_alive:
+            with console.status("No worker is running, so the invoices are mailed from here."):
+                drain(only=[RunBillingBatch.type_name] if dry_run else None)
 
 
 def _count(number: int, noun: str) -> str:

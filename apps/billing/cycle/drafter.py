@@ -1,0 +1,224 @@
+"""Carrying out the steps that are due: each gives an invoice, and moves its year on."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from apps.billing.cycle import instalments
+from apps.billing.cycle.account import Account, Instalments, Measured, Year
+from apps.billing.cycle.drafts import Draft, Kind, OldCharges, Rules
+from apps.billing.cycle.schedule import Action, Step
+from apps.billing.rating.lines import Line, Rating, Vat, combined_vat, difference, vat_on
+from apps.billing.rating.rate import rate
+from apps.billing.rating.terms import CannotRate, version_of
+from kestrel.core.periods import Period, add_months
+
+# The spans of one account, in order: each with its sums, or with why it has none.
+Usage = Mapping[Period, Measured | CannotRate]
+
+
+class ProvisionalTaxRow(CannotRate):
+    pass
+
+
+class OldExtraCharge(CannotRate):
+    pass
+
+
+class Drafter:
+    """Changes the account as it goes. A step that is held changes nothing."""
+
+    def __init__(self, account: Account, usage: Usage, rules: Rules) -> None:
+        self.account, self.usage, self.rules = account, usage, rules
+        self.drafts: list[Draft] = []
+        self.holds: list[CannotRate] = []
+        self._forecasts: dict[Period, Rating] = {}
+
+    def take(self, steps: Sequence[Step]) -> None:
+        """A held correction holds its own year, and a held settlement the later ones too."""
+        held_years: set[Period] = set()
+        settling = True
+        for step in steps:
+            try:
+                if step.action == Action.INSTALMENT:
+                    self._instalment(step)
+                elif step.action == Action.CORRECT:
+                    self._correct(step)
+                elif settling and step.year not in held_years:
+                    self._settle(step)
+                else:
+                    settling = False
+            except CannotRate as hold:
+                self.holds.append(hold)
+                held_years.add(step.year)
+                settling = settling and step.action == Action.CORRECT
+
+    def _correct(self, step: Step) -> None:
+        year = self.account.year(step.year.start)
+        terms = self.account.terms
+        if year.terms_version == version_of(terms) and all(
+            self.usage.get(each.period) is each for each in year.measured
+        ):
+            return
+        rating, measured = self._rate(year, step.period.end)
+        lines = difference(rating.lines, year.charged)
+        if not lines:
+            year.charge(rating.lines, measured, terms)
+            return
+        total = Rating(lines).total
+        if abs(total) < self.rules.threshold:
+            return
+        _refuse_provisional(rating)
+        if total > 0 and self._is_old(year, measured):
+            if self.rules.old_charges == OldCharges.WAIT:
+                raise OldExtraCharge(
+                    f"An extra charge of {total} for {step.period} concerns days over two years"
+                    " ago, and waits for staff to charge or waive it."
+                )
+            if self.rules.old_charges == OldCharges.WAIVE:
+                year.excused = difference(year.excused, [-line for line in lines])
+                year.charge(rating.lines, measured, terms)
+                return
+        year.charge(rating.lines, measured, terms)
+        self._draft(Kind.CORRECTION, year, step.period, lines, measured=measured)
+
+    def _settle(self, step: Step) -> None:
+        assert step.rated_until
+        year = self.account.year(step.year.start)
+        rating, measured = self._rate(year, step.rated_until)
+        _refuse_provisional(rating)
+        lines = [_within(line, step.period) for line in difference(rating.lines, year.charged)]
+        closing = self.account.closing if step.action == Action.CLOSE else None
+        if closing:
+            self._take_back_later_years(year)
+            lines += closing.extra_lines
+        kind = Kind.FINAL if closing and closing.is_final else Kind.SETTLEMENT
+        draft = self._draft(kind, year, step.period, lines, measured=measured)
+        if closing:
+            self._take_back(year, draft, step.rated_until)
+            year.closed_on, draft.closes = step.rated_until, True
+        draft.days = year.freed
+        if year.billed_until < step.rated_until:
+            draft.days.append(Period(year.billed_until, step.rated_until))
+        year.bill(draft.days)
+        year.charge(rating.lines, measured, self.account.terms)
+
+        draft.deducted, year.undeducted = year.undeducted, []
+        if draft.deducted:
+            draft.lines += [-line for line in instalments.lines_of(draft.deducted)]
+            returned = [-vat for vat in instalments.vat_of(draft.deducted)]
+            draft.vat = combined_vat([*draft.vat, *returned])
+        if not closing and not self.account.monthly:
+            draft.next_instalment = self._propose(year, step.year)
+
+    def _instalment(self, step: Step) -> None:
+        year = self.account.year(step.year.start)
+        year.instalments_until = step.period.end
+        if amount := self.account.instalment:
+            paid = [instalments.split(self.account, amount, step.period, self._forecast(step.year))]
+            year.undeducted = year.undeducted + paid
+            draft = self._draft(Kind.INSTALMENT, year, step.period, instalments.lines_of(paid))
+            draft.vat, draft.next_instalment = instalments.vat_of(paid), amount
+
+    def _propose(self, year: Year, period: Period) -> Decimal | None:
+        """Once a year: a settlement that is made again leaves the amount alone."""
+        if self.account.instalment is not None and not year.has_proposed:
+            coming = self.account.year_of(period.end)
+            self._forecasts.pop(coming, None)
+            self.account.instalment = instalments.proposed(self._forecast(coming))
+            year.has_proposed = True
+        return self.account.instalment
+
+    def _forecast(self, year: Period) -> Rating:
+        if year not in self._forecasts:
+            self._forecasts[year] = instalments.forecast_of(self.account, year)
+        return self._forecasts[year]
+
+    def _take_back_later_years(self, last: Year) -> None:
+        """The contract turns out to have ended before years that were billed already."""
+        for start, year in sorted(self.account.years.items()):
+            if start <= last.starts_on:
+                continue
+            if year.billed:
+                period = Period(start, year.billed_until)
+                lines = difference(year.excused, year.charged)
+                self._take_back(year, self._draft(Kind.CORRECTION, year, period, lines), start)
+                year.charge(year.excused, [], self.account.terms)
+            last.undeducted, year.undeducted = last.undeducted + year.undeducted, []
+
+    def _take_back(self, year: Year, draft: Draft, end: date) -> None:
+        if year.billed_until > end:
+            year.free(Period(end, year.billed_until))
+            draft.takes_back_from = end
+
+    def _rate(self, year: Year, until: date) -> tuple[Rating, list[Measured]]:
+        open_year(self.account, self.usage, year)
+        return rate_year(self.account, self.usage, year, until)
+
+    def _is_old(self, year: Year, measured: Sequence[Measured]) -> bool:
+        """Readings date a change to its month; a price, fee or tax to the start of its part."""
+        limit = add_months(self.rules.today, -24)
+        before = {each.period: each.sums for each in year.measured}
+        changed = [each.period.start for each in measured if each.sums != before.get(each.period)]
+        as_billed = {each.period: before.get(each.period, each.sums) for each in measured}
+        if year.starts_on < limit and all(day >= limit for day in changed):
+            period = Period(year.starts_on, year.billed_until)
+            repriced = difference(rate(self.account.terms, period, as_billed).lines, year.charged)
+            changed = [line.starts_on for line in repriced]
+        return any(day < limit for day in changed)
+
+    def _draft(
+        self,
+        kind: Kind,
+        year: Year,
+        period: Period,
+        lines: list[Line],
+        measured: Sequence[Measured] = (),
+    ) -> Draft:
+        draft = Draft(
+            kind=kind,
+            year_starts_on=year.starts_on,
+            period=period,
+            lines=lines,
+            vat=combined_vat(vat_on(lines)),
+            measured=list(measured),
+        )
+        self.drafts.append(draft)
+        return draft
+
+
+def rate_year(
+    account: Account, usage: Usage, year: Year, until: date
+) -> tuple[Rating, list[Measured]]:
+    period = Period(year.starts_on, until)
+    measured = []
+    for days, found in usage.items():
+        if period.start <= days.start < until:
+            if isinstance(found, CannotRate):
+                raise found
+            measured.append(found)
+    return rate(account.terms, period, {each.period: each.sums for each in measured}), measured
+
+
+def open_year(account: Account, usage: Usage, year: Year) -> None:
+    """Counts the days that were settled before a takeover as charged, once."""
+    if year.awaits_opening and year.taken_over_on:
+        opening, measured = rate_year(account, usage, year, year.taken_over_on)
+        year.charge(opening.lines, measured, account.terms)
+        year.excused, year.awaits_opening = opening.lines, False
+
+
+def _refuse_provisional(rating: Rating) -> None:
+    if rating.warnings:
+        raise ProvisionalTaxRow(f"{' '.join(rating.warnings)} Staff must confirm it first.")
+
+
+def _within(line: Line, period: Period) -> Line:
+    """A line whose part began before the invoice's days shows only those days."""
+    if line.starts_on < period.start < line.ends_on:
+        return replace(line, starts_on=period.start, part_starts_on=line.starts_on)
+    return line
