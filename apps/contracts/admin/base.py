@@ -20,7 +20,12 @@ Form = TypeVar("Form", bound=Schema)
 Row = TypeVar("Row", bound=models.Model)
 
 ADDRESS = tuple(Address.model_fields)
-DATE_PICKER: Any = {models.DateField: {"widget": DateInput}}
+WIDGETS: Any = {
+    models.DateField: {"widget": DateInput},
+    models.TimeField: {"widget": forms.TimeInput({"type": "time", "step": 900}, "%H:%M")},
+    # Narrow enough for all of a price's rates to fit on one line.
+    models.DecimalField: {"widget": forms.NumberInput({"style": "width: 7em"})},
+}
 
 
 class InvalidEntry(Refusal):
@@ -58,7 +63,7 @@ def day_field(label: str, **options: Any) -> forms.DateField:
 class OperatedAdmin(KestrelAdmin[Row]):
     """Hands the page's values to `add` or `change`, with each inline's rows as a list."""
 
-    formfield_overrides = DATE_PICKER
+    formfield_overrides = WIDGETS
     fixed_once_added: tuple[str, ...] = ()
 
     def add(self, values: dict[str, Any]) -> Row:
@@ -96,7 +101,7 @@ class TimelineInline(admin.TabularInline[Any, Any]):
     """Dated rows, which whoever may change the page may change."""
 
     extra = 1
-    formfield_overrides = DATE_PICKER
+    formfield_overrides = WIDGETS
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return True

@@ -36,7 +36,7 @@ class NextProductForm(forms.Form):
 
 class EndingInline(ReadOnlyInline):
     model = Ending
-    fields = ("cause", "reason", "provisional", "created_at", "revoked_at", "revoked_reason")
+    fields = ("cause", "reason", "created_at", "revoked_at", "revoked_reason")
     ordering = ("-created_at",)
 
 
