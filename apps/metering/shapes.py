@@ -58,8 +58,7 @@ def apportion(total: int, weights: Weights) -> Integers:
 
 def steps_of(running: Weights) -> Integers:
     """Whole amounts from a running total, which unlike rounding each one loses nothing."""
-    steps: Integers = np.diff(np.rint(running).astype(np.int64), prepend=0)
-    return steps
+    return np.asarray(np.diff(np.rint(running), prepend=0), np.int64)
 
 
 def _by_hour(slots: Integers, hours: dict[int, float]) -> Weights:

@@ -264,3 +264,33 @@ def test_advances_become_intervals_with_their_exact_total(api, steps):
     series = stored("2026-03-27", "2026-04-20", ean=ean)
     quarters, normal, off_peak = running[-1]
     assert (series.values.sum(), (~series.missing).sum()) == (normal + off_peak, quarters)
+
+
+@settings(max_examples=20)
+@given(
+    st.lists(
+        st.sampled_from([0, 0, 40, 99_998, 99_999, 1, *range(100, 110)]), min_size=3, max_size=9
+    ),
+    st.integers(0, 9),
+    st.sampled_from([5, 15, 60]),
+    st.randoms(use_true_random=False),
+)
+def test_swaps_zeros_and_falls_end_the_same_in_any_order(api, totals, swap, minutes, random):
+    start = datetime.fromisoformat(at("01:00"))
+    readings = [
+        registers(
+            (start + timedelta(minutes=minutes * n)).isoformat(), total, meter="AB"[n >= swap]
+        )
+        for n, total in enumerate(totals)
+    ]
+
+    def series_after(batches):
+        ean = ean_of(next(numbers))
+        for batch in batches:
+            upload_registers(api, *(each | {"ean": ean} for each in batch))
+        series = stored(DAY, ean=ean)
+        falls = queries.open_findings(ean).count()
+        return series.values.tolist(), series.qualities.tolist(), series.held.tolist(), falls
+
+    one_by_one = [[each] for each in random.sample(readings, len(readings))]
+    assert series_after(one_by_one) == series_after([readings])

@@ -41,9 +41,8 @@ def is_open(finding: Finding) -> bool:
 
 @admin.register(Finding)
 class FindingAdmin(ReadOnlyAdmin[Finding]):
-    list_display = ["kind", "channel", "detail", "blocks", "opened_at"]
+    list_display = ["kind", "where", "detail", "blocks"]
     list_filter = [StateFilter, "kind"]
-    list_select_related = ["channel"]
     search_fields = ["channel__point__ean__exact"]
     search_help_text = "A whole EAN"
     fields = [
@@ -59,6 +58,10 @@ class FindingAdmin(ReadOnlyAdmin[Finding]):
         "closed_by",
         "resolution",
     ]
+
+    @admin.display(description="EAN")
+    def where(self, finding: Finding) -> str:
+        return f"{finding.ean} {finding.direction}"
 
     @admin.display(description="Holds billing")
     def blocks(self, finding: Finding) -> str:

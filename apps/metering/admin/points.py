@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 from django.contrib import admin
@@ -11,12 +11,13 @@ from django.urls import URLPattern, path, reverse
 from django.utils import timezone
 from django.utils.html import format_html_join
 
-from apps.metering import grid, operations, queries
+from apps.metering import operations, queries
 from apps.metering.admin import forms
 from apps.metering.amounts import in_units, unit_of
 from apps.metering.channels import Direction, channels_of
 from apps.metering.models import Edit, Meter, Point
 from apps.metering.schemas import Registers, Source
+from apps.metering.validation.wording import moment
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import Refusal
@@ -47,9 +48,9 @@ class PointAdmin(ReadOnlyAdmin[Point]):
         view = self.admin_site.admin_view(self.day_view)
         return [path("<str:ean>/day/", view, name="metering_point_day"), *super().get_urls()]
 
-    def measured_until(self, point: Point) -> datetime | None:
+    def measured_until(self, point: Point) -> str:
         slot = max((each.measured_end_slot or 0 for each in point.channels.all()), default=0)
-        return grid.start_of(slot) if slot else None
+        return moment(slot) if slot else "-"
 
     def see_also(self, point: Point) -> str:
         pages = {"finding": "Findings", "registerreading": "Register readings", "edit": "Edits"}

@@ -304,14 +304,14 @@ class Migration(migrations.Migration):
                     "kind",
                     models.CharField(
                         choices=[
-                            ("falling_register", "Falling Register"),
+                            ("falling_register", "Falling register"),
                             ("impossible_value", "Over three times the capacity"),
                             ("over_capacity", "Over 120% of the capacity"),
                             ("registers_disagree", "Intervals disagree with the registers"),
                             ("off_peak_disagrees", "Registers disagree with the off-peak hours"),
                             ("no_import", "A week without import"),
-                            ("unusual_use", "Unusual Use"),
-                            ("silent_meter", "Silent Meter"),
+                            ("unusual_use", "Unusual use"),
+                            ("silent_meter", "Silent meter"),
                             ("unregistered", "Unregistered EAN"),
                         ],
                         max_length=20,

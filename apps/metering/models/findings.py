@@ -8,14 +8,14 @@ class Finding(models.Model):
     """One episode of one kind of trouble on a channel. The open ones are the work queue."""
 
     class Kind(models.TextChoices):
-        FALLING_REGISTER = "falling_register"
+        FALLING_REGISTER = "falling_register", "Falling register"
         IMPOSSIBLE_VALUE = "impossible_value", "Over three times the capacity"
         OVER_CAPACITY = "over_capacity", "Over 120% of the capacity"
         REGISTERS_DISAGREE = "registers_disagree", "Intervals disagree with the registers"
         OFF_PEAK_DISAGREES = "off_peak_disagrees", "Registers disagree with the off-peak hours"
         NO_IMPORT = "no_import", "A week without import"
-        UNUSUAL_USE = "unusual_use"
-        SILENT_METER = "silent_meter"
+        UNUSUAL_USE = "unusual_use", "Unusual use"
+        SILENT_METER = "silent_meter", "Silent meter"
         UNREGISTERED = "unregistered", "Unregistered EAN"
 
     HOLDING = (Kind.FALLING_REGISTER, Kind.IMPOSSIBLE_VALUE)
