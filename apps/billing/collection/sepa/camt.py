@@ -5,6 +5,7 @@ Real banks break the schema, so it is not checked; only what is used must be rea
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date
@@ -156,7 +157,7 @@ def _detail(node: Element, whole: Transaction) -> Transaction:
     ibans = {side: _iban(text_at(node, f"RltdPties/{side}Acct/Id/IBAN")) for side in sides}
     side = next((side for side in sides if ibans[side] not in ("", own)), sides[0])
     texts = [*node.iterfind("RmtInf/Ustrd"), *node.iterfind("RmtInf/Strd/CdtrRefInf/Ref")]
-    text = " ".join(word for each in texts for word in (each.text or "").split())
+    text = _one_line(" ".join(each.text or "" for each in texts))
     return Transaction(
         amount=whole.amount,
         is_return=whole.is_return or node.find("RtrInf") is not None,
@@ -171,7 +172,11 @@ def _detail(node: Element, whole: Transaction) -> Transaction:
 
 def _first(node: Element, *paths: str) -> str:
     """The first of these that has text, on one line."""
-    return " ".join(next(filter(None, (text_at(node, path) for path in paths)), "").split())
+    return _one_line(next(filter(None, (text_at(node, path) for path in paths)), ""))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _iban(text: str) -> str:
