@@ -66,6 +66,17 @@ class Cluster:
             sys.executable, "-m", *command, env=self.installation.env | home
         )
 
+    def settle(self):
+        """Waits until the workers have handled every event."""
+
+        def settled():
+            status = self.web.get("/status")
+            assert status["dead"] == 0, status
+            return status["pending"] == 0
+
+        self.running["web"].wait_until(self.web.is_ready)
+        self.running[WORKERS[0]].wait_until(settled, seconds=300)
+
     def close(self):
         self.installation.close()
         self.postgres.leave()

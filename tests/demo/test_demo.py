@@ -1,0 +1,79 @@
+"""`kestrel demo`, as someone who has just installed Kestrel runs it."""
+
+import re
+import subprocess
+import sys
+from http.cookiejar import CookieJar
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, build_opener
+
+import pytest
+
+from tests.support.processes import ROOT, free_port
+
+
+def start(installation):
+    demo = installation.serve(command="demo")
+    demo.web.token = demo.wait_until(lambda: re.search(r"Bearer (\S+)", demo.output))[1]
+    return demo
+
+
+def visit(web, path, *, login):
+    """Logs in on the page that `path` leads to, and returns the page that follows."""
+    browser = build_opener(HTTPCookieProcessor(CookieJar()))
+    with browser.open(web.url + path) as form:
+        token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', form.read().decode())[1]
+    fields = {"csrfmiddlewaretoken": token, "username": login, "password": "kestrel-demo"}
+    with browser.open(form.url, urlencode(fields).encode()) as page:
+        return page.read().decode()
+
+
+def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installation):
+    installation.env["DATABASE_URL"] = f"postgres://real@127.0.0.1:{free_port()}/real"
+    demo = start(installation)
+    web = demo.web
+    assert "Usage up to" in visit(web, "/", login="merel@example.com")
+    assert len(web.get("/customers")["items"]) == 20
+    invoices = web.get("/invoices?limit=1000")["items"]
+    kinds = {invoice["kind"] for invoice in invoices}
+    assert kinds >= {"instalment", "settlement", "final", "credit_note"}
+    assert "supply_market" in {line["kind"] for invoice in invoices for line in invoice["lines"]}
+    assert {move["status"] for move in web.get("/moves")["items"]} == {"completed", "canceled"}
+    assert len(web.get("/collections")["items"]) >= 13
+    assert web.get("/customers/C-006")["usageUpTo"] < web.get("/customers/C-001")["usageUpTo"]
+    assert demo.stop() == 0
+    assert "Traceback" not in demo.output
+
+    again = start(installation)
+    assert again.web.get("/invoices?limit=1000")["items"][: len(invoices)] == invoices
+    assert len(again.web.get("/moves")["items"]) == 2
+    installation.env |= {"DATABASE_URL": "", "KESTREL_HOME": str(installation.home / "demo")}
+    installation.run("audit")
+
+
+@pytest.mark.system
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_runs_it_from_an_empty_folder(installation, tmp_path_factory, source):
+    venv = tmp_path_factory.mktemp("venv")
+    subprocess.run([sys.executable, "-m", "venv", venv], check=True)
+    pip = [venv / "bin" / "pip", "--quiet"]
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", venv, ROOT], check=True)
+        [package] = venv.glob("*.whl")
+    subprocess.run([*pip, "install", "-c", ROOT / "requirements/run.txt", package], check=True)
+    installation.kestrel = [venv / "bin" / "kestrel"]
+
+    web = start(installation).web
+    portal = visit(web, "/", login="merel@example.com")
+    assert "Usage up to" in portal
+    assert 'class="chart' in portal
+    assert "Stroom" in visit(web, "/", login="reiger@example.com")
+    admin = visit(web, "/admin/", login="admin")
+    assert "Log out" in admin
+    for page in [portal, admin, web.page("/api/v1/docs").data.decode()]:
+        assets = re.findall(r'(?:href|src)="(/static/[^"#]+)', page)
+        assert any(asset.endswith(".css") for asset in assets)
+        assert {web.page(asset).status for asset in assets} == {200}
+    [invoice] = web.get("/invoices?limit=1")["items"]
+    assert web.send("GET", f"/invoices/{invoice['number']}/pdf").data.startswith(b"%PDF")
