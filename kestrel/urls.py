@@ -1,14 +1,17 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from kestrel.access.auth import token_required
 from kestrel.access.two_factor import two_factor_page
 from kestrel.api import api
 from kestrel.core.health import healthz
+from kestrel.events.monitoring import metrics
 
 urlpatterns = [
     path("api/v1/", api.urls),
     path("admin/two-factor/", two_factor_page, name="two-factor"),
     path("admin/", admin.site.urls),
     path("healthz", healthz),
+    path("metrics", token_required(metrics)),
     path("", include("apps.portal.urls")),
 ]

@@ -10,6 +10,7 @@ from django.conf import settings
 from kestrel.events.messages import EVENT_CLASSES, Event, Unavailable
 
 TYPE_PREFIX = "com.example.kestrel."
+CONTENT_TYPE = "application/cloudevents+json"
 NUMBER_BITS = 62
 
 
@@ -49,6 +50,9 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
             **{name: value for name, value in optional.items() if value},
             "data": msgspec.Raw(self.data),
         }
+
+    def as_json(self) -> bytes:
+        return msgspec.json.encode(self.as_cloud_event())
 
 
 COLUMNS = ", ".join(("id", *Envelope.__struct_fields__[1:]))

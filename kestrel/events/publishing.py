@@ -33,7 +33,7 @@ WITH event AS (
     FROM event
 ), tally AS (
     INSERT INTO events_tally (name, labels, value)
-    SELECT 'published', ARRAY[type], count(*) FROM event GROUP BY type
+    SELECT 'events_published', ARRAY[type], count(*) FROM event GROUP BY type
 )
 SELECT name FROM events_subscription WHERE types && %(types)b::text[] AND paused_at IS NULL
 """

@@ -1,13 +1,15 @@
-"""Everything that Celery runs."""
+"""Everything that Celery runs, and the bus's own periodic tasks."""
 
 import time
+from datetime import timedelta
 from typing import Any
 
 from celery import signals
+from django.db import close_old_connections
 from django.utils import timezone
 
 from kestrel.celery import app
-from kestrel.events import operations, schedule, wakeups
+from kestrel.events import operations, schedule, tallies, wakeups
 from kestrel.events.delivery import lanes, watchdog
 from kestrel.events.delivery.turns import take_turn
 from kestrel.events.models import Heartbeat
@@ -51,6 +53,26 @@ def sweep() -> None:
         unique_fields=["id"],
         update_fields=["swept_at"],
     )
+
+
+@schedule.periodic(every=timedelta(minutes=10))
+def prune_events() -> None:
+    operations.prune(now=timezone.now())
+
+
+@schedule.periodic(every=timedelta(minutes=1))
+def merge_tallies() -> None:
+    tallies.merge()
+
+
+@signals.task_prerun.connect
+def _drop_broken_connection(**_: Any) -> None:
+    close_old_connections()
+
+
+@signals.setup_logging.connect
+def _keep_logging_as_django_set_it(**_: Any) -> None:
+    """Celery sets up its own unless something listens to this."""
 
 
 @signals.worker_init.connect

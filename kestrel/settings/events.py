@@ -31,7 +31,6 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 # A slow subscriber occupies one thread per partition at most, which leaves plenty for the rest.
 CELERY_WORKER_POOL = "threads"
 CELERY_WORKER_CONCURRENCY = env.int("KESTREL_WORKER_THREADS", default=16)
@@ -40,4 +39,50 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 0 if _in_memory else 1
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "kestrel.sweep", "schedule": 1, "options": {"expires": 10}},
+}
+# Celery would otherwise reconnect to the database for every task.
+CELERY_DB_REUSE_MAX = 10**12
+
+# Whether webhooks may go to loopback, link-local and other private addresses.
+KESTREL_WEBHOOKS_ALLOW_PRIVATE = env.bool("KESTREL_WEBHOOKS_ALLOW_PRIVATE", default=False)
+# How long a webhook's receiver, or the relay's broker, gets for one event.
+KESTREL_OUTBOUND_TIMEOUT_SECONDS = env.float("KESTREL_OUTBOUND_TIMEOUT_SECONDS", default=10)
+# The RabbitMQ that relays publish to: amqp://user:password@host/vhost.
+KESTREL_RELAY_URL = env.str("KESTREL_RELAY_URL", default="")
+
+# OpenTelemetry's own variables name the collector. Without either, no spans are made.
+_collector = env.str("OTEL_EXPORTER_OTLP_ENDPOINT", default="").rstrip("/")
+KESTREL_TRACES_URL = env.str(
+    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", default=_collector and f"{_collector}/v1/traces"
+)
+
+# At INFO, every batch that is handled gets a line.
+_level = env.str("KESTREL_LOG_LEVEL", default="WARNING").upper()
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "filters": {"correlation": {"()": "kestrel.events.logs.CorrelationFilter"}},
+    "formatters": {
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "message"],
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s [%(correlation_id)s] %(message)s"},
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "filters": ["correlation"],
+            # One JSON object a line, or "text".
+            "formatter": env.str("KESTREL_LOG_FORMAT", default="json"),
+        }
+    },
+    "root": {"handlers": ["stderr"], "level": _level},
+    "loggers": {
+        "django": {"handlers": [], "level": "NOTSET"},
+        "celery": {"level": "WARNING"},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

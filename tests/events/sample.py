@@ -1,10 +1,15 @@
 """Events and handlers that stand in for an app's."""
 
+from datetime import timedelta
+from io import StringIO
 from uuid import uuid4
 
 from django.contrib.auth.models import Group
+from django.core.management import call_command
 from django.db import transaction
+from django.utils import timezone
 
+from kestrel.events import operations, queries
 from kestrel.events.bus import Command, Event, publish
 
 
@@ -64,3 +69,24 @@ class Flaky:
         note(events)
         if found := self.bad & {f"{event.door}{event.ring}" for event in events}:
             raise ValueError(f"cannot hear door {min(found)[0]}")
+
+
+def deliver():
+    """Unlike the shared `drain`, this expects handlers to fail."""
+    return operations.drain()
+
+
+def deliver_with_retries(clock, *, rounds=12):
+    for _ in range(rounds):
+        deliver()
+        clock.advance(timedelta(minutes=11))
+
+
+def lag(name="notes"):
+    return next(each for each in queries.lags(now=timezone.now()) if each.name == name)
+
+
+def events_command(*arguments):
+    output = StringIO()
+    call_command("events", *arguments, stdout=output)
+    return output.getvalue()

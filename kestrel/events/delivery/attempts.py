@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 
-from kestrel.events import causes
+from kestrel.events import causes, tracing
 from kestrel.events.delivery.batches import Work
 from kestrel.events.delivery.lanes import Claim
 from kestrel.events.envelopes import Envelope
@@ -74,13 +74,15 @@ class Attempt:
 
     def _call(self, envelopes: Sequence[Envelope]) -> Exception | None:
         subscriber = self.claim.subscriber
+        spans = tracing.handling(subscriber.name, envelopes)
         try:
             if subscriber.outside:
-                subscriber.handle(envelopes)
+                with spans as traced:
+                    subscriber.handle(traced)
                 return None
             backfilled = envelopes[0].number <= self.claim.began_after
-            with transaction.atomic(), causes.replaying(backfilled):
-                subscriber.handle(envelopes)
+            with spans as traced, transaction.atomic(), causes.replaying(backfilled):
+                subscriber.handle(traced)
                 # Deferred constraints would otherwise fail at the commit, for the whole batch.
                 connection.check_constraints()
         except Exception as error:

@@ -47,4 +47,4 @@ def _end_of_crashed_batch(claim: Claim) -> int:
 def _bury(claim: Claim, work: Work) -> None:
     failure = Failure(work.envelopes[0], WorkerDied("The worker died or hung on this event."))
     parking.park(claim, failure, is_retry=work.parked is not None, now=claim.at, for_good=True)
-    tallies.add([("failed", [claim.subscriber.name], 1)])
+    tallies.add([("handler_errors", [claim.subscriber.name], 1)])

@@ -65,8 +65,8 @@ def _backoff(attempt: Attempt, now: datetime) -> dict[str, Any]:
 
 def _counts(attempt: Attempt, now: datetime) -> Iterator[tallies.Count]:
     name = attempt.claim.subscriber.name
-    yield "failed", [name], len(attempt.failures) + bool(attempt.outage)
-    yield "retried", [name], int(bool(attempt.work.parked or attempt.claim.backoffs))
+    yield "handler_errors", [name], len(attempt.failures) + bool(attempt.outage)
+    yield "handler_retries", [name], int(bool(attempt.work.parked or attempt.claim.backoffs))
     buckets: Counter[float] = Counter()
     total = 0.0
     for published_at, events in Counter(each.published_at for each in attempt.handled).items():

@@ -2,11 +2,13 @@
 
 import logging
 import random
+from collections import Counter
 from datetime import timedelta
 
 from django.db import Error, connection, transaction
 from django.utils import timezone
 
+from kestrel.events.causes import Cause, caused_by
 from kestrel.events.delivery import crashes, lanes, watchdog
 from kestrel.events.delivery.attempts import Attempt, is_passing
 from kestrel.events.delivery.batches import Work, next_work
@@ -32,9 +34,18 @@ def take_turn(subscriber: Subscriber) -> Attempt | None:
         connection.close_if_unusable_or_obsolete()
         claim.release(leased_until=timezone.now() + timedelta(seconds=random.uniform(0.05, 0.5)))
         return Attempt(claim, Work([]), claim.failures_in_a_row)
-    if attempt.outage:
-        logger.warning("%s is failing, and backs off", subscriber.name, exc_info=attempt.outage)
+    _log(attempt)
     return attempt
+
+
+def _log(attempt: Attempt) -> None:
+    name = attempt.claim.subscriber.name
+    if attempt.outage:
+        logger.warning("%s is failing, and backs off", name, exc_info=attempt.outage)
+    if logger.isEnabledFor(logging.INFO):
+        for correlation_id, count in Counter(e.correlation_id for e in attempt.handled).items():
+            with caused_by(Cause(correlation_id)):
+                logger.info("%s handled %d", name, count)
 
 
 def _deliver(claim: Claim) -> Attempt:

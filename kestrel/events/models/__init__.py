@@ -1,3 +1,4 @@
+from .destinations import Destination
 from .failures import HeldDelivery, ParkedSubject, Skip
 from .log import FeedEntry, SeenCloudEvent, StoredEvent
 from .running import Heartbeat, PeriodicTask, Tally
@@ -5,6 +6,7 @@ from .subscriptions import Delivery, Lane, Receipt, Subscription
 
 __all__ = [
     "Delivery",
+    "Destination",
     "FeedEntry",
     "Heartbeat",
     "HeldDelivery",

@@ -48,7 +48,7 @@ class Skip(models.Model):
     subscriber = models.TextField()
     event_number = models.BigIntegerField(db_index=True)
     subject = models.TextField()
-    cloud_event = models.JSONField()
+    cloud_event = models.TextField("CloudEvent")
     error = models.TextField()
     reason = models.TextField()
     skipped_by = models.TextField()

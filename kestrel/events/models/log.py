@@ -44,6 +44,11 @@ class FeedEntry(models.Model):
     stamp = models.IntegerField(null=True)
     pruned = models.BooleanField(db_default=False)
 
+    class Meta:
+        indexes = [
+            models.Index(fields=["position"], condition=models.Q(pruned=True), name="feed_pruned")
+        ]
+
     def __str__(self) -> str:
         return f"Feed entry {self.position}"
 

@@ -73,7 +73,7 @@ class Receipt(models.Model):
     event_ids = ArrayField(models.BigIntegerField())
     first_event_id = models.BigIntegerField()
     last_event_id = models.BigIntegerField()
-    handled_at = models.DateTimeField()
+    handled_at = models.DateTimeField(db_index=True)
 
     class Meta:
         indexes = [models.Index(fields=["subscription", "last_event_id"], name="receipts_by_event")]

@@ -17,8 +17,9 @@ WITH new AS (
     ON CONFLICT DO NOTHING RETURNING digest
 ), tally AS (
     INSERT INTO events_tally (name, labels, value)
-    SELECT 'inbound', ARRAY['new'], count(*) FROM new UNION ALL
-    SELECT 'inbound', ARRAY['duplicate'], cardinality(%(digests)b::bytea[]) - count(*) FROM new
+    SELECT 'inbound_cloudevents', ARRAY['new'], count(*) FROM new UNION ALL
+    SELECT 'inbound_cloudevents', ARRAY['duplicate'], cardinality(%(digests)b::bytea[]) - count(*)
+    FROM new
 )
 SELECT uuid_send(digest) FROM new
 """

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.conf import settings
 from django.db import transaction
 
+from kestrel.core.refusals import Conflict
 from kestrel.events import sql
 from kestrel.events.models import Lane, StoredEvent, Subscription
 from kestrel.events.subscribing import SUBSCRIBERS
@@ -20,6 +21,10 @@ WITH added AS (
 ), noted AS (UPDATE events_subscription SET backfilled_from = 0 WHERE id = %(id)s)
 SELECT count(*) FROM added
 """
+
+
+class StillInCode(Conflict):
+    pass
 
 
 def register_subscribers(*, now: datetime, drop_types: bool = False) -> None:
@@ -51,7 +56,7 @@ def subscribe(
     name: str, types: Iterable[str], *, outside: bool, paused_at: datetime | None = None
 ) -> Subscription:
     """Waits for open publishers, so that each event is either before `began_after` or delivered."""
-    sql.run("LOCK TABLE events_storedevent IN SHARE MODE")
+    _wait_for_publishers()
     last = StoredEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     row = Subscription.objects.create(
         name=name,
@@ -72,3 +77,30 @@ def add_earlier_events(subscription: Subscription) -> int:
     sql.lock(sql.Lock.SUBSCRIPTIONS)
     added: int = sql.run(BACKFILL, id=subscription.pk)[0][0]
     return added
+
+
+def pause(subscription: Subscription, *, now: datetime) -> None:
+    """A batch that a worker has in hand is finished. New events wait."""
+    Subscription.objects.filter(pk=subscription.pk, paused_at=None).update(paused_at=now)
+
+
+def resume(subscription: Subscription) -> None:
+    """This also ends the wait of a subscriber that is backing off."""
+    Subscription.objects.filter(pk=subscription.pk).update(paused_at=None)
+    subscription.lanes.exclude(backoff_until=None).update(backoff_until=None)
+
+
+@transaction.atomic
+def remove(subscription: Subscription) -> None:
+    """With all that it has pending: a webhook, a relay, or a subscriber whose code is gone."""
+    if subscription.name in SUBSCRIBERS:
+        raise StillInCode(f"{subscription} is part of the code. Pause it instead.")
+    for lane in sorted(subscription.lane_ids):
+        sql.lock(sql.Lock.LANE, lane)
+    _wait_for_publishers()
+    subscription.delete()
+
+
+def _wait_for_publishers() -> None:
+    """New ones wait in turn, until this transaction ends."""
+    sql.run("LOCK TABLE events_storedevent IN SHARE MODE")

@@ -1,4 +1,17 @@
 from .lag import Lag, Status, Waiting, lags, status, waiting_subjects
-from .subscribers import find_subscriber
+from .subscribers import failed_events, find_subscriber, subscription
+from .timelines import find_events, timeline
 
-__all__ = ["Lag", "Status", "Waiting", "find_subscriber", "lags", "status", "waiting_subjects"]
+__all__ = [
+    "Lag",
+    "Status",
+    "Waiting",
+    "failed_events",
+    "find_events",
+    "find_subscriber",
+    "lags",
+    "status",
+    "subscription",
+    "timeline",
+    "waiting_subjects",
+]

@@ -67,6 +67,15 @@ class Lag:
         return _age(self.pending_since, self.now)
 
     @property
+    def failing(self) -> bool:
+        return bool(self.error)
+
+    @property
+    def state(self) -> str:
+        states = {"paused": self.paused, "failing": self.failing, "late": not self.fresh}
+        return next((name for name, holds in states.items() if holds), "running")
+
+    @property
     def oldest_dead_seconds(self) -> int:
         return _age(self.dead_since, self.now)
 

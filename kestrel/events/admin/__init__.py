@@ -1,0 +1,3 @@
+from . import destinations, events, failures, subscribers
+
+__all__ = ["destinations", "events", "failures", "subscribers"]

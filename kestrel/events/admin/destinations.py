@@ -1,0 +1,49 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+
+from kestrel.core.modeladmin import KestrelAdmin, link_to
+from kestrel.events import operations
+from kestrel.events.messages import EVENT_CLASSES
+from kestrel.events.models import Destination
+
+
+class DestinationForm(forms.ModelForm[Destination]):
+    types = forms.MultipleChoiceField(
+        label="Event types",
+        choices=lambda: [(name, name) for name in sorted(EVENT_CLASSES)],
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            self.initial["types"] = self.instance.subscription.types
+
+
+@admin.register(Destination)
+class DestinationAdmin(KestrelAdmin[Destination]):
+    form = DestinationForm
+    list_display = ["name", "url", "exchange", "subscriber"]
+    list_select_related = ["subscription"]
+
+    def get_fields(self, request: HttpRequest, obj: Destination | None = None) -> list[Any]:
+        if obj is None:
+            return ["name", "url", "exchange", "types"]
+        if not self.has_change_permission(request, obj):
+            return [*self.list_display]
+        return ["name", *(["url", "secret"] if obj.url else ["exchange"]), "types", "subscriber"]
+
+    def get_readonly_fields(
+        self, request: HttpRequest, obj: Destination | None = None
+    ) -> list[str]:
+        return ["name", "secret", "subscriber"] if obj else []
+
+    @admin.display(description="Lag, pause and remove")
+    def subscriber(self, row: Destination) -> str:
+        return link_to(row.subscription)
+
+    def save_model(self, request: HttpRequest, obj: Destination, form: Any, change: bool) -> None:
+        operations.save_destination(obj, types=form.cleaned_data["types"])

@@ -1,0 +1,50 @@
+"""docs/events.md."""
+
+import inspect
+import re
+from pathlib import Path
+
+import msgspec
+
+from kestrel.events.envelopes import TYPE_PREFIX
+from kestrel.events.messages import Command, Event
+from kestrel.events.subscribing import SUBSCRIBERS
+
+INTRODUCTION = f"""\
+# Events
+
+`kestrel events schemas` writes this page from the code. In the feed, in webhooks and in relays a
+type has `{TYPE_PREFIX}` before it. [The bus](bus.md) tells how events are delivered, and
+[Connecting to the events](connecting.md) how to receive them.
+"""
+
+
+def page(kinds: list[type[Event]], packages: list[Path]) -> str:
+    sources = {
+        path.relative_to(package.parent).as_posix(): path.read_text("utf-8")
+        for package in packages
+        for path in sorted(package.rglob("*.py"))
+    }
+    events_first = sorted(kinds, key=lambda kind: issubclass(kind, Command))
+    return "\n".join([INTRODUCTION, *(_section(kind, sources) for kind in events_first)])
+
+
+def _section(kind: type[Event], sources: dict[str, str]) -> str:
+    made = re.compile(rf"(?<!class )\b{kind.__name__}\(")
+    publishers = [f"[{path}](../{path})" for path, text in sources.items() if made.search(text)]
+    subscribers = [f"`{s.name}`" for s in SUBSCRIBERS.values() if kind.type_name in s.types]
+    fields = [f"`{field.encode_name}`" for field in msgspec.structs.fields(kind)]
+    stem = f"schemas/{kind.type_name}.v{kind.schema_version}"
+    return f"""\
+## `{kind.type_name}`
+
+{inspect.cleandoc(kind.__doc__ or "")}
+
+| | |
+|---|---|
+| Class | `{kind.__module__}.{kind.__name__}` |
+| Published by | {", ".join(publishers)} |
+| Subscribers | {", ".join(sorted(subscribers)) or "none in Kestrel itself"} |
+| Data | {", ".join(fields)} |
+| Version | {kind.schema_version}: [schema]({stem}.json), [example]({stem}.example.json) |
+"""

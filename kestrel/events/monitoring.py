@@ -1,0 +1,66 @@
+"""`/metrics`, to which any app adds figures from its `metrics.py`:
+
+    DUPLICATES = Counter("duplicate_readings", "Readings that were sent again.")
+    DUPLICATES.add(3)                           # in the transaction that does the work
+
+    @gauge("stuck_sagas", "Sagas that wait for staff.")
+    def stuck_sagas() -> int: ...               # asked at each scrape
+
+Every figure comes from the database, so each web process gives the same, complete answer.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from django.http import HttpRequest, HttpResponse
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from kestrel.events import tallies
+
+Totals = Mapping[str, Mapping[tuple[str, ...], float]]
+Source = Callable[[Totals], Iterable[Metric]]
+Reading = TypeVar("Reading", bound=Callable[[], float])
+
+SOURCES: list[Source] = []
+
+
+@dataclass(frozen=True)
+class Counter:
+    name: str
+    help: str
+    labels: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        SOURCES.append(self._collect)
+
+    def add(self, amount: float, *labels: str) -> None:
+        if amount:
+            tallies.add([(self.name, labels, amount)])
+
+    def _collect(self, totals: Totals) -> Iterator[Metric]:
+        family = CounterMetricFamily(f"kestrel_{self.name}", self.help, labels=self.labels)
+        nothing_yet: dict[tuple[str, ...], float] = {} if self.labels else {(): 0}
+        for labels, value in totals.get(self.name, nothing_yet).items():
+            family.add_metric(labels, value)
+        yield family
+
+
+def gauge(name: str, help: str) -> Callable[[Reading], Reading]:
+    def declare(read: Reading) -> Reading:
+        SOURCES.append(lambda _: [GaugeMetricFamily(f"kestrel_{name}", help, read())])
+        return read
+
+    return declare
+
+
+class Figures:
+    def collect(self) -> Iterator[Metric]:
+        totals = tallies.totals()
+        for source in SOURCES:
+            yield from source(totals)
+
+
+def metrics(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(generate_latest(Figures()), content_type=CONTENT_TYPE_PLAIN_0_0_4)

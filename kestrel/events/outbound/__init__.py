@@ -1,0 +1,1 @@
+"""Webhooks and relays. Each is an outside subscriber, with the same order and retries."""

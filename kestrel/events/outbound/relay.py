@@ -1,0 +1,43 @@
+"""Publishing a CloudEvent to a RabbitMQ topic exchange, with its type as the routing key."""
+
+from django.conf import settings
+from kombu import Connection, Exchange, Producer, pools
+
+from kestrel.events.envelopes import CONTENT_TYPE, Envelope
+from kestrel.events.messages import Unavailable
+from kestrel.events.models import Destination
+
+
+def send(destination: Destination, envelope: Envelope) -> None:
+    """Returns once the broker has confirmed it."""
+    if not settings.KESTREL_RELAY_URL:
+        raise Unavailable("KESTREL_RELAY_URL is not set.")
+    seconds = settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS
+    broker = Connection(
+        settings.KESTREL_RELAY_URL,
+        connect_timeout=seconds,
+        transport_options={
+            "confirm_publish": True,
+            "max_retries": 0,
+            "read_timeout": seconds,
+            "write_timeout": seconds,
+        },
+    )
+    exchange = Exchange(destination.exchange, type="topic", durable=True)
+    with pools.connections[broker].acquire(block=True, timeout=seconds) as connection:
+        try:
+            Producer(connection.default_channel, exchange, auto_declare=False).publish(
+                envelope.as_json(),
+                routing_key=envelope.type,
+                content_type=CONTENT_TYPE,
+                content_encoding="utf-8",
+                message_id=str(envelope.id),
+                correlation_id=envelope.correlation_id,
+                delivery_mode="persistent",
+                declare=[exchange],
+                timeout=seconds,
+                confirm_timeout=seconds,
+            )
+        except Exception as error:
+            connection.collect()
+            raise Unavailable(f"The relay's broker did not confirm: {error!r}") from error

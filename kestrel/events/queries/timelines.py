@@ -1,0 +1,100 @@
+"""What happened to an event: what caused it, what it caused, and what each subscriber did."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from kestrel.events import sql
+from kestrel.events.envelopes import Envelope, number_in
+from kestrel.events.models import StoredEvent
+
+MOST_EVENTS = 200
+
+FATES = """
+SELECT e.id, s.name,
+       CASE WHEN d.event_id IS NOT NULL THEN 'pending'
+            WHEN p.event_id <> e.id THEN 'held'
+            WHEN p.retry_at IS NOT NULL THEN 'retrying'
+            WHEN p.id IS NOT NULL THEN 'dead'
+            WHEN skip.id IS NOT NULL THEN 'skipped'
+            WHEN receipt.handled_at IS NOT NULL THEN 'handled' END,
+       coalesce(p.failed_at, skip.skipped_at, receipt.handled_at),
+       coalesce(p.error, skip.skipped_by || ': ' || skip.reason, '')
+FROM events_storedevent e
+JOIN events_subscription s ON e.type = ANY (s.types) AND e.id >= s.backfilled_from
+LEFT JOIN events_delivery d ON d.event_id = e.id AND d.lane_id = ANY (s.lane_ids)
+LEFT JOIN (events_helddelivery h JOIN events_parkedsubject p ON p.id = h.parked_id)
+       ON h.event_id = e.id AND p.lane_id = ANY (s.lane_ids)
+LEFT JOIN events_skip skip ON skip.event_number = e.id AND skip.subscriber = s.name
+LEFT JOIN LATERAL (
+    SELECT handled_at FROM events_receipt
+    WHERE d.event_id IS NULL AND p.id IS NULL AND skip.id IS NULL AND subscription_id = s.id
+      AND e.id BETWEEN first_event_id AND last_event_id AND e.id = ANY (event_ids)
+    ORDER BY last_event_id LIMIT 1
+) receipt ON true
+WHERE e.id = ANY (%(numbers)s::bigint[]) ORDER BY e.id, s.name
+"""
+
+
+@dataclass(frozen=True)
+class Fate:
+    subscriber: str
+    state: str
+    at: datetime | None
+    note: str
+
+
+@dataclass(frozen=True)
+class Step:
+    envelope: Envelope
+    depth: int
+    fates: list[Fate]
+
+
+def find_events(text: str) -> QuerySet[StoredEvent]:
+    """By subject, correlation id or event id."""
+    matches = Q(subject=text) | Q(correlation_id=text)
+    try:
+        return StoredEvent.objects.filter(matches | Q(pk=number_in(UUID(text))))
+    except ValueError:
+        return StoredEvent.objects.filter(matches)
+
+
+def timeline(events: QuerySet[StoredEvent]) -> list[Step]:
+    """The latest of these events with their causes and effects, each effect under its cause."""
+    found = {row.pk: row.envelope for row in events.order_by("-pk")[:MOST_EVENTS]}
+    causes = effects = list(found.values())
+    while causes:
+        numbers = {number_in(each.causation_id) for each in causes if each.causation_id}
+        causes = [row.envelope for row in StoredEvent.objects.filter(pk__in=numbers - found.keys())]
+        found |= {each.number: each for each in causes}
+    while effects and len(found) < 5 * MOST_EVENTS:
+        rows = StoredEvent.objects.filter(
+            correlation_id__in={each.correlation_id for each in effects},
+            causation_id__in=[each.id for each in effects],
+        )
+        effects = [row.envelope for row in rows.exclude(pk__in=found).order_by("pk")[:MOST_EVENTS]]
+        found |= {each.number: each for each in effects}
+    return _arranged(found)
+
+
+def _arranged(found: dict[int, Envelope]) -> list[Step]:
+    fates = defaultdict(list)
+    for number, subscriber, state, at, note in sql.run(FATES, numbers=list(found)):
+        if state:
+            fates[number].append(Fate(subscriber, state, at, note))
+    effects = defaultdict(list)
+    for number in sorted(found):
+        cause = found[number].causation_id
+        effects[number_in(cause) if cause and number_in(cause) in found else 0].append(number)
+
+    def under(cause: int, depth: int) -> Iterator[Step]:
+        for number in effects[cause]:
+            yield Step(found[number], depth, fates[number])
+            yield from under(number, depth + 1)
+
+    return list(under(0, 0))
