@@ -29,6 +29,7 @@ for app in [
     "apps.billing.reports",
     "apps.billing.documents",
     "kestrel.backoffice.takeover",
+    "kestrel.backoffice.privacy",
     "kestrel.events",
 ]:
     api.add_router("", f"{app}.api.router")

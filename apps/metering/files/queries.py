@@ -1,0 +1,3 @@
+from apps.metering.files.exports import Export
+
+__all__ = ["Export"]

@@ -1,0 +1,1 @@
+"""A customer's rights to a copy of their data, and to be forgotten."""

@@ -1,0 +1,29 @@
+"""The admin's start page and its search."""
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from apps.billing import queries as billing
+from kestrel.backoffice.search import search
+from kestrel.backoffice.work import MOST_COUNTED, piles_for
+from kestrel.core.modeladmin import link_to
+from kestrel.events import queries as events
+
+
+def start_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "piles": piles_for(request.user, today=timezone.localdate()),
+        "most_counted": MOST_COUNTED,
+        "status": events.status(now=timezone.now()),
+        "lacks_supplier": not billing.supplier() and request.user.has_perm("billing.add_supplier"),
+    }
+    return admin.site.index(request, context)
+
+
+def search_page(request: HttpRequest) -> HttpResponse:
+    text = request.GET.get("q", "")
+    results = [(each, list(map(link_to, each.rows))) for each in search(text, user=request.user)]
+    context = {"title": "Search", "searched": text, "results": results}
+    return render(request, "admin/backoffice/search.html", admin.site.each_context(request) | context)

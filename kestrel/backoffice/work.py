@@ -1,0 +1,100 @@
+"""What needs doing, for the admin's start page."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from apps.billing import queries as billing
+from apps.billing.collection import queries as collection
+from apps.contracts import queries as contracts
+from apps.metering import queries as metering
+from apps.metering.models import Finding
+from kestrel.events.models import ParkedSubject
+from kestrel.events.sagas import queries as sagas
+from kestrel.mail.models import Mail
+
+MOST_COUNTED = 10_000
+
+
+@dataclass(frozen=True)
+class Pile:
+    """Rows that wait for staff, and the admin's list that shows them: `app.model?filters`."""
+
+    label: str
+    rows: QuerySet[Any]
+    page: str
+
+    @property
+    def url(self) -> str:
+        model, mark, filters = self.page.partition("?")
+        return reverse(f"admin:{model.replace('.', '_')}_changelist") + mark + filters
+
+    @property
+    def permission(self) -> str:
+        return self.page.partition("?")[0].replace(".", ".view_")
+
+    def count(self) -> int:
+        return self.rows.order_by().values("pk")[:MOST_COUNTED].count()
+
+
+def piles_for(user: User | AnonymousUser, *, today: date) -> list[tuple[Pile, int]]:
+    """Those with work come first."""
+    counted = [(pile, pile.count()) for pile in _piles(today) if user.has_perm(pile.permission)]
+    return sorted(counted, key=lambda each: not each[1])
+
+
+def _piles(today: date) -> Iterator[Pile]:
+    findings = metering.open_findings()
+    yield Pile("Held contracts", billing.holds(), "billing.hold")
+    yield Pile(
+        "Findings that hold up billing",
+        findings.filter(kind__in=Finding.HOLDING),
+        "metering.finding?state=holding",
+    )
+    yield Pile("Open findings", findings, "metering.finding")
+    yield Pile(
+        "Silent meters",
+        findings.filter(kind=Finding.Kind.SILENT_METER),
+        "metering.finding?kind__exact=silent_meter",
+    )
+    yield Pile(
+        "Unregistered EANs",
+        findings.filter(kind=Finding.Kind.UNREGISTERED),
+        "metering.finding?kind__exact=unregistered",
+    )
+    yield Pile(
+        "Tax rows to confirm", billing.tax_rows().filter(provisional=True), "billing.taxrow"
+    )
+    yield Pile(
+        "Unmatched payments",
+        collection.unmatched_lines(),
+        "collection.bankline?match__exact=unmatched",
+    )
+    yield Pile(
+        "Collections to send",
+        collection.unsent_batches().filter(kind="collection"),
+        "collection.collection?status__exact=ready",
+    )
+    yield Pile(
+        "Debts to decide on", collection.awaiting_decision(today), "collection.debtor?standing=decide"
+    )
+    yield Pile(
+        "Refunds to approve", collection.awaiting_refund(), "collection.debtor?standing=credit"
+    )
+    yield Pile("Stuck moves", sagas.stuck(), "contracts.move?saga__status__exact=stuck")
+    yield Pile(
+        "Moves to look at",
+        contracts.moves_needing_attention(),
+        "contracts.move?needs_attention__exact=1",
+    )
+    yield Pile("Dead letters", ParkedSubject.objects.filter(retry_at=None), "events.parkedsubject")
+    yield Pile(
+        "Undeliverable mail",
+        Mail.objects.filter(status=Mail.Status.FAILED),
+        "mail.mail?status__exact=failed",
+    )
