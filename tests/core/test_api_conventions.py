@@ -10,7 +10,7 @@ from tests.support.contracts import add_customer, customer_form
         ("DELETE", "/customers", b"", 405, "takes"),
         ("POST", "/customers", b"{", 400, "truncated"),
         ("POST", "/customers", b"[" * 100_000, 400, "recursion"),
-        ("POST", "/customers", b'{"name": "\xff"}', 400, "utf-8"),
+        ("POST", "/customers", b'{"name": "\xff"}', 400, "UTF-8"),
         ("POST", "/customers", customer_form(emial="a@example.com"), 422, "emial"),
         ("GET", "/customers/a%00b", b"", 422, "NUL"),
         ("GET", "/customers?limit=0", b"", 422, "limit"),
