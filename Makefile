@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Modules are compiled when first used, not at install, so the result has to be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all chaos lint lock
+.PHONY: demo test test-all chaos bench lint lock
 
 demo: .venv/.run
 	$(BIN)/kestrel demo
@@ -19,6 +19,9 @@ ROUNDS ?= 30
 chaos: .venv/.dev
 	CHAOS_SEED=$(SEED) CHAOS_ROUNDS=$(ROUNDS) $(BIN)/pytest -s tests/chaos
 
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(BENCH)
+
 lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -31,6 +34,7 @@ LOCK := uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-
 lock:
 	$(LOCK) -o requirements/run.txt
 	$(LOCK) -o requirements/dev.txt -c requirements/run.txt --all-extras --group dev
+	$(LOCK) -o requirements/bench.txt -c requirements/run.txt --group bench
 
 .venv/.%: requirements/%.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Kestrel needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -40,7 +40,10 @@ class CustomerAdmin(contracts_admin.CustomerAdmin):
         """Looks up the figures for this page's rows alone, however deep in the list it is."""
         page = super().get_changelist_instance(request)
         ids = [customer.pk for customer in page.result_list]
-        reached, balances = portal.usage_up_to(ids, today=timezone.localdate()), ledger.balances(ids)
+        reached, balances = (
+            portal.usage_up_to(ids, today=timezone.localdate()),
+            ledger.balances(ids),
+        )
         for customer in page.result_list:
             customer.usage_up_to, customer.balance = reached[customer.pk], balances[customer.pk]
         return page
@@ -95,7 +98,9 @@ def _overview(customer: Customer, *, today: date) -> dict[str, Any]:
         "next_payment": collection.next_payment(customer.pk, today=today),
         "portal_url": portal.staff_view_url(customer.pk),
         "holds": billing.holds().filter(contract__customer=customer),
-        "charts": [(each, portal.usage_chart(each) if each.usage_up_to else "") for each in supplies],
+        "charts": [
+            (each, portal.usage_chart(each) if each.usage_up_to else "") for each in supplies
+        ],
         "invoices": customer.invoices.order_by("-id")[:LONGEST],
         "timeline": timeline_of(customer),
     }

@@ -35,7 +35,9 @@ def staff_changes_to(customer: Customer) -> QuerySet[LogEntry]:
         "contract": Contract.of_any_status.filter(customer=customer).values_list("pk", flat=True),
         "move": customer.moves.values_list("pk", flat=True),
     }
-    about = [Q(content_type__model=name, object_id__in=[*map(str, pks)]) for name, pks in keys.items()]
+    about = [
+        Q(content_type__model=name, object_id__in=[*map(str, pks)]) for name, pks in keys.items()
+    ]
     return LogEntry.objects.filter(Q(*about, _connector=Q.OR)).order_by("-pk")
 
 

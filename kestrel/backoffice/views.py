@@ -26,4 +26,6 @@ def search_page(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "")
     results = [(each, list(map(link_to, each.rows))) for each in search(text, user=request.user)]
     context = {"title": "Search", "searched": text, "results": results}
-    return render(request, "admin/backoffice/search.html", admin.site.each_context(request) | context)
+    return render(
+        request, "admin/backoffice/search.html", admin.site.each_context(request) | context
+    )

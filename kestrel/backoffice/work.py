@@ -67,9 +67,7 @@ def _piles(today: date) -> Iterator[Pile]:
         findings.filter(kind=Finding.Kind.UNREGISTERED),
         "metering.finding?kind__exact=unregistered",
     )
-    yield Pile(
-        "Tax rows to confirm", billing.tax_rows().filter(provisional=True), "billing.taxrow"
-    )
+    yield Pile("Tax rows to confirm", billing.tax_rows().filter(provisional=True), "billing.taxrow")
     yield Pile(
         "Unmatched payments",
         collection.unmatched_lines(),
@@ -81,7 +79,9 @@ def _piles(today: date) -> Iterator[Pile]:
         "collection.collection?status__exact=ready",
     )
     yield Pile(
-        "Debts to decide on", collection.awaiting_decision(today), "collection.debtor?standing=decide"
+        "Debts to decide on",
+        collection.awaiting_decision(today),
+        "collection.debtor?standing=decide",
     )
     yield Pile(
         "Refunds to approve", collection.awaiting_refund(), "collection.debtor?standing=credit"

@@ -17,7 +17,9 @@ from tests.support.contracts import add_customer, customer_form
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_an_error_is_a_problem_document_that_names_its_cause(api, method, path, body, status, cause):
+def test_an_error_is_a_problem_document_that_names_its_cause(
+    api, method, path, body, status, cause
+):
     response = api.send(method, path, body, expect=status)
 
     assert response["Content-Type"] == "application/problem+json"

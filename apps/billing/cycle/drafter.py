@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
-from enum import StrEnum
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from apps.billing.cycle import instalments
-from apps.billing.cycle.account import Account, Instalments, Measured, Year
+from apps.billing.cycle.account import Account, Measured, Year
 from apps.billing.cycle.drafts import Draft, Kind, OldCharges, Rules
 from apps.billing.cycle.schedule import Action, Step
-from apps.billing.rating.lines import Line, Rating, Vat, combined_vat, difference, vat_on
+from apps.billing.rating.lines import Line, Rating, combined_vat, difference, vat_on
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import CannotRate, version_of
 from kestrel.core.periods import Period, add_months

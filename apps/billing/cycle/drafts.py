@@ -1,20 +1,14 @@
 """An invoice before it has a number, and the rules under which it is drawn up."""
 
-from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from apps.billing.cycle import instalments
-from apps.billing.cycle.account import Account, Instalments, Measured, Year
-from apps.billing.cycle.schedule import Action, Step
-from apps.billing.rating.lines import Line, Rating, Vat, combined_vat, difference, vat_on
-from apps.billing.rating.rate import rate
-from apps.billing.rating.terms import CannotRate, version_of
-from kestrel.core.periods import Period, add_months
+from apps.billing.cycle.account import Instalments, Measured
+from apps.billing.rating.lines import Line, Vat
+from kestrel.core.periods import Period
 
 
 class Kind(StrEnum):
@@ -52,5 +46,3 @@ class Draft(Struct, kw_only=True):
     deducted: list[Instalments] = []
     next_instalment: Decimal | None = None
     closes: bool = False
-
-

@@ -171,10 +171,7 @@ class Content:
         label = notation.short_month if by == "month" else lambda day: str(day.day)
         return {
             "title": self.say(f"per_{by}", unit=self.unit),
-            "bars": [
-                (label(x.starts_on), x.imported, x.exported)
-                for x in points
-            ],
+            "bars": [(label(x.starts_on), x.imported, x.exported) for x in points],
         }
 
     def _groups(self) -> Iterator[dict[str, Any]]:

@@ -3,10 +3,10 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
-from kestrel.events.bus import periodic
 
 from apps.billing.market import operations
 from kestrel.core.refusals import Refusal
+from kestrel.events.bus import periodic
 
 logger = logging.getLogger(__name__)
 

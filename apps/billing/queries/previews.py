@@ -13,7 +13,7 @@ from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract, Product
-from kestrel.core.periods import Period, add_months
+from kestrel.core.periods import Period
 from kestrel.core.refusals import Refusal
 
 MOST_YEARS = 10

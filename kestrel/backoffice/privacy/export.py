@@ -44,7 +44,9 @@ def export_download(customer: Customer, *, today: date) -> FileResponse:
 def _tables(customer: Customer) -> dict[str, list[Any]]:
     mail = Mail.objects.filter(customer_id=customer.pk, confidential=False)
     return _rows_under(Customer.objects.filter(pk=customer.pk)) | {
-        "connections": [*Connection.objects.filter(contracts__customer=customer).distinct().values()],
+        "connections": [
+            *Connection.objects.filter(contracts__customer=customer).distinct().values()
+        ],
         "login": [*User.objects.filter(customer=customer).values("date_joined", "last_login")],
         "mail": [*mail.values("to", "subject", "body", "status", "created_at")],
         "staff changes": [*staff_changes_to(customer).values("action_time", "change_message")],
