@@ -1,1 +1,9 @@
-"""Measurements to run by hand, each as `python -m benchmarks.NAME`."""
+"""Kestrel beside its baselines: `python -m benchmarks`, or one with `python -m benchmarks.NAME`."""
+
+import os
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kestrel.settings")
+os.environ.setdefault("KESTREL_SECRET_KEY", "only for benchmarks")
+django.setup()
