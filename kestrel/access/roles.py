@@ -49,4 +49,4 @@ def update_roles(**signal: Any) -> None:
     permissions = list(Permission.objects.select_related("content_type"))
     for name, role in ROLES.items():
         group, _ = Group.objects.get_or_create(name=name)
-        group.permissions.set(filter(role.holds, permissions))
+        group.permissions.set(each for each in permissions if role.holds(each))

@@ -44,7 +44,7 @@ class TwoFactorMiddleware:
 
 
 def _owes_code(request: HttpRequest) -> bool:
-    if not request.user.is_staff or request.user.is_verified():  # type: ignore[union-attr]
+    if not request.user.is_staff or request.user.is_verified():  # type: ignore[attr-defined]
         return False
     return bool(settings.KESTREL_REQUIRE_TWO_FACTOR or django_otp.user_has_device(request.user))
 

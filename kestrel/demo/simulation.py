@@ -88,7 +88,8 @@ def market_prices(on: date) -> Volumes:
     day = _day(on)
     peaks = 35 * day.around(8, 1.5) + 65 * day.around(19, 2)
     euros: Curve = 90 + 10 * day.winter - 25 * day.wind + peaks - 140 * day.sun
-    return np.rint(euros * 100).astype(np.int64)
+    cents: Volumes = np.rint(euros * 100).astype(np.int64)
+    return cents
 
 
 def _whole(volumes: Curve) -> Volumes:

@@ -35,7 +35,8 @@ def working() -> Iterator[None]:
 
     thread = Thread(target=work, name="worker", daemon=True)
     thread.start()
-    Thread(target=Service(app).start, name="schedule", daemon=True).start()
+    beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
+    Thread(target=beat.start, name="schedule", daemon=True).start()
     try:
         yield
     finally:

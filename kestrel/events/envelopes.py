@@ -59,7 +59,7 @@ COLUMNS = ", ".join(("id", *Envelope.__struct_fields__[1:]))
 
 
 def number_in(event_id: UUID) -> int:
-    return event_id.int % 2**NUMBER_BITS
+    return event_id.int % (1 << NUMBER_BITS)
 
 
 def decode(type_name: str, version: int, data: bytes) -> Event:

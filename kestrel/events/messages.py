@@ -17,7 +17,8 @@ class _KeywordOnly(msgspec.StructMeta):
     """Of a struct's options, `kw_only` is the one that subclasses do not inherit."""
 
     def __new__(cls, *definition: Any, **options: Any) -> Any:
-        return super().__new__(cls, *definition, **(options | {"kw_only": True}))
+        options["kw_only"] = True
+        return super().__new__(cls, *definition, **options)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(msgspec.field,))

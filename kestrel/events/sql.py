@@ -22,7 +22,7 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     with connection.wrap_database_errors:
         binary = psycopg.Cursor(connection.connection)
     binary.format = psycopg.pq.Format.BINARY
-    with wrap(binary) as cursor:
+    with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, values)
         return binary.fetchall() if binary.description else []
 

@@ -18,7 +18,7 @@ KESTREL_KEEP_EVENTS_DAYS = env.int("KESTREL_KEEP_EVENTS_DAYS", default=7)
 KESTREL_KEEP_SEEN_DAYS = env.int("KESTREL_KEEP_SEEN_DAYS", default=30)
 
 # memory:// reaches only the worker inside `kestrel serve`; others need redis:// or amqp://.
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="memory://")
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="memory://localhost")
 _in_memory = CELERY_BROKER_URL.startswith("memory:")
 # Short timeouts and no retries: an upload never waits for a broker that is away.
 CELERY_BROKER_CONNECTION_TIMEOUT = 1

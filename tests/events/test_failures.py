@@ -160,7 +160,10 @@ def test_a_query_that_never_ends_fails_its_event(subscribe):
     assert "statement timeout" in queries.failed_events().get().error
 
 
-def test_an_error_that_quotes_unstorable_text_is_still_recorded(subscribe):
+def test_an_error_that_quotes_unstorable_text_is_still_recorded(subscribe, caplog):
+    # pytest-xdist cannot send a report whose captured log has a lone surrogate.
+    caplog.set_level("CRITICAL", "kestrel.events")
+
     def handler(events):
         raise ValueError("bad \0 and \ud800")
 

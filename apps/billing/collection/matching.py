@@ -151,7 +151,7 @@ class Matcher:
         if not found:
             return []
         if (batch := found["batch"]) not in self.batches:
-            self.batches[batch] = by_iban = defaultdict(list)
+            by_iban = self.batches.setdefault(batch, defaultdict(list))
             for order in self._known(_orders().filter(batch=batch).order_by("pk")):
                 by_iban[""].append(order)
                 by_iban[order.iban].append(order)

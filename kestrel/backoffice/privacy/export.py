@@ -28,7 +28,8 @@ def write_export(customer: Customer, file: IO[bytes], *, today: date) -> None:
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         archive.writestr("data.json", msgspec.json.format(msgspec.json.encode(_tables(customer))))
         for invoice in customer.invoices.all():
-            archive.writestr(f"invoices/{get_valid_filename(invoice)}.pdf", invoice_pdf(invoice))
+            name = get_valid_filename(str(invoice))
+            archive.writestr(f"invoices/{name}.pdf", invoice_pdf(invoice))
         for name, export in _usage(customer, today):
             with io.TextIOWrapper(archive.open(name, "w"), "utf-8", newline="") as table:
                 table.writelines(csv_lines(export.header, export.rows()))

@@ -15,6 +15,8 @@ from kestrel.core.modeladmin import ReadOnlyAdmin, button, link_to
 from kestrel.events import operations, queries
 from kestrel.events.models import ParkedSubject, Skip
 
+COLUMNS = ("subject", "subscriber", "error", "attempts", "failed_at", "next_attempt")
+
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=500, widget=forms.Textarea({"rows": 3}))
@@ -32,12 +34,12 @@ class StateFilter(admin.SimpleListFilter):
 
 @admin.register(ParkedSubject)
 class FailedEventAdmin(ReadOnlyAdmin[ParkedSubject]):
-    list_display = ["subject", "subscriber", "error", "attempts", "failed_at", "next_attempt"]
+    list_display = COLUMNS
     list_filter = [StateFilter, "lane__subscription", "error"]
     show_facets = admin.ShowFacets.ALWAYS
     search_fields = ["subject__exact"]
     ordering = ["failed_at"]
-    fields = [*list_display, "failed_event", "events_behind_it", "details"]
+    fields = [*COLUMNS, "failed_event", "events_behind_it", "details"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ParkedSubject]:
         return queries.failed_events()

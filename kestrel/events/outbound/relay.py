@@ -33,7 +33,7 @@ def send(destination: Destination, envelope: Envelope) -> None:
                 content_encoding="utf-8",
                 message_id=str(envelope.id),
                 correlation_id=envelope.correlation_id,
-                delivery_mode="persistent",
+                delivery_mode=Exchange.PERSISTENT_DELIVERY_MODE,
                 declare=[exchange],
                 timeout=seconds,
                 confirm_timeout=seconds,

@@ -123,7 +123,7 @@ class Waiting:
 
 
 def objective_seconds() -> int:
-    return round(settings.KESTREL_FRESHNESS_MINUTES * 60)
+    return int(settings.KESTREL_FRESHNESS_MINUTES * 60)
 
 
 def lags(*, now: datetime) -> list[Lag]:

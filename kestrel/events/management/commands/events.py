@@ -33,7 +33,10 @@ class Command(KestrelCommand):
         for lag in status.subscribers:
             figures = (lag.pending, lag.oldest_pending_seconds, lag.parked, lag.dead)
             table.add_row(lag.name, *map(str, figures), f"{lag.state} {lag.error}")
-        Console(file=self.stdout._out, markup=False, width=200).print(table)
+        console = Console(markup=False, width=200)
+        with console.capture() as text:
+            console.print(table)
+        self.stdout.write(text.get())
         if not status.fresh:
             self.stdout.write("The freshness objective is breached.")
         if not status.worker_alive:
@@ -54,7 +57,8 @@ class Command(KestrelCommand):
                 self.stdout.write(line.rstrip())
 
     def dead(self, *, tracebacks: bool, **options: Any) -> None:
-        rows = _failed(**options | {"all": True}).order_by("error", "pk")
+        options["all"] = True
+        rows = _failed(**options).order_by("error", "pk")
         for error, group in groupby(rows, lambda row: row.error):
             self.stdout.write(error)
             for row in group:
