@@ -88,9 +88,8 @@ def market_prices(on: date) -> Volumes:
     day = _day(on)
     peaks = 35 * day.around(8, 1.5) + 65 * day.around(19, 2)
     euros: Curve = 90 + 10 * day.winter - 25 * day.wind + peaks - 140 * day.sun
-    cents: Volumes = np.rint(euros * 100).astype(np.int64)
-    return cents
+    return np.rint(euros * 100).astype(np.int64)
 
 
 def _whole(volumes: Curve) -> Volumes:
-    return np.rint(volumes.clip(0)).astype(np.int64)
+    return np.rint(np.maximum(volumes, 0)).astype(np.int64)
