@@ -5,24 +5,22 @@ within the same four weeks on either side that the estimator sees.
 """
 
 import argparse
-import os
 from datetime import date
 from itertools import pairwise
 
-import django
 import numpy as np
+
+from apps.metering import queries
+from apps.metering.estimation.gaps import HISTORY
+from apps.metering.estimation.method import estimate
+from apps.metering.models import Point
+from kestrel.core.periods import Period
 
 GAP_DAYS = (1, 7)
 
 
 def errors(ean: str, year: int, direction: str, gap_days: int) -> dict[str, tuple[float, float]]:
     """Per method: the absolute error by quarter-hour and by gap, as shares of what was used."""
-    from apps.metering import queries
-    from apps.metering.estimation.gaps import HISTORY
-    from apps.metering.estimation.method import estimate
-    from apps.metering.models import Point
-    from kestrel.core.periods import Period
-
     period = Period.year_of(date(year, 1, 1))
     usage = queries.read_usage([ean], period)
     series = usage.imports if direction == "import" else usage.exports
@@ -53,8 +51,6 @@ def main() -> None:
     parser.add_argument("year", type=int)
     parser.add_argument("--direction", choices=["import", "export"], default="import")
     asked = parser.parse_args()
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kestrel.settings")
-    django.setup()
     print(f"{'gap':>7} {'method':>13} {'per quarter':>12} {'per gap':>8}")
     for gap_days in GAP_DAYS:
         for method, (quarter, gap) in errors(
