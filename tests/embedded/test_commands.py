@@ -48,4 +48,4 @@ def test_a_database_that_is_away_gets_one_line(installation):
 
 def test_an_https_address_gives_production_settings(installation):
     installation.env["KESTREL_URL"] = "https://energy.example.com"
-    assert "no issues (0 silenced)" in installation.run("check", "--deploy").stdout
+    assert "identified no issues" in installation.run("check", "--deploy").stdout

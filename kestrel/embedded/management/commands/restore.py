@@ -6,6 +6,7 @@ from django.core.management.base import CommandParser
 
 from kestrel.core.commands import KestrelCommand
 from kestrel.embedded import backups
+from kestrel.events.operations import refuse_earlier_cursors
 
 
 class Command(KestrelCommand):
@@ -17,4 +18,5 @@ class Command(KestrelCommand):
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         backups.load(source=file)
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        refuse_earlier_cursors()
         self.stdout.write(f"Restored {file}.")
