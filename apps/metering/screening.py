@@ -17,6 +17,8 @@ from kestrel.core.refusals import Refusal, TooLarge
 
 EARLIEST, LATEST = datetime(2000, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
 COARSEST = timedelta(days=366)
+# An interval may still be under way, but a day's value would put usage in hours that are to come.
+LONGEST_AHEAD = timedelta(hours=1)
 LARGEST_REGISTER = 10**9
 LONGEST_SERIAL = 100
 
@@ -88,6 +90,10 @@ def check_run(run: Run, now: datetime) -> None:
     if run.starts_at > now or (last and _starts_after(run, last, now)):
         which = f"Value {last + 1} of the run from " if last else "The interval at "
         raise InTheFuture(f"{which}{run.starts_at.isoformat()} starts in the future.")
+    if run.resolution > LONGEST_AHEAD and _starts_after(run, last + 1, now + LONGEST_AHEAD):
+        raise InTheFuture(
+            f"The interval at {start_of_interval(run, last).isoformat()} is not over."
+        )
 
 
 def _starts_after(run: Run, number: int, now: datetime) -> bool:

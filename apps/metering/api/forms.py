@@ -1,6 +1,7 @@
 """The JSON of an upload. It is read with msgspec, one reading at a time, so that a large batch
 is quick and a bad reading leaves the others alone."""
 
+import re
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal
@@ -20,6 +21,7 @@ Amounts = float | str | list[float | str | None] | None
 
 # Rounds half up; the margin makes up for a half that a float holds as just under.
 HALF = 0.500001
+NUMBER = re.compile(r" *[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)? *", re.ASCII)
 
 
 class BadTime(Refusal):
@@ -101,13 +103,19 @@ def _thousandths(amounts: Amounts) -> Integers:
     if isinstance(amounts, float) and 0 <= amounts <= LARGEST_VALUE / 1000:
         return np.array([int(amounts * 1000 + HALF)])  # a streaming meter's usual upload
     given = amounts if isinstance(amounts, list) else [amounts]
-    try:
-        values = np.array(given, np.float64)
-    except ValueError:
-        raise BadValue("A value is not a number.") from None
+    if str in set(map(type, given)):
+        _check_spelling(given)
+    values = np.array(given, np.float64)
     sound = (values >= 0) & (values <= LARGEST_VALUE / 1000)
     for position in (~sound).nonzero()[0].tolist():
         if given[position] is not None:
             wrong = str(given[position])[:40]
             raise BadValue(f"{wrong} is not a number from 0 to {LARGEST_VALUE // 1000:,}.")
     return np.where(sound, values * 1000 + HALF, MISSING).astype(np.int64)
+
+
+def _check_spelling(amounts: list[float | str | None]) -> None:
+    """Python alone would read "1_0" as ten."""
+    for amount in amounts:
+        if isinstance(amount, str) and not NUMBER.fullmatch(amount):
+            raise BadValue(f"{amount[:40]!r} is not a number such as 0.42.")

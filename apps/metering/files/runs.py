@@ -15,7 +15,7 @@ from apps.metering.files.layouts import IntervalLayout
 from apps.metering.files.report import Report
 from apps.metering.grid import EPOCH, QUARTER
 from apps.metering.schemas import Outcome, Run
-from apps.metering.screening import InTheFuture, OffGrid
+from apps.metering.screening import LONGEST_AHEAD, InTheFuture, OffGrid
 from kestrel.core.periods import DAY
 from kestrel.core.tables import Ambiguous, BadRow, instants
 
@@ -93,6 +93,8 @@ class RunMaker:
             self.report.reject(each.row, OffGrid(f"{each.moment} is not on a quarter of an hour."))
         elif start > self.now:
             self.report.reject(each.row, InTheFuture(f"{each.moment} lies in the future."))
+        elif length > LONGEST_AHEAD and _after(start, length) > self.now + LONGEST_AHEAD:
+            self.report.reject(each.row, InTheFuture(f"the day of {each.moment} is not over."))
         else:
             return True
         return False

@@ -60,6 +60,15 @@ def test_a_bad_row_is_named_and_blocks_no_other(api, row, code, cause):
     assert cause in rejection["detail"]
 
 
+def test_a_day_that_is_not_over_is_rejected_and_the_days_before_are_kept(api):
+    days = [f"{EAN},2026-10-0{day},9.6,P1D" for day in (4, 5, 6)]
+
+    outcome = send(api, *days, header=f"{HEADER},resolution", expect=207)
+
+    assert outcome["accepted"] == 2 * 96
+    assert [(each["index"], each["code"]) for each in outcome["rejected"]] == [(4, "in_the_future")]
+
+
 def test_an_empty_value_is_a_gap_and_not_a_zero(api):
     rows = [f"{EAN},{DAY} 00:00,0.1", f"{EAN},{DAY} 00:15,", f"{EAN},{DAY} 00:30,0"]
 
