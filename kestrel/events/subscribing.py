@@ -50,6 +50,11 @@ class Subscriber:
         default: float = settings.KESTREL_BUS_TIMEOUT_SECONDS
         return self.timeout.total_seconds() if self.timeout else default
 
+    @property
+    def hung_after_seconds(self) -> float:
+        """The grace lets the statement timeout deal with a slow query, at no cost to others."""
+        return 1.5 * self.timeout_seconds
+
 
 SUBSCRIBERS: dict[str, Subscriber] = {}
 

@@ -1,9 +1,15 @@
-"""Finding the event that kills or hangs its worker, when no exception is left to tell."""
+"""Finding the event that kills or hangs its worker, when no exception is left to tell.
+
+A crash takes down every lane that the process was busy with, so it proves nothing about any one.
+A lane that keeps crashing goes over to batches of one. An event that keeps crashing then gets the
+process to itself, and only if it crashes that too is it a dead letter.
+"""
 
 from django.db import transaction
+from django.utils import timezone
 
 from kestrel.events import tallies
-from kestrel.events.delivery import parking
+from kestrel.events.delivery import lanes, parking, solitude
 from kestrel.events.delivery.attempts import Failure
 from kestrel.events.delivery.batches import Work, next_work
 from kestrel.events.delivery.lanes import Claim
@@ -29,13 +35,17 @@ def needs_care(claim: Claim) -> bool:
         if not work.envelopes:
             return True
         number = work.envelopes[0].number
-        if number == claim.suspect and claim.crashes >= TOO_MANY_CRASHES:
+        if number == claim.suspect and claim.blamed:
             _bury(claim, work)
         elif number <= up_to:
             if number != claim.suspect:
-                lane.update(careful_up_to=up_to, suspect=number, crashes=1)
+                lane.update(careful_up_to=up_to, suspect=number, crashes=1, blamed=False)
+            elif claim.crashes + 1 >= TOO_MANY_CRASHES:
+                solitude.be_alone()
+                lease = lanes.lease_of(claim.subscriber)
+                lane.update(blamed=True, leased_until=timezone.now() + lease)
             return True
-        lane.update(careful_up_to=0, suspect=0, crashes=1)
+        lane.update(careful_up_to=0, suspect=0, crashes=1, blamed=False)
         return False
 
 

@@ -39,7 +39,7 @@ WHERE s.id = lane.subscription_id AND coalesce(lane.leased_until <= %(now)s, tru
     WHERE pg_try_advisory_xact_lock({sql.Lock.LANE}, id) LIMIT 1
 )
 RETURNING lane.id, s.id, token, turns, backoffs, works_at, crashes - 1, careful_up_to, suspect,
-          s.began_after, s.failures_in_a_row
+          blamed, s.began_after, s.failures_in_a_row
 """
 
 LOCK = f"""
@@ -52,8 +52,8 @@ SELECT set_config('lock_timeout', '{LOCK_TIMEOUT}', true),
 # A statement of its own, or part of a larger one.
 RELEASE = """
 UPDATE events_lane
-SET crashes = 0, turns = turns + 1, leased_until = %(leased_until)s, works_at = %(works_at)s,
-    backoffs = %(backoffs)s, backoff_until = %(backoff_until)s
+SET crashes = 0, blamed = false, turns = turns + 1, leased_until = %(leased_until)s,
+    works_at = %(works_at)s, backoffs = %(backoffs)s, backoff_until = %(backoff_until)s
 WHERE id = %(lane)s AND token = %(token)s
 """
 
@@ -73,6 +73,7 @@ class Claim:
     crashes: int
     careful_up_to: int
     suspect: int
+    blamed: bool
     began_after: int
     failures_in_a_row: int
 
@@ -99,9 +100,14 @@ class Claim:
         sql.run(RELEASE, **self.release_values(**changes))
 
 
+def lease_of(subscriber: Subscriber) -> timedelta:
+    """A call to another system keeps its lane until the watchdog has had its say."""
+    return LEASE + timedelta(seconds=subscriber.hung_after_seconds if subscriber.outside else 0)
+
+
 def claim(subscriber: Subscriber, *, now: datetime) -> Claim | None:
     """A lane that has work and no worker."""
-    until = now + LEASE + timedelta(seconds=subscriber.timeout_seconds if subscriber.outside else 0)
+    until = now + lease_of(subscriber)
     rows = sql.run(CLAIM, name=subscriber.name, types=list(subscriber.types), now=now, until=until)
     return Claim(subscriber, now, *rows[0]) if rows else None
 

@@ -9,7 +9,7 @@ from django.db import Error, connection, transaction
 from django.utils import timezone
 
 from kestrel.events.causes import Cause, caused_by
-from kestrel.events.delivery import crashes, lanes, watchdog
+from kestrel.events.delivery import crashes, lanes, solitude, watchdog
 from kestrel.events.delivery.attempts import Attempt, is_passing
 from kestrel.events.delivery.batches import Work, next_work
 from kestrel.events.delivery.lanes import Claim
@@ -19,14 +19,16 @@ from kestrel.events.subscribing import Subscriber
 logger = logging.getLogger(__name__)
 
 
+@solitude.among_others()
 def take_turn(subscriber: Subscriber) -> Attempt | None:
     """None when no lane of this subscriber has work and is free."""
     claim = lanes.claim(subscriber, now=timezone.now())
     if claim is None:
         return None
     try:
+        careful = crashes.needs_care(claim)
         with watchdog.watching(claim):
-            attempt = _deliver(claim)
+            attempt = _deliver(claim, careful=careful)
     except Error as error:
         if not is_passing(error):
             raise
@@ -48,8 +50,7 @@ def _log(attempt: Attempt) -> None:
                 logger.info("%s handled %d", name, count)
 
 
-def _deliver(claim: Claim) -> Attempt:
-    careful = crashes.needs_care(claim)
+def _deliver(claim: Claim, *, careful: bool) -> Attempt:
     with transaction.atomic():
         claim.lock()
         size = 1 if careful else claim.subscriber.batch_size

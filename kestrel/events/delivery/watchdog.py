@@ -43,7 +43,7 @@ def start() -> None:
 @contextmanager
 def watching(claim: Claim) -> Iterator[None]:
     thread = threading.get_ident()
-    _running[thread] = claim, time.monotonic() + claim.subscriber.timeout_seconds
+    _running[thread] = claim, time.monotonic() + claim.subscriber.hung_after_seconds
     try:
         yield
     finally:
@@ -54,8 +54,7 @@ def _watch() -> None:
     while True:
         time.sleep(0.5)
         for thread, (claim, deadline) in _running.copy().items():
-            # The grace lets the statement timeout deal with a slow query, at no cost to others.
-            if time.monotonic() > deadline + claim.subscriber.timeout_seconds / 2:
+            if time.monotonic() > deadline:
                 try:
                     _record(claim, thread)
                 finally:
@@ -67,5 +66,6 @@ def _record(claim: Claim, thread: int) -> None:
     """Unlike a crash, a hang is known to be this lane's own doing, so once is enough."""
     stack = "".join(traceback.format_stack(sys._current_frames().get(thread)))
     logger.critical("%s hangs, so this process has to restart:\n%s", claim.subscriber.name, stack)
-    Lane.objects.filter(pk=claim.lane_id, token=claim.token).update(crashes=TOO_MANY_CRASHES)
+    lane = Lane.objects.filter(pk=claim.lane_id, token=claim.token)
+    lane.update(crashes=TOO_MANY_CRASHES, blamed=True)
     connection.close()

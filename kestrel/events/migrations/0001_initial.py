@@ -96,6 +96,12 @@ class Migration(migrations.Migration):
                         default=0, help_text="The event in the last batch of one."
                     ),
                 ),
+                (
+                    "blamed",
+                    models.BooleanField(
+                        default=False, help_text="A crash now is the suspect's doing."
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(

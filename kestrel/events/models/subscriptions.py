@@ -45,6 +45,7 @@ class Lane(models.Model):
     crashes = models.PositiveIntegerField(default=0, help_text="Claims in a row without an end.")
     careful_up_to = models.BigIntegerField(default=0, help_text="Up to here, batches of one.")
     suspect = models.BigIntegerField(default=0, help_text="The event in the last batch of one.")
+    blamed = models.BooleanField(default=False, help_text="A crash now is the suspect's doing.")
 
     def __str__(self) -> str:
         return f"Lane {self.pk}"
