@@ -49,6 +49,8 @@ def allowed_addresses(url: SplitResult) -> list[tuple[str, int]]:
 def is_public(text: str) -> bool:
     address = ip_address(text)
     if isinstance(address, IPv6Address):
+        if address.is_site_local:
+            return False
         translated = IPv4Address(address.packed[-4:]) if address in NAT64 else None
         address = address.ipv4_mapped or address.sixtofour or translated or address
     return address.is_global and not address.is_multicast and not address.is_reserved

@@ -24,7 +24,7 @@ def send(destination: Destination, envelope: Envelope) -> None:
         },
     )
     exchange = Exchange(destination.exchange, type="topic", durable=True)
-    with pools.connections[broker].acquire(block=True, timeout=seconds) as connection:
+    with pools.connections[broker].acquire(block=True) as connection:
         try:
             Producer(connection.default_channel, exchange, auto_declare=False).publish(
                 envelope.as_json(),

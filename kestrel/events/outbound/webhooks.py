@@ -5,7 +5,7 @@ import ssl
 from contextlib import closing, suppress
 from functools import cache
 from http import HTTPStatus
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 from threading import Timer
 from urllib.parse import SplitResult, urlsplit
 
@@ -16,7 +16,10 @@ from standardwebhooks import Webhook
 from kestrel.events.envelopes import CONTENT_TYPE, Envelope
 from kestrel.events.messages import Unavailable
 from kestrel.events.models import Destination
-from kestrel.events.outbound.addresses import allowed_addresses
+from kestrel.events.outbound.addresses import PrivateAddress, allowed_addresses
+
+# These say that the receiver is busy or away, whatever the event.
+AWAY = {HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE}
 
 _tls = cache(ssl.create_default_context)
 
@@ -40,14 +43,12 @@ def send(destination: Destination, envelope: Envelope) -> None:
         headers["traceparent"] = envelope.traceparent
     try:
         connection = _connect(url)
-    except OSError as error:
+    except (OSError, PrivateAddress) as error:
         raise Unavailable(f"{url.netloc} cannot be reached: {error}") from error
     with closing(connection):
         status = _post(connection, url, body, headers)
-    if status == HTTPStatus.TOO_MANY_REQUESTS:
-        raise Unavailable(f"{url.netloc} asks to slow down.")
     if not 200 <= status < 300:
-        raise NotAccepted(f"{url.netloc} answered {status}.")
+        raise (Unavailable if status in AWAY else NotAccepted)(f"{url.netloc} answered {status}.")
 
 
 def _connect(url: SplitResult) -> socket.socket:
@@ -82,7 +83,7 @@ def _post(connection: socket.socket, url: SplitResult, body: bytes, headers: dic
         http.request("POST", (url.path or "/") + (url.query and f"?{url.query}"), body, headers)
         with http.getresponse() as response:
             return response.status
-    except OSError as error:
-        raise NotAccepted(f"{url.netloc} gave no answer within {seconds:g} s.") from error
+    except (OSError, HTTPException) as error:
+        raise NotAccepted(f"{url.netloc} gave no HTTP answer within {seconds:g} s.") from error
     finally:
         deadline.cancel()
