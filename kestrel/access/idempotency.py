@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable
 from typing import IO
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -17,7 +18,8 @@ from django.utils import timezone
 from kestrel.access.auth import token_of
 from kestrel.access.models import IdempotencyKey, Token
 from kestrel.core.problems import problem_for
-from kestrel.core.refusals import Conflict, Refusal
+from kestrel.core.refusals import Conflict, Refusal, TooLarge
+from kestrel.core.uploads import MB
 
 LONGEST_KEY = 255
 
@@ -46,7 +48,8 @@ class IdempotencyMiddleware:
             token = token_of(request)
             if token is None:
                 return self.get_response(request)
-            with tempfile.SpooledTemporaryFile(max_size=4 * 2**20) as spool:
+            _check_size(request)
+            with tempfile.SpooledTemporaryFile(max_size=4 * MB) as spool:
                 fingerprint = _fingerprint(request, spool)
                 return self._answer_once(request, token, key, fingerprint)
         except Exception as error:
@@ -80,6 +83,14 @@ class IdempotencyMiddleware:
             created_at=timezone.now(),
         )
         return response
+
+
+def _check_size(request: HttpRequest) -> None:
+    """Each route has its own limit, but the body is read here before a route sees it."""
+    declared = request.headers.get("Content-Length", "")
+    largest = max(settings.KESTREL_MAX_FILE_MB * MB, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+    if declared.isdecimal() and int(declared) > largest:
+        raise TooLarge(f"The body is larger than {largest // MB} MB. Split it.")
 
 
 def _claim(token: Token, key: str) -> None:

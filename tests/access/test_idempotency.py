@@ -1,6 +1,7 @@
 from datetime import timedelta
 from threading import Event
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test.client import encode_multipart
@@ -88,6 +89,23 @@ def test_a_repeat_while_the_first_still_runs_is_told_so(api):
 
     assert (repeat.status_code, first.result().status_code) == (409, 201)
     assert repeat.json()["code"] == "still_running"
+
+
+@pytest.mark.parametrize("key", ["", "k" * 256])
+def test_an_unusable_key_is_refused_before_anything_happens(api, key):
+    answer = api.post("/customers", customer_form(), headers={"Idempotency-Key": key}, expect=400)
+
+    assert "1 to 255 characters" in answer.json()["detail"]
+    assert not Customer.objects.exists()
+
+
+def test_a_body_past_every_limit_is_refused_unread(api):
+    # The test client fails a read of more than it was given.
+    answer = api.client.generic(
+        "POST", "/api/v1/imports", b"ean", headers=KEY, CONTENT_LENGTH=str(2**40)
+    )
+
+    assert answer.status_code == 413
 
 
 def test_keys_are_forgotten_after_a_week(api, clock):
