@@ -76,6 +76,11 @@ def invoices(api, contract="CT-1", **filters):
     return api.get("/invoices", params, expect=200).json()["items"]
 
 
+def credit(api, invoice, expect=201):
+    path = f"/invoices/{invoice['number']}/credit-note"
+    return api.post(path, {"reason": "Wrong name"}, expect=expect).json()
+
+
 def amounts(bill):
     """The amounts of an invoice or a preview, summed per kind of line."""
     found = {}

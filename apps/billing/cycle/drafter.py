@@ -110,7 +110,7 @@ class Drafter:
             draft.lines += [-line for line in instalments.lines_of(draft.deducted)]
             returned = [-vat for vat in instalments.vat_of(draft.deducted)]
             draft.vat = combined_vat([*draft.vat, *returned])
-        if not closing and not self.account.monthly:
+        if not self.account.monthly and step.rated_until != self.account.ends_on:
             draft.next_instalment = self._propose(year, step.year)
 
     def _instalment(self, step: Step) -> None:
@@ -141,9 +141,9 @@ class Drafter:
         for start, year in sorted(self.account.years.items()):
             if start <= last.starts_on:
                 continue
-            if year.billed:
-                period = Period(start, year.billed_until)
-                lines = difference(year.excused, year.charged)
+            lines = difference(year.excused, year.charged)
+            if year.billed or lines:
+                period = Period(start, max([year.billed_until, *(x.ends_on for x in lines)]))
                 self._take_back(year, self._draft(Kind.CORRECTION, year, period, lines), start)
                 year.charge(year.excused, [], self.account.terms)
             last.undeducted, year.undeducted = last.undeducted + year.undeducted, []
@@ -216,7 +216,9 @@ def _refuse_provisional(rating: Rating) -> None:
 
 
 def _within(line: Line, period: Period) -> Line:
-    """A line whose part began before the invoice's days shows only those days."""
+    """A line whose part reaches beyond the invoice's days shows only those days."""
+    if line.starts_on < period.end < line.ends_on:
+        line = replace(line, ends_on=period.end)
     if line.starts_on < period.start < line.ends_on:
         return replace(line, starts_on=period.start, part_starts_on=line.starts_on)
     return line

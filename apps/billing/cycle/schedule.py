@@ -63,12 +63,13 @@ def _of_year(account: Account, period: Period) -> Iterator[Step]:
 def _settlements(account: Account, year: Year, period: Period, supplied: Period) -> Iterator[Step]:
     left = supplied.within(year.billed_until, None)
     pieces = [] if left is None else _calendar_months(left) if account.monthly else [left]
-    if supplied.end == account.ends_on:
+    closing = account.closing
+    is_closed = year.closed_on == supplied.end and not (closing and closing.ending_id)
+    if supplied.end == account.ends_on and not is_closed:
         # With no days left, the last invoice still closes the year, and takes back any days that
         # were billed beyond the end.
         *pieces, last = pieces or [supplied]
-        closing = account.closing
-        if closing and year.closed_on != last.end:
+        if closing:
             yield Step(Action.CLOSE, last.end, period, last, last.end)
     for piece in pieces:
         yield Step(Action.SETTLE, piece.end, period, piece, piece.end)

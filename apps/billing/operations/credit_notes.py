@@ -1,4 +1,5 @@
-from datetime import datetime
+from collections.abc import Mapping
+from datetime import date, datetime
 
 from django.db import transaction
 from django.utils import timezone
@@ -32,12 +33,14 @@ def issue_credit_note(number: str, *, reason: str, now: datetime) -> Invoice:
     if invoice.is_credited:
         raise AlreadyCredited(f"{number} has been credited by {invoice.credit_note}.")
 
-    year = SettlementYear.objects.get(contract=contract, starts_on=invoice.year_starts_on).state
+    years = {row.starts_on: row.state for row in SettlementYear.objects.filter(contract=contract)}
     if invoice.kind == Kind.INSTALMENT:
-        _drop_instalment(year, invoice)
+        _drop_instalment(years[invoice.year_starts_on], invoice)
     else:
-        _free(year, invoice)
-    save_years([(contract.pk, year)])
+        _check_not_taken_back(years, invoice, contract.ends_on)
+        _free(years[invoice.year_starts_on], invoice)
+        _free_instalments(years, invoice)
+    save_years([(contract.pk, year) for year in years.values()])
 
     deducted = invoice.statement.deducted
     note = NewInvoice(
@@ -68,6 +71,18 @@ def _drop_instalment(year: Year, invoice: Invoice) -> None:
     year.undeducted = others
 
 
+def _check_not_taken_back(
+    years: Mapping[date, Year], invoice: Invoice, ends_on: date | None
+) -> None:
+    """No bill run comes back to a year that lies beyond a closed contract's end."""
+    is_closed = any(year.closed_on == ends_on for year in years.values())
+    if ends_on and is_closed and ends_on <= invoice.year_starts_on:
+        raise CannotCredit(
+            f"{invoice} is for days after the contract's end, which have been taken back already."
+            " Credit the final invoice first."
+        )
+
+
 def _free(year: Year, invoice: Invoice) -> None:
     days = BilledDays.objects.filter(ean=invoice.statement.ean, invoice=invoice)
     for each in days:
@@ -75,6 +90,12 @@ def _free(year: Year, invoice: Invoice) -> None:
     days.delete()
     year.charged = difference(year.charged, [line for line in invoice.lines if line.is_rated])
     year.terms_version = 0
-    year.undeducted = [*invoice.basis.deducted, *year.undeducted]
     if invoice.basis.closes:
         year.closed_on = None
+
+
+def _free_instalments(years: Mapping[date, Year], invoice: Invoice) -> None:
+    """Each to its own year: a final invoice also deducts those of the years after the end."""
+    for each in reversed(invoice.basis.deducted):
+        year = years[max(start for start in years if start <= each.period.start)]
+        year.undeducted = [each, *year.undeducted]

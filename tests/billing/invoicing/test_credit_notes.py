@@ -3,13 +3,8 @@ from decimal import Decimal
 import pytest
 
 from apps.billing import queries
-from tests.support.billing import bill, invoices, send_days
+from tests.support.billing import bill, credit, invoices, send_days
 from tests.support.contracts import add_household
-
-
-def credit(api, invoice, expect=201):
-    path = f"/invoices/{invoice['number']}/credit-note"
-    return api.post(path, {"reason": "Wrong name"}, expect=expect).json()
 
 
 def balance(api):
@@ -47,6 +42,7 @@ def test_the_next_run_bills_the_freed_days_again(api, summer, month):
     again = invoices(api)[-1]
     for key in ("kind", "from", "to", "total"):
         assert again[key] == summer[month][key]
+    assert {(x["from"], x["to"]) for x in again["lines"]} == {(again["from"], again["to"])}
     assert balance(api) == owed
     assert list(queries.audit()) == []
 

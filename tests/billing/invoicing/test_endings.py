@@ -7,10 +7,10 @@ import pytest
 from django.utils import timezone
 
 from apps.billing import operations, queries
-from apps.billing.models import Line, LineKind
 from apps.contracts.queries import standing_endings
-from tests.support.billing import amounts, bill, invoices, send_days
-from tests.support.contracts import add_contract, add_customer, add_household
+from tests.support.billing import amounts, bill, credit, invoices, send_days
+from tests.support.bus import drain
+from tests.support.contracts import add_contract, add_customer, add_household, add_product
 
 
 def end(api, on):
@@ -69,12 +69,18 @@ def test_an_end_on_the_last_billed_day_still_gets_its_final_invoice(api, monthly
     assert [(each["kind"], each["total"]) for each in invoices(api)][1:] == [("final", "0.00")]
 
 
-def test_corrections_leave_an_exit_fee_alone(api, monthly):
-    send_days(api, "2026-06-01", "2026-06-20")
-    ending, price = end(api, "2026-06-20"), Decimal("0.05")
-    days = (date(2026, 6, 20), date(2027, 6, 1))
-    fee = Line(LineKind.EXIT_FEE, *days, Decimal(2059), Decimal("102.95"), Decimal("0.21"), price)
-    final = operations.issue_final_invoice(ending, [fee], now=timezone.now())
+def test_corrections_leave_an_exit_fee_alone(api):
+    add_product(api, code="today", prices=[{"from": "2026-01-01", "rate": "0.20", "perDay": "0"}])
+    add_household(
+        api,
+        product={"comparable": "today"},
+        connection={"expectedYearlyUse": 2059},
+        from_="2026-06-01",
+        fixedUntil="2027-07-01",
+    )
+    send_days(api, "2026-06-01", "2026-07-01")
+    ending = end(api, "2026-07-01")
+    final = operations.issue_final_invoice(ending, now=timezone.now())
     assert operations.issue_final_invoice(ending, now=timezone.now()) == final
 
     send_days(api, "2026-06-01", "2026-06-02", "0.2")
@@ -110,3 +116,62 @@ def test_the_days_of_a_credited_final_invoice_come_back_on_a_settlement(api, mon
 
     assert [each["kind"] for each in invoices(api)] == ["final", "credit_note", "settlement"]
     assert len(set(charged(api, "2026-06-01", "2026-06-20"))) == 1
+
+
+def test_days_that_are_credited_after_the_final_invoice_are_billed_again(api, monthly):
+    send_days(api, "2026-06-01", "2026-07-01")
+    bill(api, "2026-07-01")
+    end(api, "2026-07-01")
+    bill(api, "2026-07-01")
+    credit(api, invoices(api)[0])
+
+    assert [bill(api, "2026-10-01")["issued"] for _ in range(2)] == [1, 0]
+
+    assert len(set(charged(api, "2026-06-01", "2026-07-01"))) == 1
+
+
+def test_a_reversed_ending_gives_the_next_year_its_instalments_back(api):
+    add_household(api, from_="2025-08-01", instalment="100.00")
+    send_days(api, "2025-08-01", "2026-10-01")
+    bill(api, "2026-09-01")
+    end(api, "2026-08-01")
+    bill(api, "2026-09-01")
+    api.post("/contracts/CT-1/reopen", {}, expect=200)
+    drain("billing.final_invoices")
+
+    end(api, "2026-10-01")
+    bill(api, "2026-10-01")
+
+    lines = [line for each in invoices(api) for line in each["lines"]]
+    assert sum(Decimal(x["amount"]) for x in lines if x["kind"].startswith("instalment")) == 0
+    assert list(queries.audit()) == []
+
+
+def test_a_year_that_was_taken_back_is_not_refunded_twice(api):
+    add_household(api, invoicing="monthly", from_="2025-08-01")
+    send_days(api, "2025-08-01", "2026-09-01")
+    bill(api, "2026-09-01")
+    end(api, "2026-07-15")
+    bill(api, "2026-09-01")
+    *_, august, _, final = invoices(api)
+
+    assert "Credit the final invoice first" in credit(api, august, expect=409)["detail"]
+
+    credit(api, final)
+    credit(api, august)
+    bill(api, "2026-09-01")
+    assert len(set(charged(api, "2025-08-01", "2026-07-15"))) == 1
+    assert list(queries.audit()) == []
+
+
+def test_a_second_ending_on_the_same_day_gets_a_final_invoice_of_its_own(api, monthly):
+    send_days(api, "2026-06-01", "2026-06-20")
+    end(api, "2026-06-20")
+    bill(api, "2026-07-01")
+    credit(api, invoices(api)[0])
+    bill(api, "2026-07-01")
+    api.post("/contracts/CT-1/reopen", {}, expect=200)
+
+    final = operations.issue_final_invoice(end(api, "2026-06-20"), now=timezone.now())
+
+    assert (final.kind, final.total) == ("final", 0)
