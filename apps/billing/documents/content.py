@@ -22,6 +22,8 @@ from kestrel.core.periods import Period
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
 
+ROUNDING = Decimal("0.02")
+
 Row = tuple[str, str]
 
 
@@ -61,13 +63,14 @@ class Content:
             ),
             "supply": self._supply(),
             "due": (self.say("to_receive" if invoice.total < 0 else "to_pay"), self.amount()),
-            "payment": self.payment(),
-            "remarks": list(self.remarks()),
+            "sentences": list(self.sentences()),
             "summary": self._summary() if invoice.is_yearly else [],
             "volumes": list(self._volumes()),
-            "registers": list(self._registers()),
+            "netting": self._netting(),
+            "registers": self._registers(),
             "chart": self._chart(),
             "groups": list(self._groups()),
+            "footnote": self.say("repriced") if any(map(_reprices, invoice.lines)) else "",
             "totals": self._totals(),
             "complaints": self.say("complaints", contact=", ".join(contact)),
         }
@@ -78,7 +81,7 @@ class Content:
     def days(self, period: Period, written: Callable[[date], str] = long_date) -> str:
         return self.say("days", first=written(period.start), last=written(period.last_day))
 
-    def payment(self) -> str:
+    def _payment(self) -> str:
         """For a direct debit, this is the pre-notification."""
         invoice, supplier, debit = self.invoice, self.stated.supplier, self.stated.direct_debit
         due = long_date(invoice.due_on)
@@ -92,16 +95,20 @@ class Content:
         account, name = iban.format(supplier.iban), supplier.name
         return self.say("transfer", due=due, iban=account, supplier=name, number=invoice.number)
 
-    def remarks(self) -> Iterator[str]:
-        invoice = self.invoice
+    def sentences(self) -> Iterator[str]:
+        """What the invoice is, how it is paid, and what comes next."""
+        invoice, instalment = self.invoice, self.stated.next_instalment
         if invoice.credits:
             yield self.say("credits", number=invoice.credits.number, reason=invoice.reason)
         elif invoice.kind == Kind.CORRECTION:
             yield self.say("corrects")
         elif invoice.kind == Kind.INSTALMENT:
             yield self.say("in_advance")
-        elif self.stated.next_instalment:
-            yield self.say("next_instalment", amount=euros(self.stated.next_instalment))
+        if invoice.credits and invoice.total > 0:
+            yield self.say("unless_unrefunded")
+        yield self._payment()
+        if invoice.kind != Kind.INSTALMENT and instalment is not None:
+            yield self.say("next_instalment", amount=euros(instalment))
 
     def _rows(self, **values: str | None) -> list[Row]:
         return [(self.say(phrase), value) for phrase, value in values.items() if value]
@@ -152,19 +159,30 @@ class Content:
     def _volume(self, quantity: Decimal) -> str:
         return f"{number(quantity, 3)} {self.unit}"
 
-    def _registers(self) -> Iterator[list[str]]:
+    def _netting(self) -> str:
+        if not (netted := self.stated.netted):
+            return ""
+        said = self.say("netted", days=self.days(netted.period), volume=self._volume(netted.volume))
+        ended = self.say("netting_ended", day=long_date(netted.period.end))
+        return f"{said} {ended}" if netted.has_ended else said
+
+    def _registers(self) -> list[list[str]]:
+        """A header and a row per reading. The two rates are left out where no meter has them."""
         readings = [*self.stated.opening, *self.stated.closing]
+        rates = ["normal", "off_peak"] if any(x.normal is not None for x in readings) else []
+        rows = [["", *map(self.say, ["meter", "issued", *rates, "reading"])]] if readings else []
         for each in sorted(readings, key=lambda each: each.direction != "import"):
             read_at = timezone.localtime(each.read_at)
-            yield [
-                self.say(f"{each.direction}ed"),
-                each.meter,
-                f"{short_date(read_at.date())} {read_at:%H:%M}",
-                *(
-                    "" if x is None else number(x, 3)
-                    for x in (each.normal, each.off_peak, each.total)
-                ),
-            ]
+            values = [each.normal, each.off_peak, each.total] if rates else [each.total]
+            rows.append(
+                [
+                    self.say(f"{each.direction}ed"),
+                    each.meter,
+                    f"{short_date(read_at.date())} {read_at:%H:%M}",
+                    *("" if value is None else number(value, 3) for value in values),
+                ]
+            )
+        return rows
 
     def _chart(self) -> dict[str, Any]:
         by, points = self.stated.chart_by, self.stated.chart
@@ -186,10 +204,10 @@ class Content:
     def _line(self, line: Line) -> list[str]:
         language, is_counted = self.invoice.language, line.kind in PER_DAY | INSTALMENTS.keys()
         unit = unit_label(line, self.stated.commodity, language)
-        if line.price is not None:
-            price = notation.unit_price(line.price)
-        else:
+        if line.price is None:
             price = self.say("per_interval") if line.is_rated and not is_counted else ""
+        else:
+            price = notation.unit_price(line.price) + ("*" if _reprices(line) else "")
         return [
             line_label(line, language),
             self.days(line.period, short_date),
@@ -210,3 +228,10 @@ class Content:
             *vat,
             (self.say("total"), euros(invoice.total)),
         ]
+
+
+def _reprices(line: Line) -> bool:
+    """Whether the amount is other than the quantity times the price, beyond rounding."""
+    if line.price is None or not line.is_rated:
+        return False
+    return abs(line.quantity * line.price - line.amount) > ROUNDING

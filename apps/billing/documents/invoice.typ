@@ -15,12 +15,14 @@
     [#data.number #h(1em) #counter(page).display("1 / 1", both: true)])
 })
 #show heading.where(level: 1): set text(18pt, weight: "semibold")
-#show heading.where(level: 1): set block(above: 5mm)
+#show heading.where(level: 1): set block(above: 8mm)
 #show heading.where(level: 2): set text(11.5pt, taken, weight: "semibold")
 #show heading.where(level: 2): set block(above: 5.5mm, below: 2mm)
 
 #let semibold = text.with(weight: "semibold")
 #let faint = text.with(fill: quiet)
+// A name or an id that is too long for its column may break between any two letters.
+#let wrapping(body) = { show regex("\\S{16,}"): word => word.text.clusters().join(box()); body }
 #let facts(rows) = table(columns: (auto, 1fr), column-gutter: 5mm, inset: (x: 0pt, y: 2.4pt),
   ..rows.map(((label, value)) => (faint(label), value)).flatten())
 #let sums(rows) = table(columns: (1fr, auto), align: (left, right),
@@ -58,11 +60,11 @@
   block(above: 1mm)[#data.chart.title #h(1fr) #key(taken, words.imported) #if has-export { key(fed, words.exported) }]
 })
 
-#grid(columns: (1fr, 62mm), gutter: 6mm,
+#wrapping(grid(columns: (1fr, 62mm), gutter: 6mm,
   text(16pt, taken, weight: "bold", data.supplier.first()),
   faint(data.supplier.slice(1).join(linebreak())),
   pad(top: 3mm, text(10.5pt, data.customer.join(linebreak()))),
-  facts(data.references))
+  facts(data.references)))
 
 = #data.title
 #facts(data.supply)
@@ -70,7 +72,7 @@
 #block(fill: tint, inset: (x: 5mm, y: 4mm), radius: 2mm, width: 100%, above: 5mm, grid(
   columns: (auto, 1fr), gutter: 9mm, align: horizon,
   [#faint(data.due.first()) \ #text(20pt, weight: "semibold", data.due.last())],
-  (..data.remarks, data.payment).join(parbreak())))
+  { show regex("\\w+(-\\w+)+"): box; data.sentences.join(parbreak()) }))
 
 #if data.summary.len() > 0 [
   == #words.summary
@@ -83,16 +85,19 @@
     table(columns: (1fr, auto), align: (left, right), ..data.volumes.map(((label, value, is-part)) =>
       if is-part { (faint(h(3mm) + label), faint(value)) } else { (label, value) }).flatten()),
     if data.chart.bars.len() > 0 { chart(data.chart.bars) })
+  #if data.netting != "" { block(above: 3mm, faint(data.netting)) }
 ]
 
 #if data.registers.len() > 0 [
   == #words.registers
-  #table(columns: (1fr, 1fr, auto, 24mm, 24mm, 24mm), align: (x, _) => if x > 2 { right } else { left },
-    table.header(..("", words.meter, words.issued, words.normal, words.off_peak, words.reading).map(faint)),
-    table.hline(stroke: 0.4pt + rule), ..data.registers.flatten())
+  #let (header, ..readings) = data.registers
+  #wrapping(table(columns: (32mm, 1fr, 32mm) + (24mm,) * (header.len() - 3),
+    align: (x, _) => if x > 2 { right } else { left },
+    table.header(..header.map(faint)), table.hline(stroke: 0.4pt + rule), ..readings.flatten()))
 ]
 
-#if data.summary.len() > 0 { pagebreak(weak: true) }
+#let line-count = data.groups.map(group => group.lines.len()).sum(default: 0)
+#if data.summary.len() > 0 or line-count > 12 { pagebreak(weak: true) }
 == #words.specification
 #table(columns: (1fr, auto, auto, auto, auto, auto),
   align: (x, _) => if x > 1 { right } else { left },
@@ -105,7 +110,7 @@
     ..group.lines.map(((label, days, ..figures)) => (label, faint(days), ..figures)),
   )).flatten(),
   table.hline(stroke: 0.4pt + rule))
-#block(breakable: false, grid(columns: (1fr, 76mm), pad(top: 3pt, text(8pt, quiet, words.without_vat)), sums(data.totals)))
+#block(breakable: false, grid(columns: (1fr, 76mm), pad(top: 3pt, text(8pt, quiet)[#words.without_vat \ #data.footnote]), sums(data.totals)))
 
 #block(breakable: false, above: 5mm, text(8pt, grid(columns: (1fr, 1fr), gutter: 9mm,
   [#semibold(words.complaints_title) \ #faint(data.complaints)],

@@ -29,7 +29,7 @@ def _mail_with(invoice: Invoice) -> Mail:
             "kind": kind_label(invoice.kind, invoice.language),
             "days": content.days(invoice.period),
             "amount": content.amount(),
-            "sentences": [*content.remarks(), content.payment()],
+            "sentences": list(content.sentences()),
         }
     reference = f"invoice:{invoice.number}"
     return compose(

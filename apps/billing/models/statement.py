@@ -49,6 +49,15 @@ class Volumes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     factors: tuple[Decimal, ...] = ()
 
 
+class Netted(Struct, frozen=True):
+    """The export that was set off against import, in kWh, over the settlement year so far."""
+
+    period: Period
+    volume: Decimal
+    # Whether the invoice goes on into days without net metering.
+    has_ended: bool
+
+
 class Register(Struct, frozen=True, kw_only=True, omit_defaults=True):
     direction: str
     meter: str
@@ -87,6 +96,7 @@ class Statement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     fixed_until: date | None = None
     # An instalment has no volumes, registers or chart.
     volumes: Volumes | None = None
+    netted: Netted | None = None
     opening: tuple[Register, ...] = ()
     closing: tuple[Register, ...] = ()
     chart_by: Literal["day", "month"] = "month"

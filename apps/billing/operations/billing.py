@@ -14,7 +14,7 @@ from apps.billing.cycle.drafts import OldCharges, Rules
 from apps.billing.models import BilledDays, Hold, Invoice, Supplier
 from apps.billing.models.runs import Held
 from apps.billing.operations.freezing import Freezer, basis_of
-from apps.billing.operations.issuing import NewInvoice, issue, save_years
+from apps.billing.operations.issuing import NewInvoice, due_date, issue, save_years
 from apps.billing.queries.plans import Plan, closing_of, plans_for
 from apps.billing.rating.lines import ZERO, net_of
 from apps.billing.rating.terms import CannotRate
@@ -29,6 +29,14 @@ class NoSupplier(CannotRate):
         super().__init__(
             "The supplier's own details are missing, and every invoice must state them."
             " Enter them in the admin, or with PUT /supplier."
+        )
+
+
+class EndedBeforeTakeover(CannotRate):
+    def __init__(self, contract_id: str) -> None:
+        super().__init__(
+            f"{contract_id} ends before the settlement year in which it was taken over, so its"
+            " final invoice is for the previous system to issue."
         )
 
 
@@ -99,7 +107,7 @@ def issue_final_invoice(ending: Ending, *, now: datetime) -> Invoice:
     closing = closing_of(ending)
     [plan] = plans_for([contract], until=today, rules=_rules(today), closing=closing)
     if not any(draft.closes for draft in plan.drafts):
-        raise plan.holds[-1]
+        raise plan.holds[-1] if plan.holds else EndedBeforeTakeover(contract.pk)
     if not plan.holds:
         Hold.objects.filter(pk=contract.pk).delete()
     _carry_out([plan], supplier, today)
@@ -140,7 +148,7 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
         set_instalments(proposed)
     if supplier is None:
         return
-    freezer = Freezer(supplier, plans)
+    freezer = Freezer(supplier, plans, due_on=due_date(today))
     invoices = []
     for plan in plans:
         for draft in plan.drafts:

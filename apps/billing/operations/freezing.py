@@ -13,18 +13,20 @@ from apps.billing.models.statement import (
     Deduction,
     DirectDebit,
     Issuer,
+    Netted,
     Party,
     Register,
     Statement,
     UsagePoint,
     Volumes,
 )
+from apps.billing.queries.mandates import valid_mandates
+from apps.billing.queries.measuring import hull
 from apps.billing.queries.plans import Plan
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.parts import Part, parts_of
 from apps.billing.rating.sums import added
-from apps.billing.rating.terms import Terms
-from apps.contracts.queries import mandates
+from apps.billing.rating.terms import Terms, in_force
 from apps.metering.queries import registers_near
 from kestrel.core.periods import Period, midnight
 
@@ -34,7 +36,7 @@ _midnight = lru_cache(maxsize=4096)(midnight)
 class Freezer:
     """Reads what these plans' invoices state, in a fixed number of queries."""
 
-    def __init__(self, supplier: Supplier, plans: Sequence[Plan]) -> None:
+    def __init__(self, supplier: Supplier, plans: Sequence[Plan], *, due_on: date) -> None:
         self._issuer = Issuer(
             name=supplier.name,
             address=supplier.address_lines,
@@ -47,7 +49,9 @@ class Freezer:
             bic=supplier.bic,
             creditor_id=supplier.creditor_id,
         )
-        self._mandates = mandates({plan.contract.customer_id for plan in plans if plan.drafts})
+        customers = {plan.contract.customer_id for plan in plans if plan.drafts}
+        mandates = valid_mandates(due_on).filter(customer__in=customers)
+        self._mandates = {each.customer_id: each for each in mandates if supplier.creditor_id}
         self._registers = registers_near(
             [key for plan in plans for d in plan.drafts if d.measured for key in _bounds(plan, d)]
         )
@@ -76,6 +80,7 @@ class Freezer:
             invoicing=contract.invoicing,
             fixed_until=contract.fixed_until,
             volumes=_volumes(plan.account.terms, own) if own else None,
+            netted=_netted(plan.account.terms, draft.measured),
             opening=opening,
             closing=closing,
             chart_by="day" if by_day else "month",
@@ -135,6 +140,17 @@ def _volumes(terms: Terms, measured: Sequence[Measured]) -> Volumes:
         exported_estimated=_units(sum(each.estimated[1] for each in measured)),
         factors=tuple(dict.fromkeys(factors)),
     )
+
+
+def _netted(terms: Terms, measured: Sequence[Measured]) -> Netted | None:
+    if not any(each.sums.exported for each in measured):
+        return None
+    spans = [x for x in measured if (tax := in_force(terms.taxes, x.period.start)) and tax.netting]
+    if not spans:
+        return None
+    sums, days = added([each.sums for each in spans]), hull([each.period for each in spans])
+    volume = _units(min(sums.imported, sums.exported))
+    return Netted(days, volume, has_ended=days.end < measured[-1].period.end)
 
 
 def _units(thousandths: int) -> Decimal:

@@ -62,7 +62,7 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
     """Returns their numbers. Call it last in a transaction that holds the contracts' locks."""
     if not invoices:
         return []
-    due_on = today + timedelta(days=settings.KESTREL_PAYMENT_DAYS)
+    due_on = due_date(today)
     postings = [_postings(new) for new in invoices]
     rows, days, entries, events = [], [], [], []
     for pk, new, booked in zip(_take_numbers(len(invoices)), invoices, postings, strict=True):
@@ -114,6 +114,10 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
     post(entries)
     publish(*events)
     return [event.number for event in events]
+
+
+def due_date(issued_on: date) -> date:
+    return issued_on + timedelta(days=settings.KESTREL_PAYMENT_DAYS)
 
 
 def billed_days(contract: Contract, period: Period, invoice_id: int | None) -> dict[str, object]:

@@ -143,6 +143,30 @@ def test_a_yearly_settlement_opens_with_a_summary(api, solar_year):
     assert "An advance on your energy costs" in text_of(pdf_of(api, solar_year["instalment"]))
 
 
+def test_a_year_across_the_end_of_netting_says_what_was_netted(api, solar_year):
+    text = text_of(pdf_of(api, solar_year["settlement"]))
+
+    assert "from 1 July 2026 to 31 December 2026, 1,413.440 kWh that you fed in is set off" in text
+    assert "Since 1 January 2027 there is no net metering" in text
+
+
+def test_a_mandate_that_has_lapsed_announces_no_debit(api):
+    invoice = september(api, mandateSignedOn="2023-10-10")
+
+    assert "Please transfer this by 20 October 2026" in text_of(pdf_of(api, invoice))
+
+
+def test_a_repriced_line_says_why_its_price_does_not_give_its_amount(api):
+    september(api)
+    fees = [{"from": "2023-01-01", "perDay": "1.10"}]
+    api.patch(f"/connections/{EAN}", {"gridFees": fees}, expect=200)
+    bill(api, "2026-10-01")
+
+    first, correction = (text_of(pdf_of(api, each)) for each in invoices(api))
+    assert "0 days € 1.10000* 21% € 3.00" in correction
+    assert ["also brings earlier invoices" in text for text in (first, correction)] == [False, True]
+
+
 def test_the_invoice_is_mailed_with_its_pdf(api, inbox):
     invoice = september(api, name="Zoë & <Co>")
     drain()

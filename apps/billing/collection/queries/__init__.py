@@ -1,3 +1,5 @@
+from apps.billing.queries.mandates import valid_mandates
+
 from .bank import audit, difference, known_until
 from .due import NextPayment, next_payment, open_debts, unpaid_terms
 from .items import (
@@ -6,7 +8,6 @@ from .items import (
     overdue,
     plans_in_force,
     standing_holds,
-    valid_mandates,
 )
 from .work import (
     awaiting_decision,

@@ -13,6 +13,7 @@ from apps.billing.collection.models import Plan
 from apps.billing.collection.sepa.calendar import business_day_from
 from apps.billing.ledger.models import Item
 from apps.billing.ledger.queries import open_items
+from apps.billing.queries.mandates import valid_mandates
 
 from .items import (
     debitable,
@@ -20,7 +21,6 @@ from .items import (
     free_debts,
     pending_orders,
     plans_in_force,
-    valid_mandates,
 )
 
 

@@ -4,16 +4,12 @@ from datetime import date
 
 from django.conf import settings
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce
 
 from apps.billing.collection.models import Hold, Order, Plan, Reminder
 from apps.billing.ledger.models import Item, Kind
 from apps.billing.ledger.queries import entries_referred_to, open_items
-from apps.contracts.models import Mandate
-from kestrel.core.periods import add_months
+from apps.billing.queries.mandates import valid_mandates
 from kestrel.core.refusals import Refusal
-
-MANDATE_LAPSES_AFTER_MONTHS = 36
 
 # What a customer has had notice of. Other debts, such as a recalled transfer, are never debited.
 INVOICED = [Kind.INVOICE, Kind.CREDIT_NOTE, Kind.TAKEN_OVER]
@@ -40,15 +36,6 @@ def standing_holds() -> QuerySet[Hold]:
 
 def plans_in_force(day: date) -> QuerySet[Plan]:
     return Plan.objects.filter(ends_on__gt=day)
-
-
-def valid_mandates(day: date) -> QuerySet[Mandate]:
-    """One that was never used counts as unused since it was signed."""
-    return Mandate.objects.alias(unused_since=Coalesce("last_used_on", "signed_on")).filter(
-        ended_on=None,
-        signed_on__lte=day,
-        unused_since__gt=add_months(day, -MANDATE_LAPSES_AFTER_MONTHS),
-    )
 
 
 def free_debts() -> QuerySet[Item]:
