@@ -9,6 +9,11 @@ from stdnum.exceptions import ValidationError
 # Without the characters that are mistaken for each other over the phone.
 ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 
+SEPA_COUNTRIES = (
+    "AD AL AT BE BG CH CY CZ DE DK EE ES FI FR GB GI GR HR HU IE IS "
+    "IT LI LT LU LV MC MD ME MK MT NL NO PL PT RO RS SE SI SK SM VA"
+)
+
 
 def new_code(prefix: str) -> str:
     return f"{prefix}-{''.join(secrets.choice(ALPHABET) for _ in range(10))}"
@@ -24,9 +29,12 @@ def clean_ean(text: str) -> str:
 
 def clean_iban(text: str) -> str:
     try:
-        return iban.validate(text)
+        number = iban.validate(text)
     except ValidationError:
         raise ValueError(f"{text[:40]!r} is not a valid IBAN") from None
+    if number[:2] not in SEPA_COUNTRIES.split():
+        raise ValueError(f"{number} is outside SEPA, so Kestrel can neither debit nor refund it")
+    return number
 
 
 def clean_capacity(text: str) -> str:

@@ -125,6 +125,7 @@ def test_a_contract_that_is_moving_cannot_be_ended_otherwise(api):
         ({"newEan": ean_of(1)}, "already"),
         ({"newEan": ean_of(7)}, "for gas"),
         ({"moveOutOn": "2026-01-01"}, "starts on 2026-01-01"),
+        ({"moveInOn": "2016-10-01"}, "after moving in"),
         ({"also": [{"contract": "CT-1", "newEan": ean_of(7)}]}, "twice"),
         ({"also": [{"contract": "CT-2", "newEan": ean_of(7)}]}, "another customer"),
     ],

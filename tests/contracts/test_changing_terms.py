@@ -139,7 +139,12 @@ def test_a_new_bank_account_gets_a_new_mandate_and_a_notice(api):
 
 @pytest.mark.parametrize(
     "body",
-    [{"iban": "NL02ABNA0123456780"}, {"iban": "NL02ABNA0123456789", "mandateReference": "OLD-1"}],
+    [
+        {"iban": "NL02ABNA0123456780"},
+        {"iban": "TR330006100519786457841326"},
+        {"iban": "NL02ABNA0123456789", "mandateReference": "OLD-1"},
+        {"iban": "NL02ABNA0123456789", "mandateSignedOn": "2030-01-01"},
+    ],
 )
 def test_a_bank_account_that_is_refused_leaves_the_old_mandate(api, body):
     add_household(api, customer={"mandateReference": "OLD-1"})

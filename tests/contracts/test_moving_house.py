@@ -25,6 +25,7 @@ from tests.support.contracts import (
     add_customer,
     add_household,
     add_new_address,
+    address,
     announce_move,
     ean_of,
 )
@@ -72,6 +73,23 @@ def test_a_move_to_a_connected_address_completes(api, readings):
     assert [mail.subject for mail in outcome_mails()] == [
         "Your move to Molenweg 3, 1011 AB Amsterdam is complete"
     ]
+
+
+@pytest.mark.parametrize(
+    ("postal", "status", "street"),
+    [
+        (address() | {"postcode": "1011ab"}, "connected", "Molenweg"),
+        (address(), "not_connected", "Kerkstraat"),
+        (address("Postbus", "100"), "connected", "Postbus"),
+    ],
+)
+def test_a_postal_address_at_the_old_home_moves_along(api, readings, postal, status, street):
+    add_new_address(api, status=status)
+    api.patch("/customers/C-1", {"address": postal}, expect=200)
+
+    go_on(api, announce_move(api))
+
+    assert api.get("/customers/C-1").json()["address"]["street"] == street
 
 
 def test_a_move_to_an_address_that_is_not_connected_is_undone(api, readings):

@@ -212,6 +212,14 @@ class Migration(migrations.Migration):
                     models.DateField(help_text="The cooling-off period runs from this day."),
                 ),
                 (
+                    "taken_over_on",
+                    models.DateField(
+                        editable=False,
+                        help_text="Before this day, another system kept it.",
+                        null=True,
+                    ),
+                ),
+                (
                     "connection",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,

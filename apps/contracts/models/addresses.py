@@ -26,3 +26,10 @@ class Addressed(models.Model):
     @property
     def address_line(self) -> str:
         return ", ".join(self.address_lines)
+
+    def is_at(self, other: "Addressed") -> bool:
+        return self._house == other._house
+
+    @property
+    def _house(self) -> list[str]:
+        return [part.replace(" ", "").upper() for part in (self.postcode, self.number)]

@@ -55,6 +55,9 @@ class Contract(models.Model):
         null=True, blank=True, help_text="The end of its fixed term, not of supply."
     )
     signed_on = models.DateField(help_text="The cooling-off period runs from this day.")
+    taken_over_on = models.DateField(
+        null=True, editable=False, help_text="Before this day, another system kept it."
+    )
     follows = models.ForeignKey(
         "self", models.PROTECT, null=True, blank=True, related_name="successors"
     )
@@ -92,6 +95,10 @@ class Contract(models.Model):
     def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
         """A form leaves overlaps to the operation, which can name the other contract."""
         super().validate_constraints({*(exclude or ()), "connection"})
+
+    @property
+    def kept_from(self) -> date:
+        return self.taken_over_on or self.starts_on
 
     def supplies_on(self, day: date) -> bool:
         return self.starts_on <= day and (self.ends_on is None or day < self.ends_on)

@@ -10,6 +10,7 @@ from .contracts import (
     lock_contract,
     lock_contract_of_any_status,
     lock_contracts,
+    note_taken_over,
     set_instalments,
 )
 from .customers import add_customers, change_customer, lock_customer, set_login
@@ -54,6 +55,7 @@ __all__ = [
     "lock_customer",
     "mark_move_seen",
     "note_mandates_used",
+    "note_taken_over",
     "remove_shared_grid_fee",
     "reopen_contract",
     "roll_over_due",

@@ -152,6 +152,15 @@ def set_instalments(amounts: Mapping[str, Decimal | None]) -> None:
     Contract.objects.bulk_update(contracts, ["instalment"])
 
 
+@transaction.atomic
+def note_taken_over(days: Mapping[str, date]) -> None:
+    """By contract id. Kestrel does not guess at the usage before that day."""
+    contracts = lock_contracts(list(days))
+    for contract in contracts:
+        contract.taken_over_on = days[contract.id]
+    Contract.objects.bulk_update(contracts, ["taken_over_on"])
+
+
 def _check_fixed_term(contract: Contract) -> None:
     if contract.fixed_until and contract.fixed_until <= contract.starts_on:
         raise InvalidFixedTerm(

@@ -17,6 +17,10 @@ class InvalidIban(Refusal):
     pass
 
 
+class NotSignedYet(Refusal):
+    pass
+
+
 @transaction.atomic
 def change_bank_account(
     *,
@@ -35,6 +39,8 @@ def change_bank_account(
     except ValueError as error:
         raise InvalidIban(f"{error}.") from None
     today = timezone.localdate(now)
+    if signed_on and signed_on > today:
+        raise NotSignedYet(f"The mandate is dated {signed_on}, which is in the future.")
     customer = lock_customer(customer_id)
     customer.mandates.filter(ended_on=None).update(
         ended_on=today, end_reason="The bank account changed"

@@ -5,11 +5,13 @@ from uuid import UUID
 
 from apps.contracts import notices, queries
 from apps.contracts.models import Contract, Ending, MoveLeg
+from apps.contracts.schemas import Address
 from kestrel.core.refusals import Conflict
 from kestrel.events.sagas.models import Saga
 
 from . import endings, rows
 from .contracts import add_agreed_endings, check_connected, lock_contracts, note_signed
+from .customers import lock_customer
 
 
 class MoveIsOver(Conflict):
@@ -66,7 +68,10 @@ def cancel_new_contracts(move_id: UUID, *, now: datetime) -> None:
 
 
 def finish_move(saga: Saga, now: datetime) -> None:
-    for leg in locked_legs(saga.id):
+    legs = locked_legs(saga.id)
+    if saga.status == Saga.Status.COMPLETED:
+        _readdress(legs[0])
+    for leg in legs:
         rows.update(leg, {"under_way": False})
         if saga.status == Saga.Status.COMPLETED and leg.ending:
             rows.update(leg.ending, {"provisional": False})
@@ -82,6 +87,13 @@ def locked_legs(move_id: UUID) -> list[MoveLeg]:
     legs = MoveLeg.objects.filter(move=move_id)
     lock_contracts([pk for pair in legs.values_list("contract", "new_contract") for pk in pair])
     return list(legs.select_related("move", "contract", "new_contract", "ending"))
+
+
+def _readdress(leg: MoveLeg) -> None:
+    """A postal address moves along, unless it was not the home that has been left."""
+    customer = lock_customer(leg.move.customer_id)
+    if customer.is_at(leg.contract.connection):
+        rows.update(customer, {"address": Address.model_validate(leg.new_connection)})
 
 
 def _legs_under_way(move_id: UUID) -> list[MoveLeg]:

@@ -89,6 +89,8 @@ def _lock_movable(form: MoveIn) -> list[Contract]:
         contract = found[contract_id]
         endings.check_not_moving(contract)
         endings.check_can_end(contract, form.move_out_on)
+        if form.move_in_on < contract.starts_on:
+            raise InvalidMove(f"{contract} starts on {contract.starts_on}, after moving in.")
         if (ending := endings.standing_ending(contract)) and ending.cause != Ending.Cause.AGREED:
             raise endings.AlreadyEnded(f"{contract} ends on {ending.ends_on}. Reopen it first.")
         if contract.ends_on and contract.ends_on <= form.move_in_on:

@@ -94,5 +94,8 @@ def _record(ending: Ending, *, now: datetime) -> FinalReading:
 
 
 def _last_year(contract: Contract, ending: Ending) -> Period:
-    whole_years = relativedelta(ending.ends_on - DAY, contract.starts_on).years
-    return Period(add_months(contract.starts_on, 12 * whole_years), ending.ends_on)
+    """Without its days before a takeover, which are never guessed at."""
+    last_day = ending.ends_on - DAY
+    whole_years = relativedelta(last_day, contract.starts_on).years
+    anniversary = add_months(contract.starts_on, 12 * whole_years)
+    return Period(max(anniversary, min(contract.kept_from, last_day)), ending.ends_on)

@@ -25,9 +25,10 @@ DAYS_PER_TRANSACTION = 2000
 # The contracts' days up to the horizon, for each EAN that is not known to be without gaps in them.
 DUE = f"""
     SELECT * FROM (
-        SELECT connection_id AS ean, min(starts_on) AS start,
+        SELECT connection_id AS ean, min(coalesce(taken_over_on, starts_on)) AS start,
             max(least(ends_on, %(horizon)s)) AS until
-        FROM {Contract._meta.db_table} WHERE status = 'signed' AND starts_on < %(horizon)s
+        FROM {Contract._meta.db_table}
+        WHERE status = 'signed' AND coalesce(taken_over_on, starts_on) < least(ends_on, %(horizon)s)
         GROUP BY connection_id
     ) AS supplied
     WHERE NOT EXISTS (

@@ -21,7 +21,7 @@ from kestrel.mail.models import Mail
 ERASED = "(Erased when the customer was anonymised.)"
 
 
-class StillACustomer(Conflict):
+class HasNotLeft(Conflict):
     pass
 
 
@@ -44,12 +44,12 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
 def _refuse_unless_gone(customer: Customer, *, today: date) -> None:
     own = Contract.of_any_status.filter(customer=customer).exclude(status="canceled")
     if running := own.filter(Q(ends_on=None) | Q(ends_on__gt=today)).first():
-        raise StillACustomer(f"Contract {running} has not ended.")
+        raise HasNotLeft(f"Contract {running} has not ended.")
     endings = Ending.objects.filter(contract__in=own, revoked_at=None)
     if unbilled := endings.filter(invoice=None).first():
-        raise StillACustomer(f"Contract {unbilled.contract_id} has no final invoice yet.")
+        raise HasNotLeft(f"Contract {unbilled.contract_id} has no final invoice yet.")
     if balance := ledger.balance(customer.pk):
-        raise StillACustomer(f"The balance of {customer.pk} is {balance}; settle it first.")
+        raise HasNotLeft(f"The balance of {customer.pk} is {balance}; settle it first.")
 
 
 def _erase_login(customer: Customer) -> None:

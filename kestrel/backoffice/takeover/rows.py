@@ -45,7 +45,7 @@ def customer(row: Row) -> CustomerIn:
         raise BadRow("a mandate needs iban, mandate_reference and mandate_signed_on.")
     if any(map(row.has, Address.model_fields)):
         values["address"] = _address(row)
-    return _form(CustomerIn, {"id": row.code("customer"), "email": ""} | values)
+    return _form(CustomerIn, {"id": row.code("customer"), "email": ""} | values, id="customer")
 
 
 def connection(row: Row) -> ConnectionForm:
@@ -72,6 +72,7 @@ def contract(row: Row, *, today: date) -> tuple[ContractIn, TakenOverYear | None
         | _filled(row, row.day, "from", "to", "fixed_until", "signed_on")
         | _filled(row, partial(_amount, row), "instalment")
         | _chosen(row, invoicing=Contract.Invoicing),
+        id="contract",
     )
     if any(map(row.has, ["taken_over_on", "settled_until", "instalments_invoiced"])):
         return form, _year_so_far(row, form)
@@ -147,12 +148,16 @@ def _chosen(row: Row, **choices: type[StrEnum]) -> dict[str, Any]:
     }
 
 
-def _form(form: type[Form], values: dict[str, Any]) -> Form:
+def _form(form: type[Form], values: dict[str, Any], **columns: str) -> Form:
+    """`columns` has the table's word for a field that the form calls otherwise."""
     try:
         return form.model_validate(values)
     except ValidationError as error:
         faults = [
-            [*(to_snake(str(name)) for name in each["loc"][-1:]), each["msg"]]
+            [
+                *(columns.get(str(name), to_snake(str(name))) for name in each["loc"][-1:]),
+                each["msg"],
+            ]
             for each in error.errors()
         ]
         detail = "; ".join(map(": ".join, faults)).replace("Value error, ", "")

@@ -72,6 +72,7 @@ class Steps:
         forms, years = [form for form, _ in gains], [year for _, year in gains if year]
         contracts.add_contracts(forms, now=self.now)
         billing.take_over_years(years)
+        contracts.note_taken_over({year.contract_id: year.taken_over_on for year in years})
         self.outcome.count(
             contracts=len(forms),
             monthly_instalments=sum(form.instalment or 0 for form in forms),

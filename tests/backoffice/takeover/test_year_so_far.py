@@ -4,10 +4,14 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
 from apps.billing.queries import audit
+from apps.metering.operations import estimate_due_gaps
 from tests.support.billing import add_supplier, amounts, bill, invoices, send_total
+from tests.support.bus import drain
 from tests.support.contracts import EAN, add_product
+from tests.support.metering import stored
 from tests.support.takeover import BOOK, CONTRACTS, YEAR, take_over
 
 
@@ -65,3 +69,22 @@ def test_a_monthly_contract_keeps_its_surplus_and_no_earlier_month_is_invoiced_a
         "42.00",
         "92.00",
     ]
+
+
+def test_the_days_before_a_takeover_wait_for_their_readings_and_are_never_guessed(api, clock):
+    contract = f"CT-1,C-1,{EAN},single,2024-01-01,monthly,,2026-10-01,2026-10-01,"
+    tables = {name: BOOK[name] for name in ("customers", "connections")}
+    take_over(api, tables | {"contracts": [f"{CONTRACTS},{YEAR}", contract]})
+    clock.set("2026-11-20T12:00+01:00")
+
+    sum(estimate_due_gaps(now=timezone.now()))
+    api.post("/contracts/CT-1/end", {"on": "2026-11-01"}, expect=200)
+    drain()
+
+    assert stored("2026-09-30").missing.all()
+    assert stored("2026-10-01").estimated.all()
+    assert [each["contract"] for each in bill(api, "2026-11-20")["held"]] == ["CT-1"]
+    take_over(api, {"registers": BOOK["registers"]})
+    sum(estimate_due_gaps(now=timezone.now()))  # October's export, now that there is any
+    bill(api, "2026-11-20")
+    assert [(each["kind"], each["from"]) for each in invoices(api)] == [("final", "2026-10-01")]
