@@ -25,6 +25,8 @@ LINES = {
     LineKind.EXIT_FEE: _("For leaving before the end of your fixed term."),
 }
 
+GAS_LINES = LINES | {LineKind.SUPPLY: _("The gas that you used.")}
+
 ENTRIES: dict[str, object] = {
     Kind.INVOICE: _("Invoice"),
     Kind.CREDIT_NOTE: _("Credit note"),

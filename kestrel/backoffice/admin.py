@@ -59,7 +59,6 @@ class CustomerAdmin(contracts_admin.CustomerAdmin):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if customer := context["original"]:
-            context |= {"title": str(customer), "subtitle": None}
             context["overview"] = _overview(customer, today=timezone.localdate())
         return super().render_change_form(request, context, *args, **kwargs)
 

@@ -51,15 +51,27 @@ def search(text: str, *, user: User | AnonymousUser) -> list[Found]:
     lists: dict[type[Model], list[Model]] = {
         Customer: [*customers.order_by("name", "pk")[:MOST_FOUND]],
         Connection: [*connections],
-        Contract: [*contracts.order_by("-starts_on")[:MOST_FOUND]],
+        Contract: [*contracts.select_related("connection").order_by("-starts_on")[:MOST_FOUND]],
         Invoice: [*invoices],
-        Point: [] if connections else [*Point.objects.filter(ean=code)],
+        Point: [*Point.objects.filter(ean=code)],
     }
     return [
         Found(str(model._meta.verbose_name_plural), rows)
         for model, rows in lists.items()
         if rows and user.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
     ]
+
+
+def details_of(row: Model) -> list[object]:
+    """What tells a row from its namesakes."""
+    match row:
+        case Customer():
+            return [row.email, row.address_line if row.street else ""]
+        case Contract():
+            return [row.connection.address_line, row.starts_on, row.ends_on or "running"]
+        case Invoice():
+            return [row.get_kind_display(), row.issued_on, f"€ {row.total}"]
+    return []
 
 
 def _connections(text: str, code: str) -> QuerySet[Connection]:

@@ -1,4 +1,4 @@
-"""The admin as a whole: its name, its own pages, and the order of its menu."""
+"""The admin as a whole: its name, its own pages, and its menu."""
 
 from typing import Any
 
@@ -6,21 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import URLPattern, URLResolver, path
 
-# In the order of the work: from a contract, through its readings and bills, to the machinery.
-MENU = [
-    "contracts",
-    "metering",
-    "meter_files",
-    "billing",
-    "market",
-    "collection",
-    "ledger",
-    "takeover",
-    "reports",
-    "mail",
-    "sagas",
-    "events",
-]
+from kestrel.backoffice.menu import menu_of
 
 
 class KestrelSite(admin.AdminSite):
@@ -39,6 +25,6 @@ class KestrelSite(admin.AdminSite):
             *super().get_urls(),
         ]
 
-    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        apps = super().get_app_list(request, app_label)
-        return sorted(apps, key=lambda app: [*MENU, app["app_label"]].index(app["app_label"]))
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        return context | {"menu": menu_of(context["available_apps"], path=request.path)}

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from apps.billing import queries as billing
-from kestrel.backoffice.search import search
+from kestrel.backoffice.search import details_of, search
 from kestrel.backoffice.work import MOST_COUNTED, piles_for
 from kestrel.core.modeladmin import link_to
 from kestrel.events import queries as events
@@ -24,7 +24,10 @@ def start_page(request: HttpRequest) -> HttpResponse:
 
 def search_page(request: HttpRequest) -> HttpResponse:
     text = request.GET.get("q", "")
-    results = [(each, list(map(link_to, each.rows))) for each in search(text, user=request.user)]
+    results = [
+        (found, [(link_to(row), details_of(row)) for row in found.rows])
+        for found in search(text, user=request.user)
+    ]
     context = {"title": "Search", "searched": text, "results": results}
     return render(
         request, "admin/backoffice/search.html", admin.site.each_context(request) | context

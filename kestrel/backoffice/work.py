@@ -26,6 +26,7 @@ class Pile:
     """Rows that wait for staff, and the admin's list that shows them: `app.model?filters`."""
 
     label: str
+    advice: str
     rows: QuerySet[Any]
     page: str
 
@@ -43,58 +44,86 @@ class Pile:
 
 
 def piles_for(user: User | AnonymousUser, *, today: date) -> list[tuple[Pile, int]]:
-    """Those with work come first."""
-    counted = [(pile, pile.count()) for pile in _piles(today) if user.has_perm(pile.permission)]
-    return sorted(counted, key=lambda each: not each[1])
+    return [(pile, pile.count()) for pile in _piles(today) if user.has_perm(pile.permission)]
 
 
 def _piles(today: date) -> Iterator[Pile]:
     findings = metering.open_findings()
-    yield Pile("Held contracts", billing.holds(), "billing.hold")
+    yield Pile(
+        "Held contracts", "Not invoiced until the cause is mended", billing.holds(), "billing.hold"
+    )
     yield Pile(
         "Findings that hold up billing",
+        "Accept or reject the readings",
         findings.filter(kind__in=Finding.HOLDING),
         "metering.finding?state=holding",
     )
-    yield Pile("Open findings", findings, "metering.finding")
+    yield Pile(
+        "Open findings", "Readings that look wrong or are missing", findings, "metering.finding"
+    )
     yield Pile(
         "Silent meters",
+        "They have stopped sending",
         findings.filter(kind=Finding.Kind.SILENT_METER),
         "metering.finding?kind__exact=silent_meter",
     )
     yield Pile(
         "Unregistered EANs",
+        "Readings came, but there is no connection",
         findings.filter(kind=Finding.Kind.UNREGISTERED),
         "metering.finding?kind__exact=unregistered",
     )
-    yield Pile("Tax rows to confirm", billing.tax_rows().filter(provisional=True), "billing.taxrow")
+    yield Pile(
+        "Tax rows to confirm",
+        "Check them against the published rates",
+        billing.tax_rows().filter(provisional=True),
+        "billing.taxrow",
+    )
     yield Pile(
         "Unmatched payments",
+        "Assign each to a customer",
         collection.unmatched_lines(),
         "collection.bankline?match__exact=unmatched",
     )
     yield Pile(
         "Collections to send",
+        "Give the file to the bank",
         collection.unsent_batches().filter(kind="collection"),
         "collection.collection?status__exact=ready",
     )
     yield Pile(
         "Debts to decide on",
+        "Past the last reminder",
         collection.awaiting_decision(today),
         "collection.debtor?standing=decide",
     )
     yield Pile(
-        "Refunds to approve", collection.awaiting_refund(), "collection.debtor?standing=credit"
+        "Refunds to approve",
+        "Customers who are in credit",
+        collection.awaiting_refund(),
+        "collection.debtor?standing=credit",
     )
-    yield Pile("Stuck moves", sagas.stuck(), "contracts.move?saga__status__exact=stuck")
+    yield Pile(
+        "Stuck moves",
+        "Reversing a step keeps failing",
+        sagas.stuck(),
+        "contracts.move?saga__status__exact=stuck",
+    )
     yield Pile(
         "Moves to look at",
+        "Canceled, with the old address let again",
         contracts.moves_needing_attention(),
         "contracts.move?needs_attention__exact=1",
     )
-    yield Pile("Dead letters", ParkedSubject.objects.filter(retry_at=None), "events.parkedsubject")
+    yield Pile(
+        "Dead letters",
+        "Mend the cause, then retry or skip",
+        ParkedSubject.objects.filter(retry_at=None),
+        "events.parkedsubject",
+    )
     yield Pile(
         "Undeliverable mail",
+        "The mail server refused it",
         Mail.objects.filter(status=Mail.Status.FAILED),
         "mail.mail?status__exact=failed",
     )

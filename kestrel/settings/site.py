@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "kestrel.events.correlation.CorrelationMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
+    "kestrel.backoffice.language.EnglishAdminMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_otp.middleware.OTPMiddleware",
@@ -89,6 +90,7 @@ TEMPLATES = [
 
 TIME_ZONE = env.str("KESTREL_TIME_ZONE", default="Europe/Amsterdam")
 USE_TZ = True
+FORMAT_MODULE_PATH = "kestrel.backoffice.formats"
 
 # Served straight from the installed packages, so there is no collectstatic step.
 STATIC_URL = "/static/"

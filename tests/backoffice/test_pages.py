@@ -48,7 +48,7 @@ def test_the_start_page_shows_a_breach_with_no_worker_alive(billed, api, staff, 
 
 
 def test_the_list_of_customers_shows_how_far_their_usage_reaches(billed, staff):
-    assert re.search(r"C-1 .* Oct\. 3, 2026, midnight € \d", words_on(staff, CUSTOMERS))
+    assert re.search(r"C-1 .* 3 Oct 2026, 00:00 € \d", words_on(staff, CUSTOMERS))
 
 
 def test_a_customers_page_has_their_usage_invoices_balance_and_timeline(billed, api, staff):

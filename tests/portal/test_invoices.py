@@ -22,7 +22,7 @@ def settlement(api):
 
 
 def amounts(page):
-    cells = document(page).xpath("//td/text()")
+    cells = document(page).xpath("//td/text()[normalize-space()]")
     return [Decimal(cell.replace("€", "").replace("\N{MINUS SIGN}", "-")) for cell in cells]
 
 

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from django.db import connections
 
 SCREENS = {
     "phone": {"viewport": {"width": 360, "height": 740}, "has_touch": True, "color_scheme": "dark"},
@@ -28,6 +29,8 @@ def chromium():
         yield playwright.chromium.launch(
             executable_path=program, args=[*NO_TRAFFIC_OF_ITS_OWN, "--disable-gpu"]
         )
+        # For the same reason it has opened a connection that is out of reach once the loop ends.
+        connections.close_all()
 
 
 @pytest.fixture(params=SCREENS)

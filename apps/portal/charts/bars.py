@@ -12,7 +12,8 @@ from apps.portal import wording
 
 BAR_SHARE = Decimal("0.72")
 WIDEST_BAR = 7
-MOST_GRID_STEPS = 4
+HEADROOM = Decimal("1.1")
+MOST_GRID_STEPS = 5
 MOST_TICKS_ON_A_PHONE = 7
 
 
@@ -39,11 +40,11 @@ class Column:
 
 @dataclass(frozen=True)
 class Scale:
-    """Round steps, from `low` to `high`, that include zero."""
+    """From `low` to `high`, in round steps. It includes zero, and ends just past the values."""
 
     step: Decimal
-    low: int
-    high: int
+    low: Decimal
+    high: Decimal
 
     @classmethod
     def around(cls, values: Sequence[Decimal]) -> "Scale":
@@ -51,7 +52,9 @@ class Scale:
         rough = ((most - least) or Decimal(1)) / MOST_GRID_STEPS
         steps = (Decimal(size).scaleb(rough.adjusted()) for size in (1, 2, 5, 10))
         step = next(step for step in steps if step >= rough).normalize()
-        return cls(step, floor(least / step), ceil(most / step) or int(not least))
+        if least == most:
+            return cls(Decimal(1), least, Decimal(1))
+        return cls(step, least / step * HEADROOM, most / step * HEADROOM)
 
     def depth(self, value: Decimal) -> Decimal:
         """The distance from the top, in percent."""
@@ -74,7 +77,7 @@ class BarChart:
             "chart": self,
             "grid": [
                 (_percent(scale.depth(n * scale.step)), wording.number(n * scale.step, places), n)
-                for n in range(scale.low, scale.high + 1)
+                for n in range(ceil(scale.low), floor(scale.high) + 1)
             ],
             "columns": [self._place(index, scale) for index in range(len(self.columns))],
             "ticks": self._ticks(),

@@ -1,6 +1,8 @@
 """Whether the instalment is on track, and how far the customer may change it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
 from math import ceil
 
@@ -40,6 +42,19 @@ class Outlook:
     def most(self) -> int:
         advice, percent = self.advice, settings.KESTREL_INSTALMENT_MAX_PERCENT
         return int(max(advice.advised * percent / 100, advice.instalment, ALWAYS_ALLOWED_UP_TO))
+
+
+def coming_instalment(outlooks: Iterable[Outlook]) -> tuple[date, Decimal] | None:
+    """The first day on which instalments are invoiced, and what they add up to."""
+    coming = [
+        (each.advice.to_come[0], each.advice.instalment)
+        for each in outlooks
+        if each.advice.to_come and each.advice.instalment
+    ]
+    if not coming:
+        return None
+    first, _ = min(coming)
+    return first, sum((amount for day, amount in coming if day == first), Decimal())
 
 
 def outlook_of(supply: Supply) -> Outlook | None:

@@ -15,7 +15,7 @@ from apps.portal.charts.rows import Row, total_of
 from apps.portal.charts.usage import usage_chart
 from apps.portal.queries.costs import Cost, cost_so_far
 from apps.portal.queries.freshness import Freshness, unusual_use_on
-from apps.portal.queries.instalments import Outlook, outlook_of
+from apps.portal.queries.instalments import Outlook, coming_instalment, outlook_of
 from apps.portal.queries.invoices import invoices_of
 from apps.portal.queries.supplies import Supply
 from apps.portal.views.invoices import money_of
@@ -61,6 +61,7 @@ def home(visit: Visit) -> HttpResponse:
         has_more=len(shown) > MOST_CARDS,
         move=Move.objects.filter(customer=customer, saga__finished_at=None).first(),
         invoices=invoices_of(customer)[:LATEST_INVOICES],
+        instalment=coming_instalment(card.outlook for card in cards if card.outlook),
         **money_of(visit),
     )
 

@@ -13,6 +13,7 @@ from apps.billing.collection.queries import next_payment
 from apps.billing.documents.queries import invoice_pdf
 from apps.billing.ledger import queries as ledger
 from apps.billing.models import Invoice, line_label, unit_label
+from apps.contracts.models import Commodity
 from apps.portal import explanations
 from apps.portal.queries.invoices import invoices_of
 from apps.portal.visits import Visit, portal_page
@@ -52,6 +53,8 @@ def money_of(visit: Visit) -> dict[str, object]:
 def invoice(visit: Visit, number: str) -> HttpResponse:
     found, language = _own(visit, number), get_language()
     charges, groups = found.charges, defaultdict(list)
+    is_gas = found.statement.commodity == Commodity.GAS
+    meanings = explanations.GAS_LINES if is_gas else explanations.LINES
     for place, line in enumerate(found.lines, 1):
         if line in charges:
             groups[line.group].append(
@@ -61,7 +64,7 @@ def invoice(visit: Visit, number: str) -> HttpResponse:
                     "label": line_label(line, language),
                     "unit": unit_label(line, found.statement.commodity, language),
                     "places": 3 if line.quantity % 1 else 0,
-                    "meaning": explanations.LINES.get(line.kind),
+                    "meaning": meanings.get(line.kind),
                 }
             )
     # Instalments are taken off with their VAT, as the customer paid them.

@@ -143,6 +143,8 @@ def _remarks(choice: Choice, total: Row, *, has_cost: bool) -> Iterator[str]:
     yield from remarks_on(total, choice.supply.connection.unit)
     if choice.in_euros and has_cost:
         yield _("The bars include tax and VAT, and leave out the fixed costs per day.")
+    if choice.in_euros and has_cost and total.exported:
+        yield _("Any net metering counts within this period only, so an invoice can differ.")
     if total.point.has_figures and choice.zoom != Zoom.YEARS and not has_cost:
         yield _("Some prices of this period are not known yet, so it has no cost.")
 

@@ -1,7 +1,8 @@
+from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
-from django.db.models import QuerySet
+from django.db.models import ManyToManyField, QuerySet
 from django.http import HttpRequest
 from django_otp import user_has_device
 from django_otp.plugins.otp_totp import admin as totp_admin
@@ -19,7 +20,16 @@ class StaffAdmin(KestrelAdmin[User], auth_admin.UserAdmin[User]):
 
     list_display = ["username", "email", "roles", "is_superuser", "is_active", "last_login"]
     list_filter = ["groups", "is_active"]
-    readonly_fields = ["is_staff", "last_login", "date_joined"]
+    readonly_fields = ["last_login"]
+    fieldsets = [
+        (
+            None,
+            {"fields": ["username", "password", "first_name", "last_name", "email", "last_login"]},
+        ),
+        ("Access", {"fields": ["is_active", "groups", "is_superuser"]}),
+    ]
+    filter_horizontal = []
+    formfield_overrides = {ManyToManyField: {"widget": forms.CheckboxSelectMultiple}}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).filter(is_staff=True).prefetch_related("groups")

@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from kestrel.core.modeladmin import changes
 from kestrel.core.modeladmin.buttons import Button, Place
@@ -39,6 +40,7 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
     change_form_template = "admin/kestrel/change_form.html"
     change_list_template = "admin/kestrel/change_list.html"
     show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
 
     def has_delete_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
@@ -90,16 +92,24 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
             if button.is_allowed(self, request)
         }
 
+    def get_action_choices(self, request: HttpRequest, default_choices: Any = None) -> Any:
+        return super().get_action_choices(request, [("", "Choose…")])
+
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> HttpResponse:
-        context = {"buttons": self._links(request, self._buttons("list"))}
+        context = {
+            "title": capfirst(self.opts.verbose_name_plural),
+            "buttons": self._links(request, self._buttons("list")),
+        }
         return super().changelist_view(request, context | (extra_context or {}))
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
+        context["show_save_and_add_another"] = False
         if row := context["original"]:
+            context |= {"title": str(row), "subtitle": None}
             buttons = [button for button in self._buttons("object") if button.when(row)]
             context["buttons"] = self._links(request, buttons, quote(row.pk))
         return super().render_change_form(request, context, *args, **kwargs)

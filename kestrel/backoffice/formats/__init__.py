@@ -1,0 +1,1 @@
+"""Date formats by language, for `FORMAT_MODULE_PATH`."""
