@@ -82,7 +82,7 @@ class CustomerAdmin(contracts_admin.CustomerAdmin):
         """A ZIP file with all that is stored about this customer, their usage and invoices."""
         return export_download(customer, today=timezone.localdate())
 
-    @button("Anonymise", permission="delete", when=lambda customer: not customer.anonymised_at)
+    @button("Anonymise", permission="delete", when=lambda row: not row.anonymised_at, erases=True)
     def anonymise(self, request: HttpRequest, customer: Customer) -> str:
         """Erases a former customer's details, login and mail for good. Invoices and books stay."""
         anonymise(customer.pk, now=timezone.now())

@@ -4,6 +4,7 @@ import json
 from zipfile import ZipFile
 
 import pytest
+from django.contrib.admin.models import LogEntry
 from django.core.management import call_command
 from django.db import connection
 
@@ -85,3 +86,14 @@ def test_anonymising_leaves_their_details_on_the_invoices_alone(former, api, sta
     assert invoices(api) == before
     api.get(f"/invoices/{before[0]['number']}/pdf", expect=200)
     call_command("audit", stdout=io.StringIO())
+
+
+def test_a_former_name_is_erased_from_the_staff_log_too(former, api, staff):
+    selection = {"action": "invite_all", "_selected_action": ["C-1", "C-2"], "_confirmed": "1"}
+    staff.post("/admin/contracts/customer/", selection)
+    assert LogEntry.objects.filter(object_id=None, object_repr__contains="Zoë").exists()
+    api.patch("/customers/C-1", {"name": "Z. Married"}, expect=200)
+
+    api.post("/customers/C-1/anonymise", expect=204)
+
+    assert "django_admin_log" not in tables_that_hold("Zoë")

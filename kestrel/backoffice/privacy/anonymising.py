@@ -5,8 +5,9 @@ from datetime import date, datetime
 from axes.models import AccessAttempt, AccessFailureLog, AccessLog
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.billing.collection.operations.privacy import erase_remarks
@@ -32,8 +33,7 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
     customer = contracts.lock_customer(customer_id)
     _refuse_unless_gone(customer, today=timezone.localdate(now))
 
-    in_a_selection = LogEntry.objects.filter(object_repr__contains=str(customer))
-    for entries in (staff_changes_to(customer), in_a_selection):
+    for entries in (staff_changes_to(customer), _other_mentions(customer)):
         entries.update(object_repr=customer.pk, change_message=ERASED)
     Mail.objects.filter(customer_id=customer.pk).delete()
     _erase_login(customer)
@@ -50,6 +50,23 @@ def _refuse_unless_gone(customer: Customer, *, today: date) -> None:
         raise HasNotLeft(f"Contract {unbilled.contract_id} has no final invoice yet.")
     if balance := ledger.balance(customer.pk):
         raise HasNotLeft(f"The balance of {customer.pk} is {balance}; settle it first.")
+
+
+def _other_mentions(customer: Customer) -> QuerySet[LogEntry]:
+    """In the staff log: in a selection under any name, and on their holds, mail and login."""
+    mentions = Q(
+        content_type__model__in=["customer", "debtor"], object_repr__contains=f"({customer.pk})"
+    )
+    for rows in (
+        customer.collection_holds.all(),
+        Mail.objects.filter(customer_id=customer.pk),
+        User.objects.filter(customer=customer, is_staff=False),
+    ):
+        keys = [str(pk) for pk in rows.values_list("pk", flat=True)]
+        mentions |= Q(
+            content_type=ContentType.objects.get_for_model(rows.model), object_id__in=keys
+        )
+    return LogEntry.objects.filter(mentions)
 
 
 def _erase_login(customer: Customer) -> None:

@@ -40,6 +40,7 @@ class Button:
     form: type[forms.Form]
     permission: str
     when: Callable[[Any], bool]
+    erases: bool
 
     @property
     def name(self) -> str:
@@ -94,6 +95,8 @@ class Button:
         row = target if isinstance(target, Model) else None
         before = changes.snapshot(row) if row else {}
         outcome = self.handler(page, request, *([] if target is None else [target]), **values)
+        if row and self.erases:
+            described, before = str(row.pk), changes.snapshot(row)
         if self.permission != "view":
             changed = changes.differences(before, changes.snapshot(row)) if row else []
             said = [outcome] if isinstance(outcome, str) else []
@@ -123,6 +126,7 @@ def button(
     form: type[forms.Form] = forms.Form,
     permission: str = "change",
     when: Callable[[Any], bool] = lambda row: True,
+    erases: bool = False,
 ) -> Callable[[Handler], Button]:
     """Turns a method of a `KestrelAdmin` into a button.
 
@@ -130,5 +134,6 @@ def button(
     nothing (on the "list"); then the form's values by keyword. It returns a message or a response.
     Its docstring is shown above the form, and a refusal inside it. With the permission "view" it
     must change nothing: it is not logged, and without a form it asks for no confirmation.
+    With `erases`, the log has the row's key and none of its former values.
     """
-    return lambda handler: Button(handler, label, on, form, permission, when)
+    return lambda handler: Button(handler, label, on, form, permission, when, erases)
