@@ -51,7 +51,7 @@ def test_a_refusal_shows_on_the_form_and_logs_nothing(staff):
     form = {"name": "meters", "scope": "upload", "eans": "871", "_confirmed": "1"}
 
     assert "is not an EAN" in staff.post(NEW_TOKEN, form).text
-    assert "0 staff log" in staff.get(LOG).text
+    assert "Nothing here" in staff.get(LOG).text
 
 
 def test_a_button_needs_its_permission(db):
