@@ -1,11 +1,11 @@
 """docs/events.md."""
 
 import inspect
-import re
 from pathlib import Path
 
 import msgspec
 
+from kestrel.events.catalog.publishers import publishers_of
 from kestrel.events.envelopes import TYPE_PREFIX
 from kestrel.events.messages import Command, Event
 from kestrel.events.subscribing import SUBSCRIBERS
@@ -20,18 +20,14 @@ type has `{TYPE_PREFIX}` before it. [The bus](bus.md) tells how events are deliv
 
 
 def page(kinds: list[type[Event]], packages: list[Path]) -> str:
-    sources = {
-        path.relative_to(package.parent).as_posix(): path.read_text("utf-8")
-        for package in packages
-        for path in sorted(package.rglob("*.py"))
-    }
+    publishers = publishers_of([kind.__name__ for kind in kinds], packages)
     events_first = sorted(kinds, key=lambda kind: issubclass(kind, Command))
-    return "\n".join([INTRODUCTION, *(_section(kind, sources) for kind in events_first)])
+    sections = [_section(kind, publishers.get(kind.__name__, [])) for kind in events_first]
+    return "\n".join([INTRODUCTION, *sections])
 
 
-def _section(kind: type[Event], sources: dict[str, str]) -> str:
-    made = re.compile(rf"(?<!class )\b{kind.__name__}\(")
-    publishers = [f"[{path}](../{path})" for path, text in sources.items() if made.search(text)]
+def _section(kind: type[Event], paths: list[str]) -> str:
+    publishers = [f"[{path}](../{path})" for path in paths]
     subscribers = [f"`{s.name}`" for s in SUBSCRIBERS.values() if kind.type_name in s.types]
     fields = [f"`{field.encode_name}`" for field in msgspec.structs.fields(kind)]
     stem = f"schemas/{kind.type_name}.v{kind.schema_version}"
