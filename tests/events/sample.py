@@ -8,6 +8,7 @@ from django.contrib.auth.models import Group
 from django.core.management import call_command
 from django.db import transaction
 from django.utils import timezone
+from prometheus_client.parser import text_string_to_metric_families
 
 from kestrel.events import operations, queries
 from kestrel.events.bus import Command, Event, publish
@@ -84,6 +85,11 @@ def deliver_with_retries(clock, *, rounds=12):
 
 def lag(name="notes"):
     return next(each for each in queries.lags(now=timezone.now()) if each.name == name)
+
+
+def scrape(api):
+    families = text_string_to_metric_families(api.client.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 def events_command(*arguments):

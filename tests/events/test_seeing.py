@@ -8,7 +8,6 @@ from django.test import Client, RequestFactory
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
-from prometheus_client.parser import text_string_to_metric_families
 
 from kestrel.events import queries, tallies, tasks, tracing
 from kestrel.events.bus import publish
@@ -22,6 +21,7 @@ from tests.events.sample import (
     events_command,
     note,
     ring,
+    scrape,
 )
 from tests.support.staff import staff_client
 
@@ -40,11 +40,6 @@ def request_that_rings(*rings, **headers):
 def open_each(events):
     for event in events:
         publish(DoorOpened(door=event.door))
-
-
-def scrape(api):
-    families = text_string_to_metric_families(api.client.get("/metrics").text)
-    return {(s.name, *s.labels.values()): s.value for f in families for s in f.samples}
 
 
 def test_an_effect_names_its_cause_even_in_a_batch_of_several_requests(api, subscribe, one_lane):
