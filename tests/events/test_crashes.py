@@ -1,4 +1,4 @@
-"""Workers that die or hang, as real processes."""
+"""Workers that die, hang or dawdle, as real processes."""
 
 import sys
 
@@ -12,11 +12,11 @@ from tests.support.processes import ROOT
 
 @pytest.fixture
 def start(database_url, installation):
-    def start(scenario, how, *, last_subscriber):
+    def start(scenario, how, *, last_subscriber, partitions=1):
         installation.env |= {
             "DATABASE_URL": database_url,
             "DJANGO_SETTINGS_MODULE": "kestrel.settings",
-            "KESTREL_BUS_PARTITIONS": "1",
+            "KESTREL_BUS_PARTITIONS": str(partitions),
             "PYTHONPATH": str(ROOT),
         }
         module = "tests.events.troubled_worker"
@@ -52,6 +52,16 @@ def test_serve_restarts_itself_when_a_handler_hangs_and_sets_that_event_aside(st
     assert queries.failed_events().get().event.envelope.open() == BellRang(door="a", ring=2)
     assert "notes hangs" in serve.output
     assert "time.sleep(3600)" in serve.output, "the log shows where"
+
+
+def test_a_slow_subscriber_does_not_delay_another(start):
+    workers = start("slow", 1, last_subscriber="notes", partitions=4)
+
+    for number in range(1, 9):
+        ring(*(f"{door}{number}" for door in "abcdefghijklmnop"))
+        workers.wait_until(lambda: not lag().pending)
+
+    assert (len(noted()), lag("slow").pending) == (128, 128)
 
 
 def test_two_workers_keep_the_order_when_one_is_killed(start, installation):

@@ -1,4 +1,4 @@
-"""Real Celery workers with handlers that kill or hang them.
+"""Real Celery workers with handlers that kill, hang or hold them.
 
 python -m tests.events.troubled_worker SCENARIO N        N workers, each restarted when it dies
 python -m tests.events.troubled_worker SCENARIO serve    `kestrel serve`
@@ -57,6 +57,14 @@ def hanging():
             time.sleep(3600)
 
 
+def slow():
+    @subscriber("slow", to=[BellRang], batch_size=1)
+    def dawdle(events):
+        time.sleep(200)
+
+    subscriber("notes", to=[BellRang])(note)
+
+
 def killed_once():
     @subscriber("notes", to=[BellRang], batch_size=1)
     def handler(events):
@@ -91,7 +99,7 @@ def start_worker():
 
 if __name__ == "__main__":
     scenario, how = sys.argv[1:]
-    {each.__name__: each for each in (deadly, hanging, killed_once)}[scenario]()
+    {each.__name__: each for each in (deadly, hanging, slow, killed_once)}[scenario]()
     lanes.LEASE = timedelta(seconds=0.2)
     schedule.PERIODIC.clear()
     if how == "serve":
