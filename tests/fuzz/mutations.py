@@ -20,7 +20,7 @@ VALUES = [
 ]
 CELLS = [
     *[True, False, 0, -1, 0.5, 45000, 1e15, 1e300, 1e-300, "#DIV/0!", time(23, 0), time(0, 0, 1)],
-    *[date(1900, 1, 1), date(2026, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 900_000)],
+    *[date(1900, 1, 1), date(2026, 1, 1), datetime.combine(date.max, time(23, 59, 59, 900_000))],
     *[timedelta(hours=24), timedelta(days=-1), timedelta(days=10**7)],
 ]
 
