@@ -20,7 +20,7 @@ class FetchFailed(Conflict):
 
 
 def download_prices(period: Period) -> Prices:
-    """Empty when nothing is published yet. The platform answers for 100 days at most."""
+    """Empty when nothing is published yet. An answer holds 100 series at most, a day each."""
     if not settings.KESTREL_ENTSOE_TOKEN:
         raise FetchFailed("Set KESTREL_ENTSOE_TOKEN to fetch prices.")
     zone = settings.KESTREL_PRICE_ZONE

@@ -52,6 +52,8 @@ def import_prices(upload: Upload, *, now: datetime) -> PriceOutcome:
 def fetch_prices(period: Period, *, now: datetime) -> PriceOutcome:
     """Replaces the period's prices by those that ENTSO-E has now."""
     prices = {k: v for month in period.months() for k, v in download_prices(month).items()}
+    # The platform also sends the whole of any day that a request merely touches.
+    prices = {at: price for at, price in prices.items() if timezone.localdate(at) in period}
     return store_prices(prices, source="ENTSO-E", now=now)
 
 

@@ -89,6 +89,14 @@ def test_staff_fetch_given_days_anew_a_month_at_a_time(api, platform):
     assert len(platform.queries) == 3
 
 
+def test_a_day_that_was_not_asked_for_is_left_alone(api, platform):
+    upload_prices(api, tomorrow_at(41))
+
+    fetch("--from", "2026-10-06", "--to", "2026-10-07")
+
+    assert set(listed_prices(api, *TOMORROW)) == {"41.00"}
+
+
 @pytest.mark.parametrize("status", [200, 400])
 def test_prices_that_are_not_published_yet_are_no_error(platform, status):
     platform.answer = status, acknowledgement("No matching data found for Data item ENERGY_PRICES")

@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
 from apps.billing.market.models import PriceDay
 from tests.support.files import as_form_file, lines
@@ -52,10 +52,13 @@ def test_one_bad_row_refuses_the_file(api, row, cause):
     assert listed_prices(api, *DAY) == []
 
 
-def test_the_command_imports_a_file(api, tmp_path):
+def test_the_command_imports_the_files_that_it_can(api, tmp_path):
     (tmp_path / "may.csv").write_bytes(lines(HEADER, "2026-05-24T00:00+02:00,12.3456"))
+    (tmp_path / "bad.csv").write_bytes(lines(HEADER, "2026-05-24T00:00+02:00,n/a"))
+    files, said = [tmp_path / "bad.csv", tmp_path / "may.csv"], io.StringIO()
 
-    call_command("prices", "import", tmp_path / "may.csv", stdout=(said := io.StringIO()))
+    with pytest.raises(CommandError, match=r"bad\.csv: Row 2"):
+        call_command("prices", "import", *files, stdout=said)
 
     assert "1 new prices" in said.getvalue()
     assert listed_prices(api, *DAY) == ["12.3456"]

@@ -1,4 +1,3 @@
-from argparse import ArgumentTypeError
 from datetime import date
 from typing import Any
 
@@ -9,6 +8,7 @@ from rich.progress import Progress
 
 from apps.billing import operations, queries
 from apps.billing.events import RunBillingBatch
+from apps.billing.management.arguments import day
 from kestrel.core.commands import KestrelCommand
 from kestrel.events.operations import drain
 from kestrel.events.queries import status
@@ -16,18 +16,11 @@ from kestrel.events.queries import status
 MOST_HOLDS_SHOWN = 50
 
 
-def _day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a date such as 2027-01-31") from None
-
-
 class Command(KestrelCommand):
     help = "Issue every invoice that is due on or before a date."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--until", type=_day, metavar="DATE", help="today, if left out")
+        parser.add_argument("--until", type=day, metavar="DATE", help="today, if left out")
         parser.add_argument("--dry-run", action="store_true", help="count, and issue nothing")
 
     def handle(self, *args: Any, until: date | None, dry_run: bool, **options: Any) -> None:

@@ -1,13 +1,15 @@
 from argparse import ArgumentParser
-from datetime import date
 from pathlib import Path
 from typing import Any
 
+from django.core.management.base import CommandError
 from django.utils import timezone
 
+from apps.billing.management.arguments import day
 from apps.billing.market import operations
 from kestrel.core.commands import KestrelCommand
 from kestrel.core.periods import DAY, Period
+from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import upload_at
 
 
@@ -19,23 +21,31 @@ class Command(KestrelCommand):
         files = actions.add_parser("import", help="read A44 documents, CSV files or workbooks")
         files.add_argument("files", metavar="FILE", type=Path, nargs="+")
         fetch = actions.add_parser("fetch", help="fetch what is missing, or else the given days")
-        fetch.add_argument("--from", dest="start", metavar="DATE", type=date.fromisoformat)
-        fetch.add_argument(
-            "--to", metavar="DATE", type=date.fromisoformat, help="excluded; default: all there is"
-        )
+        fetch.add_argument("--from", dest="start", metavar="DATE", type=day)
+        fetch.add_argument("--to", metavar="DATE", type=day, help="excluded; default: all there is")
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         now = timezone.now()
         if action == "import":
-            for path in options["files"]:
-                with upload_at(path) as upload:
-                    self.report(str(path), operations.import_prices(upload, now=now))
+            self.import_files(options["files"])
         elif options["start"] or options["to"]:
             today = timezone.localdate(now)
             period = Period(options["start"] or today, options["to"] or today + 2 * DAY)
             self.report("ENTSO-E", operations.fetch_prices(period, now=now))
         else:
             self.report("ENTSO-E", operations.fetch_missing_prices(now=now))
+
+    def import_files(self, paths: list[Path]) -> None:
+        """One that is refused does not stop the others."""
+        refused = []
+        for path in paths:
+            try:
+                with upload_at(path) as upload:
+                    self.report(str(path), operations.import_prices(upload, now=timezone.now()))
+            except Refusal as refusal:
+                refused.append(f"{path}: {refusal}")
+        if refused:
+            raise CommandError("\n".join(refused))
 
     def report(self, source: str, outcome: operations.PriceOutcome) -> None:
         self.stdout.write(f"{source}: {outcome}")
