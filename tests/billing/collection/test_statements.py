@@ -129,6 +129,7 @@ def test_the_audit_finds_a_queue_that_left_the_ledger(bank):
         ("<BookgDt><Dt>2026-10-20", "<BookgDt><Dt>20-10-2026", "'20-10-2026' is no date"),
         ("CRDT", "C", "CRDT or DBIT"),
         ("BkToCstmrStmt", "BkToCstmrAcctRpt", "no camt.053"),
+        ("<?xml", ":20:940S", "not as MT940"),
         ("</Document>", "", "not well-formed"),
     ],
 )

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.billing import add_supplier, bill, invoices
+from tests.support.billing import add_supplier, bill, confirm_taxes, invoices
 from tests.support.contracts import EAN, add_household
 
 CASES = [
@@ -29,14 +29,14 @@ def read(reference, name):
     return json.loads((reference / "cases" / f"{name}.json").read_text())
 
 
-def set_up(api, reference, case, **contract):
+def set_up(api, reference, case):
     add_household(
         api,
         customer={"kind": case["customerKind"]},
         connection=case["connection"],
         product=case["product"],
         from_=case["from"],
-        **contract,
+        to=case["to"],
     )
     if "taxRates" in case:
         api.put("/tax-rates", case["taxRates"], expect=200)
@@ -56,37 +56,26 @@ def essentials(bill):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_worked_bill_matches_line_by_line(api, clock, reference, name):
+def test_a_worked_bill_is_previewed_and_invoiced_line_by_line(api, clock, reference, name):
     clock.set("2027-01-05T12:00:00+01:00")
     case = read(reference, name)
+    add_supplier(api, **read(reference, "supplier"))
     set_up(api, reference, case)
 
     days = {"from": case["from"], "to": case["to"]}
     preview = api.get("/contracts/CT-1/preview", days, expect=200).json()
+    confirm_taxes(api)
+    bill(api, case["to"])
 
     assert essentials(preview) == essentials(case["expected"])
+    [invoice] = invoices(api)
+    assert essentials(invoice) == essentials(case["expected"])
 
 
 def test_no_worked_bill_is_left_out(reference):
     names = {path.stem for path in (reference / "cases").glob("*.json")}
 
     assert names == {*CASES, "supplier", "tax-rates"}
-
-
-def test_a_bill_run_invoices_a_real_households_year_to_the_cent(api, reference):
-    case = read(reference, "single-year")
-    add_supplier(api, **read(reference, "supplier"))
-    set_up(api, reference, case)
-
-    assert bill(api, "2024-01-01")["issued"] == 1
-
-    [invoice] = invoices(api)
-    assert (invoice["kind"], invoice["from"], invoice["to"]) == (
-        "settlement",
-        "2023-01-01",
-        "2024-01-01",
-    )
-    assert essentials(invoice) == essentials(case["expected"])
 
 
 def test_the_shipped_tax_rows_are_those_of_the_reference(api, reference):

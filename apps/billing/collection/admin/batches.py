@@ -43,6 +43,7 @@ class BatchAdmin(ReadOnlyAdmin[Batch]):
 
     @button("Mark as sent", when=_is_ready)
     def mark_sent(self, request: HttpRequest, batch: Batch) -> str:
+        """Do this once the bank has taken the file. It can then no longer be canceled."""
         return f"{operations.mark_sent(batch)} is marked as sent."
 
     @button("Cancel", when=_is_ready)

@@ -20,7 +20,7 @@ def _is_waiting(line: BankLine) -> bool:
 
 @admin.register(BankStatement)
 class BankStatementAdmin(ReadOnlyAdmin[BankStatement]):
-    list_display = ["reference", "account", "last_day", "opening", "closing", "warnings"]
+    list_display = ["reference", "account", "last_day", "opening", "closing", "in_order"]
     ordering = ["-last_day", "-pk"]
     fields = [
         "reference",
@@ -32,6 +32,10 @@ class BankStatementAdmin(ReadOnlyAdmin[BankStatement]):
         "transactions",
         "imported_at",
     ]
+
+    @admin.display(boolean=True)
+    def in_order(self, statement: BankStatement) -> bool:
+        return not statement.warnings
 
     def transactions(self, statement: BankStatement) -> str:
         url = reverse("admin:collection_bankline_changelist", query={"statement": statement.pk})
@@ -60,7 +64,7 @@ class BankStatementAdmin(ReadOnlyAdmin[BankStatement]):
 
 @admin.register(BankLine)
 class BankLineAdmin(ReadOnlyAdmin[BankLine]):
-    list_display = ["booked_on", "amount", "name", "iban", "text", "return_reason", "match"]
+    list_display = ["booked_on", "amount", "match", "name", "text", "return_reason"]
     list_filter = ["match"]
     search_fields = ["name", "iban", "text", "end_to_end_id"]
     fields = [
@@ -82,7 +86,8 @@ class BankLineAdmin(ReadOnlyAdmin[BankLine]):
 
     @button("Assign to a customer", form=AssignForm, when=_is_waiting)
     def assign(self, request: HttpRequest, line: BankLine, customer_id: str, invoice: str) -> str:
-        """Money that went out takes back the invoice's payment, or else counts as a refund."""
+        """Money that came in pays the customer's debts. Money that went out takes back the
+        invoice's payment, or else counts as a refund."""
         today = timezone.localdate()
         operations.assign(line, customer_id=customer_id, invoice=invoice, today=today)
         return f"Booked {line} for customer {customer_id}."

@@ -206,7 +206,7 @@ class Migration(migrations.Migration):
                     "match",
                     models.CharField(
                         choices=[
-                            ("unmatched", "None"),
+                            ("unmatched", "Unmatched"),
                             ("end_to_end_id", "By end-to-end id"),
                             ("batch_id", "By batch id"),
                             ("invoice_number", "By invoice number"),

@@ -29,7 +29,7 @@ class BankLine(models.Model):
     """
 
     class Match(models.TextChoices):
-        NONE = "unmatched"
+        NONE = "unmatched", "Unmatched"
         END_TO_END_ID = "end_to_end_id", "By end-to-end id"
         BATCH_ID = "batch_id", "By batch id"
         INVOICE_NUMBER = "invoice_number", "By invoice number"

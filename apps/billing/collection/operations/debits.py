@@ -1,5 +1,6 @@
 """Collecting what is due by SEPA direct debit."""
 
+from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import islice
 
@@ -30,7 +31,8 @@ def collect(*, on: date, now: datetime) -> Batch:
     net_credit(on=today)
     due = list(islice(due_debits(day, today=today), settings.KESTREL_DEBITS_PER_FILE))
     if not due:
-        raise NothingToCollect(f"There is nothing to collect on {day}. {_why_not(day)}")
+        why = " ".join(_why_not(day)) or "No invoice is open, other than in a plan or a dispute."
+        raise NothingToCollect(f"There is nothing to collect on {day}. {why}")
     found = Mandate.objects.filter(customer__in={item.customer_id for item, _ in due})
     mandates = {m.customer_id: m for m in found.filter(ended_on=None).select_related("customer")}
     orders = [
@@ -41,16 +43,15 @@ def collect(*, on: date, now: datetime) -> Batch:
     return create_batch(Batch.Kind.COLLECTION, orders, on=day, now=now)
 
 
-def _why_not(day: date) -> str:
+def _why_not(day: date) -> Iterator[str]:
+    if order := pending_orders().exclude(item=None).first():
+        yield f"Some invoices are in a collection already, such as {order.batch_id}."
     if item := debitable(day).exclude(plans__ends_on__gt=day).first():
         reminded = [reminder.pay_by + DAY for reminder in item.reminders.all()]
         ready_on = max(item.due_on, item.entry.dated_on + notice(), *reminded)
-        return f"{item} is due, with enough notice, on {ready_on}."
+        yield f"{item} is due, with enough notice, on {ready_on}."
     if item := free_debts().filter(entry__kind__in=INVOICED).exclude(pk__in=debitable(day)).first():
-        return (
+        yield (
             f"{item} is open, but its customer's mandate is missing, has ended or lapsed after "
             "36 months unused, or its debit came back too often."
         )
-    if order := pending_orders().exclude(item=None).first():
-        return f"What is due is in a collection already, such as {order.batch_id}."
-    return "No invoice is open, other than in a payment plan or a dispute."

@@ -43,6 +43,9 @@ def approve_refunds(
     orders = []
     for customer in Customer.objects.filter(pk__in=amounts).order_by("pk"):
         if not customer.iban or (customer.pk, customer.iban) in closed:
-            raise CannotRefund(f"Customer {customer.pk} has no open bank account to pay into.")
+            raise CannotRefund(
+                f"Customer {customer.pk} has no open bank account to pay into."
+                " Enter one, or leave them out."
+            )
         orders.append(Order(customer=customer, iban=customer.iban, amount=amounts[customer.pk]))
     return create_batch(Batch.Kind.REFUNDS, orders, on=day, now=now, approved_by=approved_by)

@@ -13,7 +13,7 @@ from decimal import Decimal
 
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload
-from kestrel.core.xml import Element, parse_xml, text_at
+from kestrel.core.xml import Element, is_xml, parse_xml, text_at
 
 SIGNS = {"CRDT": 1, "DBIT": -1}
 AMOUNT = re.compile(r"\+?(\d{1,11}(\.\d{0,2}0*)?|\.\d{1,2}0*)", re.ASCII)
@@ -64,6 +64,11 @@ class Statement:
 
 
 def read_statements(upload: Upload) -> list[Statement]:
+    if not is_xml(upload):
+        raise BadStatement(
+            "This is no XML file. Download the statement as camt.053, not as MT940, CSV or PDF,"
+            " and unpack it if the bank gives a zip file."
+        )
     root = parse_xml(upload)
     if statements := [_statement(each) for each in root.iterfind(".//BkToCstmrStmt/Stmt")]:
         return statements

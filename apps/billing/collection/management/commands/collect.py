@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.billing.collection import operations
+from apps.billing.management.arguments import day
 from kestrel.core.commands import KestrelCommand
 
 
@@ -15,12 +16,12 @@ class Command(KestrelCommand):
     help = "Makes a direct debit file of what is due, for the bank."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--on", type=date.fromisoformat, required=True, metavar="DATE")
+        parser.add_argument("--on", type=day, metavar="DATE", help="default: as soon as possible")
         parser.add_argument("--folder", type=Path, default=Path(), help="where the file goes")
 
-    def handle(self, *, on: date, folder: Path, **options: Any) -> None:
+    def handle(self, *, on: date | None, folder: Path, **options: Any) -> None:
         with transaction.atomic():
-            batch = operations.collect(on=on, now=timezone.now())
+            batch = operations.collect(on=on or timezone.localdate(), now=timezone.now())
             path = folder / f"{batch}.xml"
             try:
                 path.write_bytes(operations.bank_file(batch))
