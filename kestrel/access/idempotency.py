@@ -20,8 +20,10 @@ from kestrel.access.models import IdempotencyKey, Token
 from kestrel.core.problems import problem_for
 from kestrel.core.refusals import Conflict, Refusal, TooLarge
 from kestrel.core.uploads import MB
+from kestrel.events.monitoring import Counter
 
 LONGEST_KEY = 255
+REPLAYS = Counter("idempotent_replays", "Requests that came again, and got the stored answer.")
 
 
 class BadIdempotencyKey(Refusal):
@@ -63,6 +65,7 @@ class IdempotencyMiddleware:
         if stored := IdempotencyKey.objects.filter(token=token, key=key).first():
             if stored.fingerprint != fingerprint:
                 raise KeyReused(f"The Idempotency-Key {key!r} was used for another request.")
+            REPLAYS.add(1)
             return HttpResponse(
                 bytes(stored.body),
                 status=stored.status,

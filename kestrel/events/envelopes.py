@@ -1,6 +1,7 @@
 """A stored event with all that is known about it, and its form as a CloudEvent."""
 
 from datetime import UTC, datetime
+from textwrap import shorten
 from typing import Any
 from uuid import UUID
 
@@ -30,6 +31,15 @@ class Envelope(msgspec.Struct, frozen=True, gc=False):
         """A version 7 UUID of the time and the number, since a restore hands numbers out again."""
         milliseconds = int(self.published_at.timestamp() * 1000)
         return UUID(int=milliseconds << 80 | 7 << 76 | 2 << NUMBER_BITS | self.number)
+
+    @property
+    def gist(self) -> str:
+        """Its data on one line, for people to tell it from the subject's other events."""
+        fields = msgspec.json.decode(self.data).items()
+        told = ", ".join(
+            f"{name} {value}" for name, value in fields if value not in (self.subject, "", None)
+        )
+        return shorten(told, 160, placeholder=" …")
 
     def open(self) -> Event:
         return decode(self.type, self.schema_version, self.data)

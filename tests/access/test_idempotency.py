@@ -31,6 +31,7 @@ def test_the_same_key_and_body_get_the_stored_answer(api):
 
     assert again.json() == first.json()
     assert Customer.objects.count() == 1
+    assert "kestrel_idempotent_replays_total 1.0" in api.client.get("/metrics").text
 
 
 def test_the_same_key_with_another_body_or_route_is_refused(api):

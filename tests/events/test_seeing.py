@@ -12,6 +12,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from kestrel.events import queries, tallies, tasks, tracing
 from kestrel.events.bus import publish
 from kestrel.events.correlation import CorrelationMiddleware
+from tests.events.receiver import receiving
 from tests.events.sample import (
     BellRang,
     DoorOpened,
@@ -23,10 +24,12 @@ from tests.events.sample import (
     ring,
     scrape,
 )
+from tests.support.metering import reading
 from tests.support.staff import staff_client
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 TRACEPARENT = f"00-{TRACE}-00f067aa0ba902b7-01"
+READING = reading("2026-10-06T02:15:00+02:00", 0.42)
 
 
 def request_that_rings(*rings, **headers):
@@ -80,6 +83,19 @@ def test_spans_run_from_the_request_through_every_subscriber(
     assert porter.parent.span_id == opener.context.span_id
 
 
+def test_spans_reach_the_collector_that_the_environment_names(api, installation, database_url):
+    api.post("/readings", READING, headers={"traceparent": TRACEPARENT}, expect=200)
+    with receiving() as collector:
+        installation.env["DATABASE_URL"] = database_url
+        installation.env["OTEL_EXPORTER_OTLP_ENDPOINT"] = collector.url
+        installation.run("events", "drain")
+
+    assert {request.path for request in collector.requests} == {"/v1/traces"}
+    exported = b"".join(request.body for request in collector.requests)
+    assert bytes.fromhex(TRACE) in exported
+    assert b"process billing.booking" in exported
+
+
 def test_a_log_line_is_json_with_the_correlation_id(subscribe, monkeypatch):
     [handler] = [each for each in logging.getLogger().handlers if each.name == "stderr"]
     lines = []
@@ -113,7 +129,11 @@ def test_one_page_shows_causes_effects_and_what_each_subscriber_did(subscribe, s
         (0, "bell.rang", {"notes": "held", "opener": "handled"}),
         (1, "door.opened", {"porter": "pending"}),
     ]
-    assert "cannot hear door a" in page.text
+    assert [step.envelope.gist for step in page.context["steps"][::2]] == ["ring 1", "ring 2"]
+    assert page.text.count("cannot hear door a") == 1, "a held event has not failed itself"
+    failure = f"/admin/events/parkedsubject/{queries.failed_events().get().pk}/change/"
+    assert failure in page.text
+    assert "None: a dead letter" in staff.get(failure).text
     effect = staff.get("/admin/events/storedevent/?q=open-a").context["cl"].result_list[0]
     alone = staff.get(f"/admin/events/storedevent/{effect.pk}/change/").context["steps"]
     assert [step.envelope.type for step in alone] == ["bell.rang", "door.opened"]

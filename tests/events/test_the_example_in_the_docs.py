@@ -11,7 +11,8 @@ from tests.support.processes import ROOT
 
 def test_it_adds_a_subscriber_in_ten_lines(api, subscribe, monkeypatch):
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/bus.md").read_text(), re.DOTALL)[1]
-    monkeypatch.setattr(monitoring, "SOURCES", [])
+    assert ("kestrel_estimates_received_total",) not in scrape(api)
+    monkeypatch.setattr(monitoring, "SOURCES", list(monitoring.SOURCES))
     exec(example, {})
     call_command("migrate", verbosity=0)
 
@@ -19,5 +20,5 @@ def test_it_adds_a_subscriber_in_ten_lines(api, subscribe, monkeypatch):
     api.post("/readings", [estimates, reading("2026-10-06T03:00:00+02:00", 0.3)], expect=200)
     drain()
 
-    assert scrape(api) == {("kestrel_estimates_received_total",): 2}
+    assert scrape(api)["kestrel_estimates_received_total",] == 2
     assert len([line for line in example.splitlines() if line]) <= 10

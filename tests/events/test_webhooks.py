@@ -2,9 +2,10 @@
 
 import json
 import socket
+import ssl
+import subprocess
 from datetime import timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Event, Thread
+from threading import Event
 
 import pytest
 from django.core.management import CommandError
@@ -12,7 +13,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from kestrel.events import queries
 from kestrel.events.models import Delivery, Destination
+from kestrel.events.outbound import webhooks
 from kestrel.events.outbound.addresses import is_public
+from tests.events.receiver import receiving
 from tests.events.sample import (
     DoorOpened,
     commit,
@@ -22,6 +25,7 @@ from tests.events.sample import (
     lag,
     ring,
 )
+from tests.support.brokers import program
 from tests.support.staff import staff_client
 
 pytestmark = pytest.mark.usefixtures("db", "clock", "one_lane")
@@ -29,27 +33,11 @@ pytestmark = pytest.mark.usefixtures("db", "clock", "one_lane")
 HOOK = "outbound.crm"
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.ring = "{door}{ring}".format(**json.loads(self.body)["data"])
-        self.server.requests.append(self)
-        if status := self.server.answer(self):
-            self.send_response_only(status)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-
 @pytest.fixture
 def receiver(settings):
-    """Its `answer` gives the status for a request, or writes to the socket itself."""
     settings.KESTREL_WEBHOOKS_ALLOW_PRIVATE = True
-    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.requests, server.answer = [], lambda request: 204
-        server.url = f"http://127.0.0.1:{server.server_port}/hook?from=kestrel"
-        Thread(target=server.serve_forever, args=[0.01]).start()
+    with receiving() as server:
         yield server
-        server.shutdown()
 
 
 def add_webhook(url):
@@ -57,11 +45,11 @@ def add_webhook(url):
 
 
 def heard(receiver):
-    return [request.ring for request in receiver.requests]
+    return ["{door}{ring}".format(**json.loads(each.body)["data"]) for each in receiver.requests]
 
 
 def test_a_webhook_gets_the_feed_s_cloud_event_signed_with_its_secret(api, receiver):
-    secret = add_webhook(receiver.url)
+    secret = add_webhook(f"{receiver.url}/hook?from=kestrel")
     ring("é1")
     commit(DoorOpened(door="not asked for"))
     deliver()
@@ -117,6 +105,26 @@ def test_a_receiver_that_is_down_costs_no_attempts_and_breaches_no_objective(set
 
     assert (lag(HOOK).pending, lag(HOOK).parked, lag(HOOK).fresh) == (1, 0, True)
     assert "cannot be reached" in lag(HOOK).error
+
+
+@pytest.mark.system
+def test_https_needs_a_certificate_that_is_trusted(settings, tmp_path, monkeypatch, clock):
+    settings.KESTREL_WEBHOOKS_ALLOW_PRIVATE = True
+    pem = tmp_path / "receiver.pem"
+    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), *request.split(), "-keyout", pem, "-out", pem], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(pem)
+    with receiving(tls) as receiver:
+        add_webhook(receiver.url)
+        ring("a1")
+        deliver_with_retries(clock, rounds=1)
+        assert "certificate verify failed" in lag(HOOK).error
+
+        monkeypatch.setattr(webhooks, "_tls", lambda: ssl.create_default_context(cafile=pem))
+        deliver()
+
+    assert heard(receiver) == ["a1"]
 
 
 def test_a_redirect_is_not_followed(receiver):

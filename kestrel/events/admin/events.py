@@ -28,7 +28,7 @@ class LatestOnly(Paginator[Any]):
 
 @admin.register(StoredEvent)
 class EventAdmin(ReadOnlyAdmin[StoredEvent]):
-    list_display = ["published_at", "type", "subject", "correlation"]
+    list_display = ["published_at", "type", "subject", "contents", "correlation"]
     search_fields = ["subject"]
     search_help_text = "A subject (such as an EAN), a correlation id or an event id."
     sortable_by = ()
@@ -40,6 +40,9 @@ class EventAdmin(ReadOnlyAdmin[StoredEvent]):
     ) -> tuple[QuerySet[StoredEvent], bool]:
         text = search_term.strip()
         return (queryset & queries.find_events(text) if text else queryset), False
+
+    def contents(self, row: StoredEvent) -> str:
+        return row.envelope.gist
 
     def correlation(self, row: StoredEvent) -> str:
         url = reverse("admin:events_timeline", args=[row.correlation_id])

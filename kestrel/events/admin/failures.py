@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
+from django.utils.formats import localize
 from django.utils.html import format_html
 
 from kestrel.core.modeladmin import ReadOnlyAdmin, button, link_to
@@ -47,9 +48,9 @@ class FailedEventAdmin(ReadOnlyAdmin[ParkedSubject]):
     def subscriber(self, row: ParkedSubject) -> str:
         return row.lane.subscription.name
 
-    @admin.display(ordering="retry_at", empty_value="None: a dead letter")
-    def next_attempt(self, row: ParkedSubject) -> object:
-        return row.retry_at
+    @admin.display(ordering="retry_at")
+    def next_attempt(self, row: ParkedSubject) -> str:
+        return localize(timezone.localtime(row.retry_at)) if row.retry_at else "None: a dead letter"
 
     def failed_event(self, row: ParkedSubject) -> str:
         return link_to(row.event)

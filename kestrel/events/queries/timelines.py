@@ -22,8 +22,11 @@ SELECT e.id, s.name,
             WHEN p.id IS NOT NULL THEN 'dead'
             WHEN skip.id IS NOT NULL THEN 'skipped'
             WHEN receipt.handled_at IS NOT NULL THEN 'handled' END,
-       coalesce(p.failed_at, skip.skipped_at, receipt.handled_at),
-       coalesce(p.error, skip.skipped_by || ': ' || skip.reason, '')
+       CASE WHEN p.event_id <> e.id THEN NULL
+            ELSE coalesce(p.failed_at, skip.skipped_at, receipt.handled_at) END,
+       CASE WHEN p.event_id <> e.id THEN 'behind an earlier event of this subject'
+            ELSE coalesce(p.error, skip.skipped_by || ': ' || skip.reason, '') END,
+       CASE WHEN p.error <> '' THEN p.id END
 FROM events_storedevent e
 JOIN events_subscription s ON e.type = ANY (s.types) AND e.id >= s.backfilled_from
 LEFT JOIN events_delivery d ON d.event_id = e.id AND d.lane_id = ANY (s.lane_ids)
@@ -46,6 +49,8 @@ class Fate:
     state: str
     at: datetime | None
     note: str
+    failure_id: int | None
+    """The failed event that it is, or waits behind."""
 
 
 @dataclass(frozen=True)
@@ -84,9 +89,9 @@ def timeline(events: QuerySet[StoredEvent]) -> list[Step]:
 
 def _arranged(found: dict[int, Envelope]) -> list[Step]:
     fates = defaultdict(list)
-    for number, subscriber, state, at, note in sql.run(FATES, numbers=list(found)):
+    for number, subscriber, state, *details in sql.run(FATES, numbers=list(found)):
         if state:
-            fates[number].append(Fate(subscriber, state, at, note))
+            fates[number].append(Fate(subscriber, state, *details))
     effects = defaultdict(list)
     for number in sorted(found):
         cause = found[number].causation_id

@@ -50,11 +50,11 @@ class Command(KestrelCommand):
             event, indent = step.envelope, "    " * step.depth
             self.stdout.write(
                 f"{indent}{_time(event.published_at)} {event.type} {event.subject}"
-                f" (correlation id {event.correlation_id})"
+                f" (correlation id {event.correlation_id})\n{indent}  {event.gist}"
             )
             for fate in step.fates:
-                line = f"{indent}  - {fate.subscriber}: {fate.state} {_time(fate.at)} {fate.note}"
-                self.stdout.write(line.rstrip())
+                words = " ".join(filter(None, [fate.state, _time(fate.at), fate.note]))
+                self.stdout.write(f"{indent}  - {fate.subscriber}: {words}")
 
     def dead(self, *, tracebacks: bool, **options: Any) -> None:
         options["all"] = True
