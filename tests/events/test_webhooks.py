@@ -9,6 +9,7 @@ from threading import Event
 
 import pytest
 from django.core.management import CommandError
+from django.db import transaction
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from kestrel.events import queries
@@ -26,6 +27,7 @@ from tests.events.sample import (
     ring,
 )
 from tests.support.brokers import program
+from tests.support.database import in_thread
 from tests.support.staff import staff_client
 
 pytestmark = pytest.mark.usefixtures("db", "clock", "one_lane")
@@ -208,6 +210,16 @@ def test_only_addresses_on_the_internet_count_as_public():
 def test_what_is_no_webhook_s_url_is_refused(url):
     with pytest.raises(CommandError, match="not a webhook's URL"):
         add_webhook(url)
+
+
+def test_adding_a_webhook_does_not_wait_for_a_long_import(receiver):
+    with transaction.atomic():
+        ring("a1")
+        in_thread(lambda: add_webhook(receiver.url)).result(30)
+    ring("a2")
+    deliver()
+
+    assert heard(receiver) == ["a2"]
 
 
 def test_an_unknown_type_or_a_taken_name_is_refused(receiver):

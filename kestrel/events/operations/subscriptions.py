@@ -55,8 +55,12 @@ def register_subscribers(*, now: datetime, drop_types: bool = False) -> None:
 def subscribe(
     name: str, types: Iterable[str], *, outside: bool, paused_at: datetime | None = None
 ) -> Subscription:
-    """Waits for open publishers, so that each event is either before `began_after` or delivered."""
-    _wait_for_publishers()
+    """Waits for open publishers, so that each event is either before `began_after` or delivered.
+
+    Only a backfill needs that, so adding a webhook during a long import holds up no upload.
+    """
+    if not outside:
+        _wait_for_publishers()
     last = StoredEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     row = Subscription.objects.create(
         name=name,
