@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import Model, Q, QuerySet, Value
-from django.db.models.functions import Concat, Replace
+from django.db.models import Func, Model, Q, QuerySet, TextField, Value
+from django.db.models.functions import Replace
 
 from apps.billing.models import Invoice
 from apps.contracts.models import Connection, Contract, Customer, Mandate
@@ -14,10 +14,14 @@ from apps.metering.models import Point
 MOST_FOUND = 25
 LONGEST_SEARCH = 200
 
-ADDRESS = Concat(
-    Value(" "), "street", Value(" "), "number", Value(" "),
-    Replace("postcode", Value(" ")), Value(" "), "city", Value(" "),
+# With a space round every part, so that a house number can be matched whole.
+ADDRESS = Func(
+    Value(" "), Value(""), "street", "number", Replace("postcode", Value(" ")), "city", Value(""),
+    function="concat_ws", output_field=TextField(),
 )  # fmt: skip
+
+LOOKALIKES = ["aáàâäãå", "cçćč", "eéèêë", "gğ", "iíìîï", "nñń", "oóòôöõø", "sşśš", "uúùûü", "zźżž"]
+ANY_ACCENT = {letter: f"[{same}{same.upper()}]" for same in LOOKALIKES for letter in same}
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ def search(text: str, *, user: User | AnonymousUser) -> list[Found]:
         *mandates.values_list("customer", flat=True),
         *(invoice.customer_id for invoice in invoices),
     ]
-    named = Q(*(Q(name__icontains=word) for word in text.split())) | Q(email__icontains=text)
+    named = Q(*map(_named, text.split())) | Q(email__icontains=text)
     keyed = Q(pk__in=[text, code, *owners]) | Q(iban=code)
     customers = Customer.objects.alias(line=ADDRESS).filter(named | keyed | _at_address(text))
     lists: dict[type[Model], list[Model]] = {
@@ -80,6 +84,11 @@ def _connections(text: str, code: str) -> QuerySet[Connection]:
     if re.fullmatch(r"[0-9]{6,17}", code):
         return Connection.objects.filter(ean__contains=code).order_by("ean")
     return Connection.objects.alias(line=ADDRESS).filter(_at_address(text)).order_by("ean")
+
+
+def _named(word: str) -> Q:
+    """Staff hear a name on the phone, without its accents."""
+    return Q(name__iregex="".join(ANY_ACCENT.get(x, re.escape(x)) for x in word.lower()))
 
 
 def _at_address(text: str) -> Q:

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from kestrel.access.roles import ROLES
+from kestrel.backoffice.menu import SECTIONS
 from tests.support.billing import bill, send_days
 from tests.support.bus import drain
 from tests.support.contracts import add_household, ean_of
@@ -114,3 +115,28 @@ def test_every_link_that_staff_are_offered_opens_and_names_stay_text(billed, rol
                 waiting.append(link)
 
     assert len(seen) > 10
+
+
+def test_the_admin_is_english_in_a_dutch_browser_and_runs_no_inline_script(billed, staff):
+    page = staff.get(CUSTOMERS, headers={"Accept-Language": "nl"})
+
+    assert "Add customer" in page.text
+    assert "3 Oct 2026, 00:00" in page.text
+    assert "default-src 'self';" in page["Content-Security-Policy"]
+    assert "script-src" not in page["Content-Security-Policy"]
+
+
+def test_the_menu_has_every_list_once(staff):
+    [menu] = re.findall(r'<nav id="menu".*?</nav>', staff.get("/admin/").text, re.DOTALL)
+
+    assert sorted(re.findall(r'href="/admin/(\w+)/(\w+)/"', menu)) == sorted(
+        (model._meta.app_label, model._meta.model_name) for model in admin.site._registry
+    )
+    assert re.findall("<summary>(.*)</summary>", menu) == list(SECTIONS)
+
+
+def test_a_page_of_another_role_says_so(db, clock):
+    page = staff_client("Operations").get(CUSTOMERS)
+
+    assert page.status_code == 403
+    assert "Not for your role" in page.text

@@ -14,6 +14,7 @@ def customers_found(client, text):
 def test_one_box_finds_a_customer_by_anything(billed, staff):
     for text in [
         "sample zoë",
+        "ZOE",
         "C1@example.com",
         "c-1",
         "Kerkstraat 12",
@@ -32,7 +33,7 @@ def test_a_house_number_matches_whole(billed, staff):
     assert customers_found(staff, "Kerkstraat 1") == ["C-2"]
 
 
-@pytest.mark.parametrize("text", ["%", "_", ",", "'; --", "\0x\0x", "x" * 5000])
+@pytest.mark.parametrize("text", ["%", "_", ",", ".*", "[a", "\\", "'; --", "\0x\0x", "x" * 5000])
 def test_odd_text_finds_nothing(billed, staff, text):
     assert "Nothing matches" in staff.get("/admin/search/", {"q": text}).text
 

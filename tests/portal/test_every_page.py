@@ -3,6 +3,7 @@
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.views.defaults import server_error
 
 from tests.portal.world import add_world, customer_paths, private_paths
 from tests.support.billing import bill, invoices
@@ -104,3 +105,8 @@ def test_staff_who_may_not_see_invoices_do_not_get_in(api):
 
     assert metering.get("/view-as/C-1/").status_code == 403
     assert metering.get("/").status_code == 302
+
+
+def test_a_failure_gets_a_page_that_needs_no_database(db, rf, django_assert_num_queries):
+    with django_assert_num_queries(0):
+        assert "Something went wrong on our side" in server_error(rf.get("/")).text

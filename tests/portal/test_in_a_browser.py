@@ -140,6 +140,40 @@ def test_a_customer_changes_the_instalment_and_the_bank_account_and_enters_a_rea
     submit(page, {"IBAN": "NL02ABNA0123456789", "password": PASSWORD}, then="NL02 ABNA 0123")
 
 
+def test_a_customer_changes_the_password_and_the_language(api, page):
+    add_household(api)
+    log_in(page)
+
+    follow(page, "Account", "Change your password")
+    submit(page, {"current": PASSWORD, "New password": "another sample"}, then="is saved")
+    follow(page, "Preferences")
+    page.get_by_label("Language").select_option("nl")
+    submit(page, {}, then="zijn opgeslagen")
+    page.get_by_role("button", name="Uitloggen").click()
+    page.locator("[name=username]").fill("c1@example.com")
+    page.locator("[name=password]").fill("another sample")
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("heading", name="Hallo")).to_be_visible()
+
+
+def test_a_customer_looks_at_prices_and_invoices_and_calls_off_a_move(api, page):
+    add_world(api)
+    log_in(page)
+
+    follow(page, "Prices today and tomorrow")
+    expect(page.locator(".bar")).to_have_count(96)
+    follow(page, "Invoices", "Statement")
+    page.get_by_role("link", name="INV-").first.click()
+    expect(page.get_by_role("heading", name="How it adds up")).to_be_visible()
+    follow(page, "Home", "See how far it is", "Cancel the move")
+    page.locator("main [type=submit]").click()
+    page.wait_for_url(re.compile(r"/moves/[^/]+/$"))
+    drain()
+
+    expect(page.locator(".tag", has_text="Canceled")).to_be_visible()
+
+
 def test_a_customer_moves_house_follows_it_and_gets_the_final_invoice(api, page):
     add_supplier(api)
     add_household(api, from_="2026-09-20")

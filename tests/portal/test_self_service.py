@@ -41,6 +41,15 @@ def test_taking_the_advised_instalment_puts_the_year_on_track(api, client):
     assert api.get("/contracts/CT-1").json()["instalment"] == advised
 
 
+def test_with_nothing_due_the_next_payment_is_the_coming_instalment(api):
+    add_household(api, instalment="40.00", from_="2026-10-01")
+
+    home = logged_in().get("/")
+
+    assert figure(home, "Next payment") == "€40.00"
+    assert "instalment, invoiced from 1 October 2026" in text_of(home)
+
+
 def test_the_next_instalment_is_invoiced_at_the_customers_amount(api, client):
     add_supplier(api)
     send(client, f"/account/instalment/{EAN}/", amount="55")
