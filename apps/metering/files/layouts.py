@@ -61,6 +61,7 @@ OWN_REGISTERS = RegisterLayout(
     needs=headed("read_at"),
     needs_one_of=REGISTERS,
     may_have=headed("ean|EAN code", "meter", "multiplier", "digits"),
+    identifiers=["meter"],
 )
 
 OWN_LAYOUTS: list[IntervalLayout | RegisterLayout] = [OWN_INTERVALS, OWN_REGISTERS]

@@ -20,6 +20,7 @@ CONNECTIONS = Layout(
         *["status", "capacity", "off_peak_from", "residential", "grid_operator"],
         *["grid_fee_per_day", "correction_factor", "expected_yearly_use", "expected_yearly_export"],
     ),
+    identifiers=["number"],
 )
 
 CONTRACTS = Layout(
@@ -29,12 +30,14 @@ CONTRACTS = Layout(
         *["to", "invoicing", "instalment", "fixed_until", "signed_on"],
         *["taken_over_on", "settled_until", "instalments_invoiced", "instalments_count"],
     ),
+    identifiers=["contract", "customer", "product"],
 )
 
 OPEN_ITEMS = Layout(
     name="open items",
     needs=headed("customer|customer id", "reference", "amount", "due_on"),
     may_have=headed("issued_on"),
+    identifiers=["customer", "reference"],
 )
 
 LOSSES = Layout(

@@ -1,6 +1,6 @@
 """Recognising a table by its header, wherever that is on the sheet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -31,6 +31,8 @@ class Layout:
     may_have: Mapping[str, str] = field(default_factory=dict)
     # Whether its maker is known to write 01/02/2026 for the first of February.
     day_first: bool = False
+    # Columns that say nothing of how the file writes numbers, though they may hold "2026.001".
+    identifiers: Collection[str] = ()
 
     @cached_property
     def headings(self) -> dict[str, str]:
@@ -100,7 +102,14 @@ def _recognise(sheet: Sheet, layouts: Sequence[AnyLayout]) -> tuple[AnyLayout, T
                 columns = [layout.headings.get(heading) for heading in header]
                 if twice := next((c for c in columns if c and columns.count(c) > 1), None):
                     raise UnknownLayout(f"Row {number} has two columns for {twice}. Remove one.")
-                return layout, Table(sheet, number, cells, columns, day_first=layout.day_first)
+                return layout, Table(
+                    sheet,
+                    number,
+                    cells,
+                    columns,
+                    day_first=layout.day_first,
+                    identifiers=layout.identifiers,
+                )
     return None
 
 

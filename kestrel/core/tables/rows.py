@@ -1,7 +1,7 @@
 """A recognised table and its rows."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache, lru_cache, partial
@@ -40,9 +40,11 @@ class Table:
         columns: Sequence[str | None],
         *,
         day_first: bool,
+        identifiers: Collection[str],
     ) -> None:
         self.sheet, self.header_row, self.header = sheet, header_row, header
         self.positions = {column: n for n, column in enumerate(columns) if column}
+        self._telling = [n for column, n in self.positions.items() if column not in identifiers]
         self.width = max(n for n, heading in enumerate(header, 1) if str(heading).strip())
         self.unknown_columns = [
             shown(heading)
@@ -87,7 +89,7 @@ class Table:
         )
 
     def _cells(self) -> Iterator[Cell]:
-        return (row.cells[n] for row in self for n in self.positions.values() if n < len(row.cells))
+        return (row.cells[n] for row in self for n in self._telling if n < len(row.cells))
 
 
 class Row:

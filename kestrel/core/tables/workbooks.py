@@ -21,6 +21,7 @@ from kestrel.core.uploads import MB, FileTooLarge, Upload
 from kestrel.core.xml import BadXml, scan_xml
 
 MOST_CELLS = 10_000_000
+SHEET_PART = re.compile(r"\.xml$|worksheets[/\\][^/]+$", re.IGNORECASE)
 DAMAGE = (zipfile.BadZipFile, zlib.error, BadXml, CalamineError, EOFError, OSError)
 
 
@@ -46,7 +47,15 @@ def workbook_sheets(upload: Upload) -> list[Sheet]:
 
 
 def _rows(sheet: CalamineSheet) -> Rows:
-    return enumerate(sheet.iter_rows(), 1)
+    number = 0
+    try:
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            yield number, cells
+    except OverflowError:
+        raise UnreadableFile(
+            f"Row {number + 1} of sheet {sheet.name!r} has a number that is formatted as a time, "
+            "and is too large for one."
+        ) from None
 
 
 def _measure(upload: Upload) -> None:
@@ -61,7 +70,7 @@ def _measure(upload: Upload) -> None:
             raise zipfile.BadZipFile(f"{damaged} is damaged")
         cells = 0
         for name in archive.namelist():
-            if name.lower().endswith(".xml"):
+            if SHEET_PART.search(name):
                 extent = _Extent()
                 with archive.open(name) as part:
                     scan_xml(part, extent.visit)

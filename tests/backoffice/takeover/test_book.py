@@ -160,3 +160,19 @@ def test_staff_check_a_book_and_then_take_it_over(api):
     assert "Taken over." in press()
     assert "open_amount: 80.00" in staff.get(page).text
     assert "C-1 exists already" in press()
+
+
+def test_an_invoice_number_with_a_point_does_not_make_thousands_into_decimals(api):
+    items = ["customer;reference;amount;due_on", "C-1;2026.001;1.080;2026-09-15"]
+
+    [error] = take_over(api, BOOK | {"items": items}, expect=422)["errors"]
+
+    assert (error["row"], error["code"]) == (2, "ambiguous")
+
+
+def test_an_error_names_the_column_as_the_table_does(api):
+    customers = ["customer,name", "?,A. Example"]
+
+    [error] = take_over(api, {"customers": customers}, expect=422)["errors"]
+
+    assert error["detail"].startswith("customer: ")

@@ -97,3 +97,13 @@ def test_a_stray_cell_in_the_far_corner_does_not_fill_memory():
 
     with pytest.raises(Refusal, match="span more than 10,000,000 cells"):
         read(file.getvalue())
+
+
+def test_a_number_too_large_for_its_time_format_is_refused_with_its_row():
+    book, file = openpyxl.load_workbook(io.BytesIO(workbook(Data=ROWS))), io.BytesIO()
+    book.active["B3"] = 2**31
+    book.active["B3"].number_format = "[h]:mm"
+    book.save(file)
+
+    with pytest.raises(Refusal, match="Row 3 of sheet 'Data' has a number that is formatted"):
+        read(file.getvalue())
