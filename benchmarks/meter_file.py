@@ -42,24 +42,17 @@ def write_file(path: Path, rows: int) -> None:
 
 
 def measure(rows: int) -> tuple[float, int]:
-    """Seconds, less the start-up that a one-row file takes too, and megabytes."""
+    """Seconds and megabytes, start-up included."""
     with database() as url, tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "meters.csv"
-
-        def run(count: int, *options: str) -> tuple[float, str]:
-            write_file(path, count)
-            command = [sys.executable, "-c", MEASURED, "import", path, *options]
-            began = time.perf_counter()
-            said = subprocess.check_output(
-                command, env=os.environ | {"DATABASE_URL": url}, text=True
-            )
-            return time.perf_counter() - began, said
-
-        start_up, _ = run(1, "--dry-run")
-        seconds, said = run(rows)
+        write_file(path, rows)
+        command = [sys.executable, "-c", MEASURED, "import", path]
+        began = time.perf_counter()
+        said = subprocess.check_output(command, env=os.environ | {"DATABASE_URL": url}, text=True)
+        seconds = time.perf_counter() - began
     if f" {rows:,} accepted" not in said:
         sys.exit(f"Not every row was stored:\n{said}")
-    return seconds - start_up, int(said.split()[-1]) // 1024
+    return seconds, int(said.split()[-1]) // 1024
 
 
 def main() -> None:
