@@ -5,6 +5,7 @@ import pytest
 
 from apps.billing import operations, queries
 from tests.support.billing import amounts, bill, invoices, send_total
+from tests.support.bus import drain
 from tests.support.contracts import add_household
 
 SOLAR = {"prices": [{"from": "2023-01-01", "rate": "0.25", "perDay": "0.20", "feedIn": "0.05"}]}
@@ -68,3 +69,14 @@ def test_a_contract_is_taken_over_once_and_within_its_days(api):
     take_over("2025-04-01", "2025-10-01")
     with pytest.raises(operations.CannotTakeOver, match="already"):
         take_over("2025-04-01", "2025-10-01")
+
+
+def test_an_end_before_the_year_that_was_taken_over_is_held_with_that_reason(api):
+    add_household(api, from_="2025-08-01")
+    send_total(api, "2026-07-01", "2026-08-01", 100)
+    take_over("2026-08-01", "2026-10-01")
+
+    api.post("/contracts/CT-1/end", {"on": "2026-08-01", "reason": "Switch"}, expect=200)
+    drain()
+
+    assert [hold.code for hold in queries.holds()] == ["ended_before_takeover"]
