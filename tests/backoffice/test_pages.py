@@ -59,7 +59,7 @@ def test_a_customers_page_has_their_usage_invoices_balance_and_timeline(billed, 
 
     assert "Usage up to 3 Oct 2026, 00:00" in page
     assert f"Balance € {balance}" in page
-    assert "INV-0000001 Settlement 1 Sep 2026 – 30 Sep 2026" in page  # noqa: RUF001
+    assert "INV-0000001 Settlement September 2026" in page
     assert "CT-1 starts: Sample single at Kerkstraat 12" in page
     assert 'class="chart' in staff.get(f"{CUSTOMERS}C-1/change/").text
     assert "Billing of CT-2 is held" in words_on(staff, f"{CUSTOMERS}C-2/change/")
