@@ -2,6 +2,7 @@ import uuid
 from collections.abc import Collection
 from datetime import date
 
+from dateutil.relativedelta import relativedelta
 from django.contrib.postgres.constraints import ExclusionConstraint
 from django.contrib.postgres.fields import DateRangeField, RangeOperators
 from django.db import models
@@ -99,6 +100,10 @@ class Contract(models.Model):
     @property
     def kept_from(self) -> date:
         return self.taken_over_on or self.starts_on
+
+    def anniversary_by(self, day: date) -> date:
+        """The start of the settlement year that this day lies in."""
+        return self.starts_on + relativedelta(years=relativedelta(day, self.starts_on).years)
 
     def supplies_on(self, day: date) -> bool:
         return self.starts_on <= day and (self.ends_on is None or day < self.ends_on)

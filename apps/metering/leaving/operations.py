@@ -1,7 +1,6 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from dateutil.relativedelta import relativedelta
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -13,7 +12,7 @@ from apps.metering.leaving.events import FinalReadingRecorded
 from apps.metering.leaving.models import FinalReading
 from apps.metering.operations import estimate_gaps
 from apps.metering.queries import Direction, read_usage, registers_near
-from kestrel.core.periods import DAY, Period, add_months, midnight
+from kestrel.core.periods import DAY, Period, midnight
 from kestrel.events.bus import publish
 from kestrel.events.sagas.definitions import NotYet
 
@@ -96,6 +95,5 @@ def _record(ending: Ending, *, now: datetime) -> FinalReading:
 def _last_year(contract: Contract, ending: Ending) -> Period:
     """Without its days before a takeover, which are never guessed at."""
     last_day = ending.ends_on - DAY
-    whole_years = relativedelta(last_day, contract.starts_on).years
-    anniversary = add_months(contract.starts_on, 12 * whole_years)
-    return Period(max(anniversary, min(contract.kept_from, last_day)), ending.ends_on)
+    start = max(contract.anniversary_by(last_day), min(contract.kept_from, last_day))
+    return Period(start, ending.ends_on)

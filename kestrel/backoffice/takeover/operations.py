@@ -64,6 +64,12 @@ def _run(uploads: Sequence[Upload], outcome: Outcome, now: datetime) -> None:
     for upload in with_readings:
         _store_readings(upload, outcome, now)
     apply(*steps.after_readings())
+    if lacking := outcome.lacking_readings:
+        more = f" and {len(lacking) - 20:,} more" if len(lacking) > 20 else ""
+        outcome.warnings.append(
+            "Readings from the settlement year's start up to the takeover are missing, which holds "
+            f"the next settlement of: {', '.join(lacking[:20])}{more}."
+        )
     if not outcome.errors:
         apply(Step(CONTROL_TOTALS, lambda row: _compare(row, outcome), lambda _: None))
 

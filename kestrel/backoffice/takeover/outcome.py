@@ -43,6 +43,7 @@ class Outcome:
     stored: bool = False
     errors: list[RowError] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    lacking_readings: list[str] = field(default_factory=list)  # contract ids
     _sums: dict[str, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
 
     @property

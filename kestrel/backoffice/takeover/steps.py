@@ -1,6 +1,6 @@
 """What each table does, many rows at a time, through the operations of the app that owns them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -12,11 +12,14 @@ from django.utils import timezone
 from apps.billing import operations as billing
 from apps.billing.collection import operations as collection
 from apps.contracts import operations as contracts
+from apps.contracts.models import Contract
 from apps.contracts.queries import NoSuchContract
 from apps.contracts.queries import contracts as signed_contracts
 from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn
+from apps.metering import queries as metering
 from kestrel.backoffice.takeover import layouts, rows
 from kestrel.backoffice.takeover.outcome import Outcome
+from kestrel.core.periods import midnight
 from kestrel.core.tables import Layout, Row
 
 Gain = tuple[ContractIn, billing.TakenOverYear | None]
@@ -70,9 +73,10 @@ class Steps:
 
     def _add_contracts(self, gains: Sequence[Gain]) -> None:
         forms, years = [form for form, _ in gains], [year for _, year in gains if year]
-        contracts.add_contracts(forms, now=self.now)
+        signed = {each.pk: each for each in contracts.add_contracts(forms, now=self.now)}
         billing.take_over_years(years)
         contracts.note_taken_over({year.contract_id: year.taken_over_on for year in years})
+        self.outcome.lacking_readings += _lacking_readings(signed, years, today=self.today)
         self.outcome.count(
             contracts=len(forms),
             monthly_instalments=sum(form.instalment or 0 for form in forms),
@@ -83,6 +87,21 @@ class Steps:
     def _add_open_items(self, items: Sequence[collection.TakenOverItem]) -> None:
         collection.take_over_items(items, today=self.today)
         self.outcome.count(open_items=len(items), open_amount=sum(item.amount for item in items))
+
+
+def _lacking_readings(
+    signed: Mapping[str, Contract], years: Sequence[billing.TakenOverYear], *, today: date
+) -> Iterator[str]:
+    """The contracts whose readings do not reach from their year's start to the takeover."""
+    extents = metering.extents([signed[year.contract_id].connection_id for year in years])
+    for year in years:
+        contract = signed[year.contract_id]
+        start = contract.anniversary_by(year.settled_until)
+        end = min(year.taken_over_on, contract.ends_on or today, today)
+        extent = extents.get((contract.connection_id, metering.Direction.IMPORT))
+        covered = extent and extent.starts_at <= midnight(start) and midnight(end) <= extent.ends_at
+        if start < end and not covered:
+            yield contract.pk
 
 
 def _contract_of(loss: rows.Loss) -> str:

@@ -74,7 +74,8 @@ def test_a_monthly_contract_keeps_its_surplus_and_no_earlier_month_is_invoiced_a
 def test_the_days_before_a_takeover_wait_for_their_readings_and_are_never_guessed(api, clock):
     contract = f"CT-1,C-1,{EAN},single,2024-01-01,monthly,,2026-10-01,2026-10-01,"
     tables = {name: BOOK[name] for name in ("customers", "connections")}
-    take_over(api, tables | {"contracts": [f"{CONTRACTS},{YEAR}", contract]})
+    answer = take_over(api, tables | {"contracts": [f"{CONTRACTS},{YEAR}", contract]})
+    assert [warning.endswith("of: CT-1.") for warning in answer["warnings"]] == [True]
     clock.set("2026-11-20T12:00+01:00")
 
     sum(estimate_due_gaps(now=timezone.now()))
