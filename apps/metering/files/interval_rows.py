@@ -1,7 +1,7 @@
 """What one row of an interval layout says."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from msgspec import Struct
 
@@ -43,6 +43,7 @@ class Interval(Struct, frozen=True, gc=False):
     length: timedelta | None
     estimated: bool
     units: int  # Wh or litres
+    is_bare_date: bool
 
 
 class IntervalReader:
@@ -62,6 +63,7 @@ class IntervalReader:
         moment = row.moment(self.stamp, self.stamp_time)
         length = _length(row, moment) if self.has_both_ends else None
         length = length or row.choice("resolution", RESOLUTIONS)
+        is_bare_date = moment.time() == time.min and not row.shows_time(self.stamp)
         quality = row.choice("quality", self.layout.qualities)
         for columns, commodity, direction in self.volumes:
             commodity = commodity or row.choice("unit", {"kwh": ELECTRICITY, "m3": GAS})
@@ -72,8 +74,9 @@ class IntervalReader:
                 raise BadRow("it has a value for one rate and none for the other.")
             direction = direction or row.choice("direction", self.layout.directions)
             units = _units(row, filled, UNITS[commodity])
+            estimated = quality == ESTIMATED
             yield Interval(
-                moment, row.number, commodity, direction, length, quality == ESTIMATED, units
+                moment, row.number, commodity, direction, length, estimated, units, is_bare_date
             )
 
 

@@ -39,7 +39,7 @@ class RunMaker:
 
     def runs(self, ean: str, intervals: list[Interval]) -> Iterator[Run]:
         timed = self._timed(intervals)
-        step = self._step(ean, [at for at, each in timed if not each.length], intervals[0].row)
+        step = self._step(ean, [pair for pair in timed if not pair[1].length], intervals[0].row)
         alike: dict[tuple[timedelta, bool], Timed] = defaultdict(list)
         for at, each in timed:
             length = each.length or step
@@ -69,8 +69,13 @@ class RunMaker:
                 timed.append((at, each))
         return sorted(timed, key=lambda pair: pair[0])
 
-    def _step(self, ean: str, stamps: list[datetime], row: int) -> timedelta:
+    def _step(self, ean: str, timed: Timed, row: int) -> timedelta:
         """Hours that were taken for quarters would have their gaps estimated, and billed."""
+        if timed and all(each.is_bare_date for _, each in timed):
+            detail = "Rows with a date and no time are taken to cover that day."
+            self.report.warn(row, "resolution_assumed", detail)
+            return DAY
+        stamps = [at for at, _ in timed]
         gaps = Counter(b - a for a, b in pairwise(stamps) if a != b)
         step = self.layout.step
         if not gaps or (min(gaps) == step) or gaps.most_common(1)[0][0] == step:

@@ -132,6 +132,9 @@ class Row:
         day = self.day(column)
         return self._read(time_column, lambda time: self.table.read_moment(f"{day} {time}"))
 
+    def shows_time(self, column: str) -> bool:
+        return ":" in str(self._cell(column))
+
     def day(self, column: str) -> date:
         moment = self.moment(column)
         return timezone.localdate(moment) if moment.tzinfo else moment.date()

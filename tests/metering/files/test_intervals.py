@@ -110,6 +110,16 @@ def test_the_spacing_of_the_rows_gives_their_length_and_the_answer_says_so(api, 
     assert "resolution_assumed" in codes(outcome["warnings"])
 
 
+def test_a_date_without_a_time_is_a_day_even_when_a_meter_has_only_that_row(api):
+    quarters = [f"{ean_of(2)},{DAY},0.1", f"{ean_of(2)},{DAY} 00:15,0.2"]
+
+    outcome = send(api, f"{EAN},{DAY},9.6", *quarters)
+
+    assert outcome["accepted"] == 96 + 2
+    assert stored(DAY).values.sum() == 9600
+    assert "resolution_assumed" in codes(outcome["warnings"])
+
+
 def test_a_resolution_column_overrules_the_spacing(api):
     rows = [f"{EAN},{DAY} {hour}:00,0.4,PT15M" for hour in range(4)]
 
