@@ -47,7 +47,7 @@ def test_the_audit_finds_a_wrong_summary_and_a_rebuild_mends_it(api):
         for day in ("2026-10-01", "2026-10-03")
     ]
 
-    call_command("events", "rebuild", "portal.summaries")
+    call_command("events", "replay", "portal.summaries", "--rebuild")
     assert summaries() == right
 
 

@@ -90,11 +90,13 @@ def test_the_cost_is_the_previews_and_the_bars_add_up_to_it(api, client):
 
     page = show(client, "month", "2026-09-01", unit="eur")
 
-    cost, fixed = document(page).xpath("//dt[.='Cost']/../dd/text()")
+    cost, fixed = document(page).xpath("//dt[.='Cost']/../dd")
     bars = sum(Decimal(row[4].lstrip("€")) for row in table(page))
-    assert cost == f"€{total}"
+    assert cost.text == f"€{total}"
     assert abs(
-        bars + Decimal(fixed.split()[-1].replace("€", "").replace("\N{MINUS SIGN}", "-")) - total
+        bars
+        + Decimal(fixed.text_content().split()[-1].replace("€", "").replace("\N{MINUS SIGN}", "-"))
+        - total
     ) <= Decimal("0.15")
 
 
