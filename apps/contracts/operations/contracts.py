@@ -104,8 +104,9 @@ def insert_contracts(contracts: Sequence[Contract]) -> None:
 
 
 def check_connected(connection: Connection) -> None:
+    """The refusal may travel over the bus, so it names no street."""
     if not connection.is_connected:
-        raise NotConnected(f"{connection} is not connected.")
+        raise NotConnected(f"The address with EAN {connection.ean} is not connected.")
 
 
 def add_agreed_endings(contracts: Sequence[Contract], *, now: datetime) -> None:
