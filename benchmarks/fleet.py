@@ -1,8 +1,8 @@
 """Households under contract whose meters upload over HTTP, a thousand to a request.
 
 One in five charges a car. Its peaks make the anomaly check compare each day with the four weeks
-before, so it starts with that history. A reading follows from its meter and day, which lets
-`verify` work out apart from Kestrel what has to be there.
+before, so it starts with that history; the others have one day. A reading follows from its meter
+and day, which lets `verify` work out apart from Kestrel what has to be there.
 """
 
 import sys
@@ -80,8 +80,9 @@ class Fleet:
         for group in self.groups:
             self._sign_up(group.eans)
         for day in HISTORY:
+            meters = EVERYONE if day + DAY == FIRST_DAY else WITH_A_CAR
             for group in self.groups:
-                client.post("/readings", group.upload(day, meters=WITH_A_CAR))
+                client.post("/readings", group.upload(day, meters=meters))
             client.settle()
 
     def uploads(self, day: date, quarters: range = WHOLE_DAY) -> list[bytes]:

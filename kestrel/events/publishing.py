@@ -14,14 +14,14 @@ APPEND = """
 WITH event AS (
     INSERT INTO events_storedevent (type, schema_version, subject, data, published_at,
                                     correlation_id, causation_id, traceparent)
-    SELECT (%(types)b::text[])[kind], (%(versions)b::int[])[kind], subject, data, %(now)s,
-           coalesce(correlation_id, (%(correlation_ids)b::text[])[1]),
-           CASE WHEN correlation_id IS NULL THEN (%(causation_ids)b::uuid[])[1]
+    SELECT (%(types)s::text[])[kind], (%(versions)s::int[])[kind], subject, data, %(now)s,
+           coalesce(correlation_id, (%(correlation_ids)s::text[])[1]),
+           CASE WHEN correlation_id IS NULL THEN (%(causation_ids)s::uuid[])[1]
                 ELSE causation_id END,
-           CASE WHEN correlation_id IS NULL THEN (%(traceparents)b::text[])[1]
+           CASE WHEN correlation_id IS NULL THEN (%(traceparents)s::text[])[1]
                 ELSE traceparent END
-    FROM unnest(%(kinds)b::int[], %(subjects)b::text[], %(data)b::bytea[],
-                %(correlation_ids)b::text[], %(causation_ids)b::uuid[], %(traceparents)b::text[])
+    FROM unnest(%(kinds)s::int[], %(subjects)s::text[], %(data)b::bytea[],
+                %(correlation_ids)s::text[], %(causation_ids)s::uuid[], %(traceparents)s::text[])
          AS given (kind, subject, data, correlation_id, causation_id, traceparent)
     RETURNING id, type, subject
 ), delivery AS (
@@ -35,7 +35,7 @@ WITH event AS (
     INSERT INTO events_tally (name, labels, value)
     SELECT 'events_published', ARRAY[type], count(*) FROM event GROUP BY type
 )
-SELECT name FROM events_subscription WHERE types && %(types)b::text[] AND paused_at IS NULL
+SELECT name FROM events_subscription WHERE types && %(types)s::text[] AND paused_at IS NULL
 """
 
 _encode = msgspec.json.Encoder().encode

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import Any
 
+import msgspec
 import psycopg
 from django.db import connection
 
@@ -23,8 +24,20 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
         binary = psycopg.Cursor(connection.connection)
     binary.format = psycopg.pq.Format.BINARY
     with wrap(binary) as cursor:  # type: ignore[arg-type]
-        cursor.execute(statement, values)
+        cursor.execute(statement, {name: _bound(value) for name, value in values.items()})
         return binary.fetchall() if binary.description else []
+
+
+def _bound(value: object) -> object:
+    """A list as an array literal, since psycopg writes each element in Python.
+
+    That is JSON in other brackets, as long as nothing in it is escaped.
+    """
+    if isinstance(value, list) and value and not isinstance(value[0], bytes):
+        text = msgspec.json.encode(value).decode()
+        if "\\" not in text:
+            return f"{{{text[1:-1]}}}"
+    return value
 
 
 def lock(kind: Lock, number: int = 0) -> None:

@@ -11,7 +11,7 @@ BOOK = """
 INSERT INTO billing_booking AS booked (ean, month, import_version, export_version)
 SELECT ean, date_trunc('month', day::timestamp),
        max(version * (NOT export)::int), max(version * export::int)
-FROM unnest(%(eans)b::bigint[], %(days)b::date[], %(exports)b::bool[], %(versions)b::int[])
+FROM unnest(%(eans)s::bigint[], %(days)s::date[], %(exports)s::bool[], %(versions)s::int[])
     AS changed (ean, day, export, version)
 GROUP BY 1, 2 ORDER BY 1, 2
 ON CONFLICT (ean, month) DO UPDATE SET

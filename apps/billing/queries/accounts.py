@@ -89,7 +89,7 @@ def _booked(eans: Sequence[str]) -> dict[int, Months]:
         """
         SELECT ean, array_agg((12 * date_part('year', month) + date_part('month', month))::int),
                array_agg(import_version), array_agg(export_version)
-        FROM billing_booking WHERE ean = ANY(%(eans)b::bigint[]) GROUP BY ean
+        FROM billing_booking WHERE ean = ANY(%(eans)s::bigint[]) GROUP BY ean
         """,
         eans=list(map(int, eans)),
     )

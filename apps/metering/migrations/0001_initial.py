@@ -50,6 +50,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("first_version", models.IntegerField()),
+                ("peak", models.IntegerField(null=True)),
                 (
                     "channel",
                     models.ForeignKey(

@@ -70,6 +70,8 @@ class PackedDay(models.Model):
 class Day(PackedDay):
     pk = models.CompositePrimaryKey("channel", "day")
     first_version = models.IntegerField()
+    # The highest value that is neither an estimate nor coarse, if there is one.
+    peak = models.IntegerField(null=True)
 
 
 class Revision(PackedDay):

@@ -29,7 +29,7 @@ Kind = Finding.Kind
 # The findings that a batch can bear on: the open ones, and a dismissed "unregistered".
 LIVE = """
     SELECT channel_id, id, kind, starts_at, ends_at FROM metering_finding
-    WHERE channel_id = ANY(%(channels)b::bigint[])
+    WHERE channel_id = ANY(%(channels)s::bigint[])
         AND (closed_at IS NULL OR kind = 'unregistered')
 """
 
@@ -50,6 +50,7 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
     for channel, *finding in run(LIVE, channels=[id for ean in eans for id in channels_of(ean)]):
         live[channel].append(Live(*finding))
 
+    highest_of: dict[DayKey, int] = {}
     peaks: set[DayKey] = set()
     idle: set[DayKey] = set()
     over = set()
@@ -57,14 +58,15 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
         channel, site = channel_of(event.ean, event.direction), sites.get(event.ean, UNKNOWN_SITE)
         key, highest = (channel, grid.day_number(event.day)), max(event.values)
         touched = {each.kind for each in live[channel] if _overlap(each, event)}
-        if highest > values.lowest_suspect(site) or not touched.isdisjoint(values.PEAK_KINDS):
+        highest_of[key] = max(highest, highest_of.get(key, 0))
+        if not touched.isdisjoint(values.PEAK_KINDS):
             peaks.add(key)
         if Kind.NO_IMPORT in touched or (
             not highest and event.ean in sites and _ends_a_day_of_import(event, site)
         ):
             idle.add(key)
         over |= {each.id for each in live[channel] if _is_over(each, event, now)}
-    if peaks:
+    if peaks := peaks | values.suspect_days(highest_of, sites):
         values.check_peaks(sorted(peaks), sites, now=now)
     if idle:
         values.check_idle_weeks(sorted(idle), now=now)

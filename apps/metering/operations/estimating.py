@@ -89,7 +89,7 @@ def _estimate_some(supplied: dict[str, Period], now: datetime) -> int:
         run(
             """
             UPDATE metering_point AS point SET estimated_from = start, estimated_until = until
-            FROM unnest(%(eans)b::text[], %(starts)b::date[], %(ends)b::date[])
+            FROM unnest(%(eans)s::text[], %(starts)s::date[], %(ends)s::date[])
                 AS new (ean, start, until)
             WHERE point.ean = new.ean
             """,

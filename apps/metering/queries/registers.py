@@ -37,7 +37,7 @@ def registers_near(
     rows = run(
         """
         SELECT channel, at, serial, read_at, source, total, normal, off_peak
-        FROM unnest(%(channels)b::bigint[], %(instants)b::timestamptz[]) AS asked (channel, at),
+        FROM unnest(%(channels)s::bigint[], %(instants)s::timestamptz[]) AS asked (channel, at),
         LATERAL (
             SELECT * FROM metering_registerreading
             WHERE channel_id = channel AND is_anchor

@@ -83,7 +83,7 @@ def read_usage(
     rows = run(
         f"""
         SELECT place, channel.version, first_slot, days.*
-        FROM unnest(%(channels)b::bigint[], %(versions)b::int[])
+        FROM unnest(%(channels)s::bigint[], %(versions)s::int[])
             WITH ORDINALITY AS asked (id, version, place)
         JOIN metering_channel AS channel USING (id),
         LATERAL (

@@ -40,7 +40,7 @@ def sites_of(eans: Collection[str]) -> dict[str, Site]:
     rows = run(
         f"""
         SELECT ean, commodity, capacity, off_peak_from, residential
-        FROM {Connection._meta.db_table} WHERE ean = ANY(%(eans)b::text[])
+        FROM {Connection._meta.db_table} WHERE ean = ANY(%(eans)s::text[])
         """,
         eans=list(eans),
     )

@@ -39,7 +39,7 @@ def read_current(keys: Iterable[Key]) -> dict[Key, tuple[int, Row]]:
     rows = run(
         """
         SELECT id, channel_id, read_at, meter_id, recorded_at, total, normal, off_peak
-        FROM unnest(%(channels)b::bigint[], %(instants)b::timestamptz[], %(meters)b::bigint[])
+        FROM unnest(%(channels)s::bigint[], %(instants)s::timestamptz[], %(meters)s::bigint[])
             AS asked (channel, at, meter),
         LATERAL (
             SELECT * FROM metering_registerreading
@@ -60,8 +60,8 @@ def insert(rows: Sequence[Row], source: int) -> None:
             source, status, restarts, is_anchor
         )
         SELECT *, %(source)s, 'counted', false, true FROM unnest(
-            %(channels)b::bigint[], %(instants)b::timestamptz[], %(meters)b::bigint[],
-            %(recorded)b::timestamptz[], %(totals)b::bigint[],
+            %(channels)s::bigint[], %(instants)s::timestamptz[], %(meters)s::bigint[],
+            %(recorded)s::timestamptz[], %(totals)s::bigint[],
             %(normal)s::bigint[], %(off_peak)s::bigint[]
         )
         """,
@@ -74,7 +74,7 @@ def touch(rows: Sequence[tuple[int, datetime]]) -> None:
     run(
         """
         UPDATE metering_registerreading AS reading SET recorded_at = new.at
-        FROM unnest(%(ids)b::bigint[], %(instants)b::timestamptz[]) AS new (id, at)
+        FROM unnest(%(ids)s::bigint[], %(instants)s::timestamptz[]) AS new (id, at)
         WHERE reading.id = new.id
         """,
         **columns("ids instants", rows),
@@ -85,7 +85,7 @@ def set_statuses(rows: Sequence[tuple[int, str, bool]]) -> None:
     run(
         """
         UPDATE metering_registerreading AS reading SET status = new.status, is_anchor = new.anchor
-        FROM unnest(%(ids)b::bigint[], %(statuses)b::text[], %(anchors)b::bool[])
+        FROM unnest(%(ids)s::bigint[], %(statuses)s::text[], %(anchors)s::bool[])
             AS new (id, status, anchor)
         WHERE reading.id = new.id
         """,
@@ -106,7 +106,7 @@ def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int,
         """
         SELECT channel, reading.id, serial, multiplier, digits, read_at, total, normal, off_peak,
             restarts, status, is_anchor
-        FROM unnest(%(channels)b::bigint[], %(starts)b::timestamptz[], %(ends)b::timestamptz[])
+        FROM unnest(%(channels)s::bigint[], %(starts)s::timestamptz[], %(ends)s::timestamptz[])
             AS asked (channel, starts_at, ends_at),
         LATERAL (
             SELECT * FROM metering_registerreading

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from apps.metering.grid import LONGEST_DAY, Integers
+from apps.metering.store.marks import QUALITY, Quality
 
 Marks = NDArray[np.uint8]
 Packed = tuple[bytes, bytes, bytes]
@@ -56,8 +57,10 @@ def unpack(rows: Sequence[Packed]) -> Planes:
     return Planes(np.frombuffer(values, VALUE), marks, stamps * (marks != 0))
 
 
-def pack(days: Planes) -> Iterator[Packed]:
-    """Each day up to its last slot, with a single stamp when it came in one upload."""
+def pack(days: Planes) -> Iterator[tuple[int | None, bytes, bytes, bytes]]:
+    """Each day's peak, and its slots up to the last: with one stamp when it came in one upload."""
+    fine = QUALITY[days.marks] > Quality.COARSE
+    peaks = np.where(fine, days.values, -1).max(axis=1).tolist()
     present = days.marks != 0
     lengths = (present * np.arange(1, LONGEST_DAY + 1, dtype=np.uint8)).max(axis=1)
     latest = days.stamps.max(axis=1, keepdims=True)
@@ -65,6 +68,7 @@ def pack(days: Planes) -> Iterator[Packed]:
     for row, (length, single) in enumerate(zip(lengths.tolist(), alike.tolist(), strict=True)):
         stamps = latest[row] if single else days.stamps[row, :length]
         yield (
+            peaks[row] if peaks[row] >= 0 else None,
             days.values[row, :length].tobytes(),
             days.marks[row, :length].tobytes(),
             stamps.tobytes(),

@@ -36,7 +36,9 @@ def lock_points(commodities: Mapping[str, str]) -> list[tuple[str, str, date | N
     run(
         """
         INSERT INTO metering_point (ean, commodity)
-        SELECT * FROM unnest(%(eans)b::text[], %(commodities)b::text[]) ON CONFLICT DO NOTHING
+        SELECT * FROM unnest(%(eans)s::text[], %(commodities)s::text[]) AS new (ean, commodity)
+        WHERE (SELECT ean FROM metering_point WHERE ean = new.ean) IS NULL
+        ON CONFLICT DO NOTHING
         """,
         eans=eans,
         commodities=[str(commodities[ean]) for ean in eans],
@@ -44,7 +46,7 @@ def lock_points(commodities: Mapping[str, str]) -> list[tuple[str, str, date | N
     return run(
         """
         SELECT ean, commodity, estimated_until FROM metering_point
-        WHERE ean = ANY(%(eans)b::text[]) ORDER BY ean FOR NO KEY UPDATE
+        WHERE ean = ANY(%(eans)s::text[]) ORDER BY ean FOR NO KEY UPDATE
         """,
         eans=eans,
     )
@@ -54,7 +56,7 @@ def reopen_estimates(days: Mapping[str, date]) -> None:
     run(
         """
         UPDATE metering_point AS point SET estimated_until = new.day
-        FROM unnest(%(eans)b::text[], %(days)b::date[]) AS new (ean, day) WHERE point.ean = new.ean
+        FROM unnest(%(eans)s::text[], %(days)s::date[]) AS new (ean, day) WHERE point.ean = new.ean
         """,
         **columns("eans days", days.items()),
     )
@@ -64,7 +66,7 @@ def read_channels(ids: list[int]) -> dict[int, ChannelState]:
     rows = run(
         """
         SELECT id, version, first_slot, end_slot, measured_end_slot, registers_end_slot
-        FROM metering_channel WHERE id = ANY(%(ids)b::bigint[])
+        FROM metering_channel WHERE id = ANY(%(ids)s::bigint[])
         """,
         ids=ids,
     )
@@ -79,7 +81,7 @@ def write_channels(channels: Iterable[ChannelState]) -> None:
             ean, direction, id, version, first_slot, end_slot, measured_end_slot, registers_end_slot
         )
         SELECT * FROM unnest(
-            %(eans)b::text[], %(directions)b::text[], %(ids)b::bigint[], %(versions)b::int[],
+            %(eans)s::text[], %(directions)s::text[], %(ids)s::bigint[], %(versions)s::int[],
             %(firsts)s::int[], %(ends)s::int[], %(measured)s::int[], %(registers)s::int[]
         )
         ON CONFLICT (id) DO UPDATE SET
@@ -101,7 +103,7 @@ def read_days(keys: Sequence[DayKey]) -> list[Packed]:
         rows = run(
             f"""
             SELECT place, amounts, marks, stamps
-            FROM unnest(%(channels)b::bigint[], %(days)b::int[])
+            FROM unnest(%(channels)s::bigint[], %(days)s::int[])
                 WITH ORDINALITY AS asked (channel, number, place),
             LATERAL (
                 SELECT * FROM metering_day
@@ -115,19 +117,40 @@ def read_days(keys: Sequence[DayKey]) -> list[Packed]:
     return days
 
 
-def write_days(rows: Sequence[tuple[int, int, int, bytes, bytes, bytes]]) -> None:
+def recent_peaks(keys: Sequence[tuple[int, int, int]], *, days: int) -> list[tuple[int, int]]:
+    """For each channel, day and limit: of the days before it whose peak is within that limit, how
+    many there are and their highest peak."""
+    return run(
+        f"""
+        SELECT found.*
+        FROM unnest(%(channels)s::bigint[], %(numbers)s::int[], %(limits)s::int[])
+            WITH ORDINALITY AS asked (channel, number, most, place),
+        LATERAL (
+            SELECT count(*), coalesce(max(peak), 0) FROM metering_day
+            WHERE channel_id = channel AND peak <= most
+                AND day >= {DAY_ZERO} + number - %(days)s AND day < {DAY_ZERO} + number
+        ) AS found
+        ORDER BY place
+        """,
+        days=days,
+        **columns("channels numbers limits", keys),
+    )
+
+
+def write_days(rows: Sequence[tuple[int, int, int, int | None, bytes, bytes, bytes]]) -> None:
     run(
         f"""
-        INSERT INTO metering_day (channel_id, day, first_version, amounts, marks, stamps)
-        SELECT channel, {DAY_ZERO} + number, version, amounts, marks, stamps
+        INSERT INTO metering_day (channel_id, day, first_version, peak, amounts, marks, stamps)
+        SELECT channel, {DAY_ZERO} + number, version, peak, amounts, marks, stamps
         FROM unnest(
-            %(channels)b::bigint[], %(days)b::int[], %(versions)b::int[],
+            %(channels)s::bigint[], %(days)s::int[], %(versions)s::int[], %(peaks)s::int[],
             %(amounts)b::bytea[], %(marks)b::bytea[], %(stamps)b::bytea[]
-        ) AS new (channel, number, version, amounts, marks, stamps)
+        ) AS new (channel, number, version, peak, amounts, marks, stamps)
         ON CONFLICT (channel_id, day) DO UPDATE
-        SET amounts = excluded.amounts, marks = excluded.marks, stamps = excluded.stamps
+        SET peak = excluded.peak, amounts = excluded.amounts,
+            marks = excluded.marks, stamps = excluded.stamps
         """,
-        **columns("channels days versions amounts marks stamps", rows),
+        **columns("channels days versions peaks amounts marks stamps", rows),
     )
 
 
@@ -138,7 +161,7 @@ def keep_revisions(rows: Sequence[tuple[int, int, int]], now: datetime) -> None:
         INSERT INTO metering_revision
             (channel_id, day, replaced_by_version, replaced_at, amounts, marks, stamps)
         SELECT channel_id, day, version, %(now)s, amounts, marks, stamps
-        FROM unnest(%(channels)b::bigint[], %(days)b::int[], %(versions)b::int[])
+        FROM unnest(%(channels)s::bigint[], %(days)s::int[], %(versions)s::int[])
             AS changed (channel, number, version)
         JOIN metering_day ON channel_id = channel AND day = {DAY_ZERO} + number
         """,

@@ -29,9 +29,26 @@ UNUSUAL_FLOOR, UNUSUAL_WITHOUT_HISTORY = 1000, 5000
 WEEK = 7
 
 
-def lowest_suspect(site: Site) -> int:
-    """A day with nothing above this has no peak to check."""
-    return min(site.suspect_above, UNUSUAL_FLOOR)
+def suspect_days(highest: Mapping[DayKey, int], sites: Mapping[str, Site]) -> set[DayKey]:
+    """Those whose highest value may be a finding, going by the stored peaks of earlier days.
+
+    It spares `check_peaks` four weeks of intervals for every household that charges a car.
+    """
+    suspect, high = set(), []
+    for (channel, day), value in highest.items():
+        site = sites.get(ean_of(channel), UNKNOWN_SITE)
+        if value > site.suspect_above:
+            suspect.add((channel, day))
+        elif value > UNUSUAL_FLOOR and direction_of(channel) == Direction.IMPORT:
+            high.append((channel, day, site.impossible_above))
+    history = tables.recent_peaks(high, days=HISTORY_DAYS) if high else []
+    for (channel, day, _), (count, peak) in zip(high, history, strict=True):
+        usual = peak * UNUSUAL_FACTOR
+        if count < FEWEST_HISTORY_DAYS:
+            usual = min(usual, UNUSUAL_WITHOUT_HISTORY)
+        if highest[channel, day] > usual:
+            suspect.add((channel, day))
+    return suspect
 
 
 def check_peaks(days: Sequence[DayKey], sites: Mapping[str, Site], *, now: datetime) -> None:

@@ -15,8 +15,8 @@ UPSERT = f"""
         timezone(%(zone)s::text, day::timestamp) + nullif(quarters, 0) * interval '15 minutes',
         {", ".join(COLUMNS)}
     FROM unnest(
-        %(eans)b::text[], %(days)b::date[], %(quarters)b::int[],
-        {", ".join(f"%({column})b::bigint[]" for column in COLUMNS)}
+        %(eans)s::text[], %(days)s::date[], %(quarters)s::int[],
+        {", ".join(f"%({column})s::bigint[]" for column in COLUMNS)}
     ) AS fresh (ean, day, quarters, {", ".join(COLUMNS)})
     ON CONFLICT (ean, day) DO UPDATE SET measured_until = excluded.measured_until,
         {", ".join(f"{column} = excluded.{column}" for column in COLUMNS)}

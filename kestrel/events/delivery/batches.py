@@ -36,10 +36,10 @@ FROM events_parkedsubject WHERE lane_id = %(lane)s
 
 HOLD = """
 WITH moved AS (
-    DELETE FROM events_delivery WHERE lane_id = %(lane)s AND event_id = ANY (%(events)b::bigint[])
+    DELETE FROM events_delivery WHERE lane_id = %(lane)s AND event_id = ANY (%(events)s::bigint[])
 )
 INSERT INTO events_helddelivery (parked_id, event_id)
-SELECT * FROM unnest(%(parked)b::bigint[], %(events)b::bigint[])
+SELECT * FROM unnest(%(parked)s::bigint[], %(events)s::bigint[])
 """
 
 
@@ -81,7 +81,7 @@ def _without_parked(claim: Claim, envelopes: list[Envelope]) -> list[Envelope]:
         sql.run(
             """
             SELECT subject, id FROM events_parkedsubject
-            WHERE lane_id = %(lane)s AND subject = ANY (%(subjects)b::text[])
+            WHERE lane_id = %(lane)s AND subject = ANY (%(subjects)s::text[])
             """,
             lane=claim.lane_id,
             subjects=[each.subject for each in envelopes],

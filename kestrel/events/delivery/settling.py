@@ -41,7 +41,7 @@ def settle(attempt: Attempt, *, now: datetime) -> None:
         )
     sql.run(
         SETTLE,
-        ids=f"{{{','.join(map(str, numbers))}}}",
+        ids=numbers,
         subscription=claim.subscription_id,
         now=now,
         counts=tallies.encode(_counts(attempt, now)),

@@ -37,12 +37,12 @@ WITH lanes AS (SELECT lane_ids FROM events_subscription WHERE name = %(name)s)
 SELECT subject, min(published_at), bool_or(parked) FROM (
     SELECT e.subject, e.published_at, false AS parked
     FROM lanes, events_storedevent e JOIN events_delivery d ON d.event_id = e.id
-    WHERE e.subject = ANY (%(subjects)b::text[])
+    WHERE e.subject = ANY (%(subjects)s::text[])
       AND d.lane_id = lane_ids[events_partition(e.subject, cardinality(lane_ids))]
     UNION ALL
     SELECT p.subject, e.published_at, true
     FROM lanes, events_parkedsubject p JOIN events_storedevent e ON e.id = p.event_id
-    WHERE p.lane_id = ANY (lane_ids) AND p.subject = ANY (%(subjects)b::text[])
+    WHERE p.lane_id = ANY (lane_ids) AND p.subject = ANY (%(subjects)s::text[])
 ) waiting GROUP BY subject
 """
 
