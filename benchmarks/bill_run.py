@@ -6,12 +6,15 @@ is billed for a tenth of the contracts.
 
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
 from apps.billing import operations as billing
+from apps.billing.models import BillRun
 from apps.metering.queries import QUARTER
 from benchmarks import book
 from benchmarks.harness import database, median_of, own_peak_mb, report, scale, seconds_of
@@ -22,12 +25,19 @@ YEAR = Period.year_of(date(2025, 1, 1))
 JOIN = "SELECT meter, sum(wh), sum(wh * price) FROM reading JOIN price USING (at) GROUP BY meter"
 
 
+def work(run: BillRun) -> None:
+    """One of the threads that the worker in `kestrel serve` gives a bill run."""
+    sum(billing.work_on(run))
+    connection.close()
+
+
 def bill(eans: list[str], month: Period) -> float:
     book.upload(eans, month)
     book.tidy()
     began = time.perf_counter()
     run = billing.start_bill_run(until=month.end, now=timezone.now(), started_by="the benchmark")
-    sum(billing.work_on(run))
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(work, [run] * settings.KESTREL_BUS_PARTITIONS))
     seconds = time.perf_counter() - began
     if run.progress.issued != len(eans):
         sys.exit(f"Issued {run.progress.issued} of {len(eans)} invoices: {run.held[:1]}")

@@ -8,21 +8,25 @@ class Direction(StrEnum):
     EXPORT = "export"
 
 
+DIRECTIONS = tuple(Direction)  # every upload asks for these, and an enum is slow to give them
+
+
 def channel_of(ean: str, direction: Direction) -> int:
     """A channel's id follows from its name, so an upload never has to look one up."""
-    return int(ean) * 2 + (direction == Direction.EXPORT)
+    return int(ean) * 2 + DIRECTIONS.index(direction)
 
 
 def channels_of(ean: str) -> list[int]:
-    return [channel_of(ean, direction) for direction in Direction]
+    first = int(ean) * 2
+    return [first, first + 1]
 
 
 def ean_of(channel: int) -> str:
-    return f"{channel // 2:018}"
+    return str(channel // 2).zfill(18)
 
 
 def direction_of(channel: int) -> Direction:
-    return Direction.EXPORT if channel % 2 else Direction.IMPORT
+    return DIRECTIONS[channel % 2]
 
 
 def is_ean(text: str) -> bool:

@@ -46,10 +46,12 @@ def slots_of(period: Period) -> range:
     return range(slot_of(period.starts_at), slot_of(period.ends_at))
 
 
+@cache
 def day_number(day: date) -> int:
     return (day - CALENDAR.start).days
 
 
+@cache
 def day_of(number: int) -> date:
     return CALENDAR.start + DAY * number
 

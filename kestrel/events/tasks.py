@@ -12,6 +12,7 @@ from kestrel.celery import app
 from kestrel.events import operations, schedule, tallies, wakeups
 from kestrel.events.delivery import lanes, watchdog
 from kestrel.events.delivery.turns import take_turn
+from kestrel.events.lulls import traffic
 from kestrel.events.models import Heartbeat
 from kestrel.events.queries import find_subscriber
 
@@ -22,6 +23,8 @@ BUDGET_SECONDS = 2
 
 @app.task(name=wakeups.DELIVER)
 def deliver(name: str) -> None:
+    if wakeups.stands_for_later_ones(name):
+        traffic.wait_for_a_lull()
     wakeups.arrived(wakeups.DELIVER, name)
     watchdog.start()
     deadline = time.monotonic() + BUDGET_SECONDS

@@ -57,5 +57,10 @@ def send(task: str, name: str) -> None:
         logger.warning("The broker is away (%s); events wait in the database.", error)
 
 
+def stands_for_later_ones(name: str) -> bool:
+    """Whether this subscriber gets no other wake-up until this one has `arrived`."""
+    return (DELIVER, name) in this_process.on_their_way
+
+
 def arrived(task: str, name: str) -> None:
     this_process.on_their_way.discard((task, name))

@@ -111,3 +111,13 @@ def test_a_cloud_event_is_new_once_per_source_and_id(db):
 
     assert sight(("a", "1"), ("b", "1"), ("a", "1")) == [True, True, False]
     assert sight(("a", "2"), ("a", "1")) == [True, False]
+
+
+@pytest.mark.parametrize("others", [0, 100])
+def test_the_subjects_that_wait_are_known_behind_a_short_queue_and_a_long_one(subscribe, others):
+    subscribe("notes", note, to=[BellRang])
+    ring("a1")
+    drain()
+    ring(*(f"z{number}" for number in range(others)), "b1")
+
+    assert queries.waiting_subjects("notes", ["a", "b"]).keys() == {"b"}

@@ -17,6 +17,7 @@ from apps.metering.api.forms import Reading, RegisterReading
 from apps.metering.schemas import Notice, Outcome, Run
 from kestrel.access.auth import UploadAuth, allowed_eans
 from kestrel.core.refusals import Refusal, TooLarge
+from kestrel.events.lulls import traffic
 
 Item = TypeVar("Item")
 
@@ -72,6 +73,7 @@ def _body(forms: dict[str, type]) -> dict[str, Any]:
         }
     ),
 )
+@traffic.upload()
 def upload_readings(request: HttpRequest) -> HttpResponse:
     """Interval readings, plain or as CloudEvents. The answer counts quarter-hours."""
     structured, binary = cloud_events.is_structured(request), cloud_events.is_binary(request)

@@ -12,7 +12,7 @@ from apps.metering.channels import Direction, channel_of, direction_of, ean_of
 from apps.metering.grid import Integers
 from apps.metering.models import Channel
 from apps.metering.store import marks, tables
-from apps.metering.store.packing import unpack
+from apps.metering.store.packing import unpack_readings
 from kestrel.core.periods import DAY, Period
 
 
@@ -31,8 +31,8 @@ def read_days(days: Sequence[tuple[str, date]]) -> tuple[Days, Days]:
         for direction in Direction
         for ean, day in days
     ]
-    planes = unpack(tables.read_days(keys)).by_day()
-    values, qualities, half = planes.values, marks.QUALITY[planes.marks], len(days)
+    values, day_marks = unpack_readings(tables.read_days(keys, with_stamps=False))
+    qualities, half = marks.QUALITY[day_marks], len(days)
     return Days(values[:half], qualities[:half]), Days(values[half:], qualities[half:])
 
 

@@ -50,11 +50,17 @@ class Planes:
 
 def unpack(rows: Sequence[Packed]) -> Planes:
     """Flat planes in which every day takes `LONGEST_DAY` places."""
-    values = _padded([row[0] for row in rows], VALUE.itemsize)
-    marks = np.frombuffer(_padded([row[1] for row in rows], MARK.itemsize), MARK)
+    values, marks = unpack_readings(rows)
     each = [row[2] * LONGEST_DAY if len(row[2]) == STAMP.itemsize else row[2] for row in rows]
     stamps = np.frombuffer(_padded(each, STAMP.itemsize), STAMP)
-    return Planes(np.frombuffer(values, VALUE), marks, stamps * (marks != 0))
+    return Planes(values.ravel(), marks.ravel(), stamps * (marks.ravel() != 0))
+
+
+def unpack_readings(rows: Sequence[Packed]) -> tuple[Integers, Marks]:
+    """The values and the marks, with a row per day."""
+    values = np.frombuffer(_padded([row[0] for row in rows], VALUE.itemsize), VALUE)
+    marks = np.frombuffer(_padded([row[1] for row in rows], MARK.itemsize), MARK)
+    return values.reshape(-1, LONGEST_DAY), marks.reshape(-1, LONGEST_DAY)
 
 
 def pack(days: Planes) -> Iterator[tuple[int | None, bytes, bytes, bytes]]:

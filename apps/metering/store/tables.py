@@ -74,7 +74,7 @@ def read_channels(ids: list[int]) -> dict[int, ChannelState]:
 
 
 def write_channels(channels: Iterable[ChannelState]) -> None:
-    rows = [(ean_of(each.id), direction_of(each.id).value, *astuple(each)) for each in channels]
+    rows = [(ean_of(each.id), direction_of(each.id), *astuple(each)) for each in channels]
     run(
         """
         INSERT INTO metering_channel (
@@ -95,14 +95,14 @@ def write_channels(channels: Iterable[ChannelState]) -> None:
     )
 
 
-def read_days(keys: Sequence[DayKey]) -> list[Packed]:
+def read_days(keys: Sequence[DayKey], *, with_stamps: bool = True) -> list[Packed]:
     """In the order asked; a day that is not stored is empty."""
     days = [EMPTY] * len(keys)
     if keys:
         # LIMIT keeps the planner to one index lookup per day, however stale its statistics.
         rows = run(
             f"""
-            SELECT place, amounts, marks, stamps
+            SELECT place, amounts, marks, {"stamps" if with_stamps else "''::bytea"}
             FROM unnest(%(channels)s::bigint[], %(days)s::int[])
                 WITH ORDINALITY AS asked (channel, number, place),
             LATERAL (

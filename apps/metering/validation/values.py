@@ -13,7 +13,7 @@ from apps.metering.models import Finding
 from apps.metering.queries.sites import UNKNOWN_SITE, Site
 from apps.metering.store import marks, tables
 from apps.metering.store.marks import QUALITY, Quality
-from apps.metering.store.packing import Marks, unpack
+from apps.metering.store.packing import Marks, unpack_readings
 from apps.metering.store.sheet import Span
 from apps.metering.store.tables import DayKey
 from apps.metering.validation.episodes import Sighting, record_findings
@@ -134,8 +134,8 @@ def _around(days: Sequence[DayKey], offsets: range) -> tuple[Integers, Marks]:
         first, last = extents.get(channel, (0, -1))
         for other in range(max(day + offsets.start, first), min(day + offsets.stop, last + 1)):
             picks[row, other - day - offsets.start] = rows.setdefault((channel, other), len(rows))
-    planes = unpack(tables.read_days(list(rows))).by_day()
-    return planes.values[picks], planes.marks[picks]
+    values, day_marks = unpack_readings(tables.read_days(list(rows), with_stamps=False))
+    return values[picks], day_marks[picks]
 
 
 def _span(channel: int, first_day: int, end_day: int) -> Span:

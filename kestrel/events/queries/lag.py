@@ -32,12 +32,27 @@ LATERAL (
 ORDER BY s.name
 """
 
+# While few deliveries are pending it goes through those, and otherwise through all the retained
+# events of the subjects. The planner cannot choose: a queue's statistics are never current.
 WAITING = """
-WITH lanes AS (SELECT lane_ids FROM events_subscription WHERE name = %(name)s)
+WITH lanes AS (SELECT lane_ids FROM events_subscription WHERE name = %(name)s),
+pending AS (
+    SELECT ARRAY(
+        SELECT event_id FROM events_delivery WHERE lane_id = ANY (lane_ids) LIMIT %(many)s
+    ) AS ids FROM lanes
+)
 SELECT subject, min(published_at), bool_or(parked) FROM (
     SELECT e.subject, e.published_at, false AS parked
+    FROM pending, unnest(ids) AS number, LATERAL (
+        SELECT subject, published_at FROM events_storedevent WHERE id = number LIMIT 1
+    ) e
+    WHERE (SELECT cardinality(ids) < %(many)s FROM pending)
+      AND e.subject = ANY (%(subjects)s::text[])
+    UNION ALL
+    SELECT e.subject, e.published_at, false
     FROM lanes, events_storedevent e JOIN events_delivery d ON d.event_id = e.id
-    WHERE e.subject = ANY (%(subjects)s::text[])
+    WHERE (SELECT cardinality(ids) >= %(many)s FROM pending)
+      AND e.subject = ANY (%(subjects)s::text[])
       AND d.lane_id = lane_ids[events_partition(e.subject, cardinality(lane_ids))]
     UNION ALL
     SELECT p.subject, e.published_at, true
@@ -136,7 +151,7 @@ def status(*, now: datetime) -> Status:
 
 def waiting_subjects(subscriber: str, subjects: Collection[str]) -> dict[str, Waiting]:
     """Those of these subjects that have an event which the subscriber has not handled."""
-    rows = sql.run(WAITING, name=subscriber, subjects=list(subjects))
+    rows = sql.run(WAITING, name=subscriber, subjects=list(subjects), many=30 * len(subjects))
     return {subject: Waiting(since, parked) for subject, since, parked in rows}
 
 
