@@ -10,17 +10,7 @@ import psycopg
 
 from benchmarks.harness import arguments, postgresql
 
-BENCHMARKS = [
-    "uploads",
-    "streaming",
-    "freshness",
-    "bus",
-    "parked",
-    "rating",
-    "bill_run",
-    "portal",
-    "meter_file",
-]
+BENCHMARKS = ["meters", "bus", "parked", "rating", "bill_run", "bill_year", "portal", "meter_file"]
 
 
 def describe_machine(url: str) -> str:

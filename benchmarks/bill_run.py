@@ -1,7 +1,6 @@
-"""Bill runs of dynamic monthly invoices, beside an SQL join that only sums the same month.
+"""A bill run of dynamic monthly invoices, beside an SQL join that only sums the same month.
 
-The time includes the ledger and the events, and not the PDFs and mails that follow. A whole year
-is billed for a tenth of the contracts.
+The time includes the ledger and the events, and not the PDFs and mails that follow.
 """
 
 import sys
@@ -71,12 +70,6 @@ def main() -> None:
         billed = bill(book.sign_up(count, since=YEAR.start), january)
     report(f"A bill run of {count:,} invoices", billed, "s")
     report("  against the join", billed / summed, "x the time", at_most=1)
-    with database():
-        book.keep_only("billing.booking")
-        eans = book.sign_up(count // 10, since=YEAR.start)
-        months = [bill(eans, month) for month in YEAR.months()]
-    late = months[-1] / months[0]
-    report(f"The twelfth month against the first, {len(eans):,} each", late, "x", at_most=1.5)
     report("Peak memory", own_peak_mb(), "MB", at_most=1000)
 
 

@@ -4,42 +4,29 @@ import time
 from statistics import median
 
 from benchmarks import baselines
-from benchmarks.client import Client
-from benchmarks.fleet import FIRST_DAY, QUARTERS, SETTINGS, Fleet
-from benchmarks.harness import database, report, scale, serving
+from benchmarks.fleet import QUARTERS, Fleet
+from benchmarks.harness import report
 from benchmarks.storage import Growth
-from kestrel.core.periods import DAY, Period
-
-METERS = 10_000
-DAYS = Period(FIRST_DAY, FIRST_DAY + 5 * DAY)
+from kestrel.core.periods import Period
 
 
-def main() -> None:
-    with database() as url, serving(url, env=SETTINGS) as kestrel:
-        client = Client(kestrel.url, kestrel.token)
-        fleet = Fleet(client, round(METERS * scale()))
-        readings = fleet.meters * QUARTERS
-        copy = median(baselines.raw_copy(fleet.groups, day) for day in DAYS)
+def measure(fleet: Fleet, days: Period) -> None:
+    readings = fleet.meters * QUARTERS
+    copy = median(baselines.raw_copy(fleet.groups, day) for day in days)
 
-        growth, acknowledged, settled = Growth(), [], []
-        for day in DAYS:
-            uploads = fleet.uploads(day)
-            client.reconnect()
-            began = time.perf_counter()
-            fleet.send(uploads, readings=readings)
-            acknowledged.append(readings / (time.perf_counter() - began))
-            client.settle()
-            settled.append(readings / (time.perf_counter() - began))
+    growth, acknowledged, settled = Growth(), [], []
+    for day in days:
+        uploads = fleet.uploads(day)
+        fleet.client.reconnect()
+        began = time.perf_counter()
+        fleet.send(uploads, readings=readings)
+        acknowledged.append(readings / (time.perf_counter() - began))
+        fleet.client.settle()
+        settled.append(readings / (time.perf_counter() - began))
 
-        report(f"Raw COPY, {fleet.meters:,} meters x {QUARTERS}", copy, "readings/s")
-        report("Acknowledged", median(acknowledged), "readings/s")
-        report("  against raw COPY", median(acknowledged) / copy, "x", at_least=1)
-        report("Settled", median(settled), "readings/s")
-        report("  against raw COPY", median(settled) / copy, "x", at_least=0.75)
-        growth.report(readings * DAYS.days, store_at_most=12)
-        report("Peak memory of kestrel serve", kestrel.peak_mb(), "MB", at_most=1000)
-        fleet.verify(DAYS)
-
-
-if __name__ == "__main__":
-    main()
+    report(f"Raw COPY, {fleet.meters:,} meters x {QUARTERS}", copy, "readings/s")
+    report("Whole days, acknowledged", median(acknowledged), "readings/s")
+    report("  against raw COPY", median(acknowledged) / copy, "x", at_least=1)
+    report("Whole days, settled", median(settled), "readings/s")
+    report("  against raw COPY", median(settled) / copy, "x", at_least=0.75)
+    growth.report(readings * days.days, store_at_most=12)
