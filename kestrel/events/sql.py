@@ -28,7 +28,7 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
         return binary.fetchall() if binary.description else []
 
 
-def _bound(value: object) -> object:
+def _bound(value: Any) -> Any:
     """A list as an array literal, since psycopg writes each element in Python.
 
     That is JSON in other brackets, as long as nothing in it is escaped.
