@@ -2,9 +2,11 @@ import uuid
 
 from django.db import models
 
+from kestrel.core.choices import Choices
+
 
 class Mail(models.Model):
-    class Status(models.TextChoices):
+    class Status(Choices):
         QUEUED = "queued"
         SENT = "sent"
         KEPT = "kept", "Kept: no mail server is set"

@@ -52,3 +52,27 @@ def test_the_documentation_is_served_from_this_host(db, client):
     assert "/api/v1/openapi.json" in page
     assert "https://" not in page
     assert "/api/v1/readings" in client.get("/api/v1/openapi.json").json()["paths"]
+
+
+@pytest.mark.parametrize(
+    ("path", "field", "value"),
+    [
+        ("/connections", "status", "not_connected"),
+        ("/contracts", "status", "signed"),
+        ("/customers", "kind", "household"),
+        ("/findings", "kind", "silent_meter"),
+        ("/invoices", "kind", "settlement"),
+        ("/moves", "status", "stuck"),
+    ],
+)
+def test_fields_of_one_name_each_list_their_own_choices(db, client, path, field, value):
+    document = client.get("/api/v1/openapi.json").json()
+
+    def resolved(schema):
+        name = schema.get("$ref", "").rpartition("/")[2]
+        return document["components"]["schemas"].get(name, schema)
+
+    answer = document["paths"][f"/api/v1{path}"]["get"]["responses"]["200"]
+    page = resolved(answer["content"]["application/json"]["schema"])
+    item = resolved(page["properties"]["items"]["items"])
+    assert value in resolved(item["properties"][field])["enum"]

@@ -3,6 +3,8 @@ from datetime import time
 from django.db import models
 from django.db.models import Q
 
+from kestrel.core.choices import Choices
+
 from .addresses import Addressed, compact
 
 PHASE_VOLTS = 230
@@ -21,7 +23,7 @@ class Connection(Addressed):
     of a customer who has a contract on it. Read the version before the values that it covers.
     """
 
-    class Status(models.TextChoices):
+    class Status(Choices):
         CONNECTED = "connected"
         NOT_CONNECTED = "not_connected", "Not connected"
 

@@ -8,6 +8,8 @@ from django.contrib.postgres.fields import DateRangeField, RangeOperators
 from django.db import models
 from django.db.models import F, Func, Q
 
+from kestrel.core.choices import Choices
+
 from .connections import Connection
 from .customers import Customer
 from .products import Product
@@ -32,7 +34,7 @@ class Contract(models.Model):
     or show. A join or plain SQL has to filter on `status` itself.
     """
 
-    class Status(models.TextChoices):
+    class Status(Choices):
         RESERVED = "reserved", "Reserved by a move"
         SIGNED = "signed"
         CANCELED = "canceled", "Canceled before its start"

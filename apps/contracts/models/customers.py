@@ -3,13 +3,15 @@ from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
 
+from kestrel.core.choices import Choices
+
 from .addresses import Addressed
 
 
 class Customer(Addressed):
     """The address is the postal one, and is empty when post goes to the connection's."""
 
-    class Kind(models.TextChoices):
+    class Kind(Choices):
         HOUSEHOLD = "household"
         BUSINESS = "business"
 

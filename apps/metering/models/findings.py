@@ -2,12 +2,13 @@ from django.db import models
 
 from apps.metering.channels import Direction, direction_of, ean_of
 from apps.metering.models.store import Channel
+from kestrel.core.choices import Choices
 
 
 class Finding(models.Model):
     """One episode of one kind of trouble on a channel. The open ones are the work queue."""
 
-    class Kind(models.TextChoices):
+    class Kind(Choices):
         FALLING_REGISTER = "falling_register", "Falling register"
         IMPOSSIBLE_VALUE = "impossible_value", "Over three times the capacity"
         OVER_CAPACITY = "over_capacity", "Over 120% of the capacity"

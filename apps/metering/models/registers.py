@@ -7,6 +7,7 @@ from django.db.models import F, Q
 from apps.metering.amounts import in_units
 from apps.metering.models.store import Channel, Point
 from apps.metering.store.marks import Source
+from kestrel.core.choices import Choices
 
 
 class Meter(models.Model):
@@ -43,7 +44,7 @@ class Meter(models.Model):
 class RegisterReading(models.Model):
     """One direction's registers as the display showed them, in thousandths of a kWh or m³."""
 
-    class Status(models.TextChoices):
+    class Status(Choices):
         COUNTED = "counted"
         FALLEN = "fallen", "Fallen: waits for staff"
         FALSE_ZERO = "false_zero", "False zero: set aside"

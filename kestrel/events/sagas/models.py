@@ -3,11 +3,13 @@ import uuid
 from django.db import models
 from django.db.models import Q
 
+from kestrel.core.choices import Choices
+
 
 class Saga(models.Model):
     """One run of a process. It changes only under its own lock, which is taken before any other."""
 
-    class Status(models.TextChoices):
+    class Status(Choices):
         RUNNING = "running"
         COMPLETED = "completed"
         COMPENSATING = "compensating"

@@ -6,16 +6,17 @@ from django.db.models import Q
 from apps.billing.collection.sepa import reasons
 from apps.billing.ledger.models import Item
 from apps.contracts.models import Customer, Mandate
+from kestrel.core.choices import Choices
 
 
 class Batch(models.Model):
     """One file for the bank. Its id is the file's message id and its batch id."""
 
-    class Kind(models.TextChoices):
+    class Kind(Choices):
         COLLECTION = "collection"
         REFUNDS = "refunds"
 
-    class Status(models.TextChoices):
+    class Status(Choices):
         READY = "ready", "Ready to send"
         SENT = "sent"
         CANCELED = "canceled"
@@ -51,7 +52,7 @@ class Order(models.Model):
     A return can be imported before the payment that it takes back, so either may come first.
     """
 
-    class Status(models.TextChoices):
+    class Status(Choices):
         PENDING = "pending"
         PAID = "paid"
         RETURNED = "returned"

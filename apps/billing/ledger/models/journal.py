@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Func, Q, Value
 from django.db.models.functions import Upper
 
+from kestrel.core.choices import Choices
 from kestrel.core.periods import DAY
 
 from .accounts import Role
@@ -29,7 +30,7 @@ def refuse_postings(name: str, *, where: str, because: str) -> pgtrigger.Trigger
     )
 
 
-class Kind(models.TextChoices):
+class Kind(Choices):
     INVOICE = "invoice"
     CREDIT_NOTE = "credit_note"
     TAKEN_OVER = "taken_over", "Taken over"
