@@ -1,4 +1,4 @@
-"""Settings, a file per subject. Each is read from the environment; see docs/settings.md."""
+"""Settings, a file per subject, read from the environment. The manual has each with its subject."""
 
 # ruff: noqa: F403
 from .access import *
