@@ -98,7 +98,7 @@ def test_a_move_to_an_address_that_is_not_connected_is_undone(api, readings):
     move = go_on(api, announce_move(api))
 
     assert move["status"] == "canceled"
-    assert "Molenweg 3" in move["reason"]
+    assert move["newEan"] in move["reason"]
     assert "not connected" in move["reason"]
     steps = [step["status"] for step in move["steps"]]
     assert steps == ["compensated", "completed", "compensated", "failed"]
