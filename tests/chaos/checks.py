@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from tests.chaos.traffic import (
     DAYS,
+    EANS,
     GRID_FEE,
     HOUSEHOLDS,
     MOVING_DAY,
@@ -15,6 +16,7 @@ from tests.chaos.traffic import (
     RATE,
     STANDING_CHARGE,
     TAX,
+    VAT,
     ZONE,
     new_ean,
 )
@@ -24,7 +26,9 @@ OUTCOMES = {"connected": "completed", "not_connected": "canceled"}
 
 
 def in_cents(amount):
-    return Fraction(floor(amount * 100 + Fraction(1, 2)), 100)
+    """A half goes away from zero."""
+    cents = Fraction(floor(abs(amount) * 100 + Fraction(1, 2)), 100)
+    return cents if amount >= 0 else -cents
 
 
 class Checks:
@@ -38,19 +42,19 @@ class Checks:
         }
 
     def readings(self):
-        for ean, days in self._supplies().items():
+        for ean in EANS:
             shown = {}
-            for first in range(0, len(days), 30):
-                for day, kwh in self._usage(ean, days[first : first + 30], "quarter"):
+            for first in range(0, len(DAYS), 30):
+                for day, kwh in self._usage(ean, DAYS[first : first + 30], "quarter"):
                     shown.setdefault(day, []).append(kwh)
-            for day in days:
+            for day in DAYS:
                 if shown.get(day) != self.kwh[ean, day]:
                     yield f"The quarters of {ean} on {day} are not those that were acknowledged."
 
     def daily_totals(self):
-        for ean, days in self._supplies().items():
-            shown = dict(self._usage(ean, days, "day"))
-            for day in days:
+        for ean in EANS:
+            shown = dict(self._usage(ean, DAYS, "day"))
+            for day in DAYS:
                 if shown.get(day) != sum(self.kwh[ean, day]):
                     yield f"The portal's total of {ean} on {day} is wrong."
 
@@ -66,6 +70,7 @@ class Checks:
                 right = self._net(contract["ean"], supplies.get(contract["ean"], []))
                 if net != right:
                     yield f"{contract['id']} was charged {float(net)}, not {float(right)}."
+                yield from self._vat(invoices)
             if Fraction(self.web.get(f"/customers/C-{household}/balance")["balance"]) != owed:
                 yield f"The balance of C-{household} is not the sum of its invoices."
         if sorted(numbers) != list(range(1, len(numbers) + 1)):
@@ -103,6 +108,12 @@ class Checks:
         kwh = sum(sum(self.kwh[ean, day]) for day in days)
         lines = [(kwh, RATE), (kwh, TAX), (len(days), STANDING_CHARGE), (len(days), GRID_FEE)]
         return sum(in_cents(quantity * Fraction(price)) for quantity, price in lines)
+
+    def _vat(self, invoices):
+        for invoice in invoices:
+            net = Fraction(invoice["net"])
+            if Fraction(invoice["total"]) != net + in_cents(net * Fraction(VAT)):
+                yield f"The VAT of {invoice['number']} is wrong."
 
     def _usage(self, ean, days, resolution):
         query = f"from={days[0]}&to={days[-1] + timedelta(1)}&resolution={resolution}"

@@ -55,6 +55,7 @@ def endure(cluster, faults):
 def test_nothing_is_lost_or_doubled_whatever_fails(cluster, broker):
     traffic = endure(cluster, Faults(cluster, broker, Random(SEED)).schedule(ROUNDS))
 
+    assert "/readings" in traffic.unanswered, "No fault hit an upload."
     checks = Checks(traffic)
     assert list(checks.readings()) == []
     assert list(checks.daily_totals()) == []

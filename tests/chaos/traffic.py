@@ -15,6 +15,7 @@ from tests.support.processes import eventually
 
 ZONE = ZoneInfo("Europe/Amsterdam")
 QUARTER = timedelta(minutes=15)
+UPLOADS_LAST_SECONDS = 2  # in each round, so they are still going when its fault strikes
 
 # Last year's: all in the past, recent enough to be corrected, and across a change of the clock.
 YEAR = datetime.now(ZONE).year - 1
@@ -34,6 +35,9 @@ def new_ean(household):
     return forms.ean_of(100 + household)
 
 
+EANS = [*map(forms.ean_of, HOUSEHOLDS), *map(new_ean, NEW_ADDRESSES)]
+
+
 class Reading(NamedTuple):
     ean: str
     day: date
@@ -49,6 +53,7 @@ class Traffic:
         self.moves = {}
         self.bill_runs = []
         self.collections = []
+        self.unanswered = []
         self._planned = []
         self._recorded_at = midnight(END)
 
@@ -74,12 +79,11 @@ class Traffic:
 
     def rounds(self, count):
         """Each round is a list of jobs, to be run at once."""
-        eans = [*map(forms.ean_of, HOUSEHOLDS), *map(new_ean, NEW_ADDRESSES)]
         first_possible = DAYS.index(MOVING_DAY) * count // len(DAYS)
         moving = {each: self.chance.randrange(first_possible, count) for each in NEW_ADDRESSES}
         for number in range(count):
             days = DAYS[len(DAYS) * number // count : len(DAYS) * (number + 1) // count]
-            uploads = [[self._reading(ean, day) for ean in eans] for day in days]
+            uploads = [[self._reading(ean, day) for ean in EANS] for day in days]
             for _ in range(4):
                 corrected = self.chance.sample(self._planned, 2)
                 uploads.append([self._reading(ean, day) for ean, day in corrected])
@@ -107,7 +111,7 @@ class Traffic:
             ]
             assert self._insist("/readings", body, key=False)["rejected"] == []
             self.acknowledged.extend(readings)
-            time.sleep(0.1)
+            time.sleep(UPLOADS_LAST_SECONDS / len(uploads))
 
     def bill(self, *, until):
         self.bill_runs.append(self._insist("/bill-runs", {"until": f"{until}"})["id"])
@@ -138,6 +142,7 @@ class Traffic:
             try:
                 response = self.web.send("POST", path, body, headers=headers)
             except urllib3.exceptions.HTTPError:
+                self.unanswered.append(path)
                 return None
             answer = response.json()
             if response.status == 503 or answer.get("code") == "still_running":
