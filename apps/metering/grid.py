@@ -83,3 +83,10 @@ def clock_of(slots: Integers) -> Integers:
         local = start_of(int(slots[position])).astimezone(timezone.get_default_timezone())
         quarters[position] = local.hour * SLOTS_PER_HOUR + local.minute // 15
     return quarters
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """A range from each start, of its own length, all in one array."""
+    before = np.cumsum(lengths) - lengths
+    joined: Integers = np.repeat(starts - before, lengths) + np.arange(lengths.sum())
+    return joined

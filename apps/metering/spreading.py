@@ -43,10 +43,10 @@ def offers_of(runs: Sequence[Run], *, source: marks.Source, now: datetime) -> Of
         repeated: Integers = np.repeat(np.array(per_run, np.int64), lengths)[present]
         return repeated
 
-    within_run = np.arange(len(values)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    starts = np.array([grid.slot_of(run.starts_at) for run in runs], np.int64)
     return Offers(
         channels=per_interval([channel_of(run.ean, run.direction) for run in runs]),
-        slots=per_interval([grid.slot_of(run.starts_at) for run in runs]) + within_run[present],
+        slots=grid.ranges(starts, lengths)[present],
         planes=Planes(
             values[present],
             per_interval([_mark(run) for run in runs]).astype(MARK),

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from apps.metering import grid
 from apps.metering.channels import Direction, channel_of
 from apps.metering.grid import Integers, Mask
-from apps.metering.models import Point
 from apps.metering.queries.sites import UNKNOWN_SITE, sites_of
 from apps.metering.store import marks
 from apps.metering.store.marks import Quality
@@ -33,6 +32,7 @@ EARLIER_DAYS = """
     WHERE channel_id = asked.id AND day >= %(start)s AND day < %(end)s
         AND first_version <= asked.version
 """
+MEASURED_COMMODITIES = "SELECT ean, commodity FROM metering_point WHERE ean = ANY(%(eans)s::text[])"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +87,9 @@ def read_usage(
             WITH ORDINALITY AS asked (id, version, place)
         JOIN metering_channel AS channel USING (id),
         LATERAL (
-            SELECT array_agg(day - %(start)s), array_agg(amounts), array_agg(marks)
-            FROM ({EARLIER_DAYS if as_of else CURRENT_DAYS}) AS found
+            SELECT string_agg(amounts, ''), string_agg(marks, ''),
+                   array_agg(day - %(start)s), array_agg(length(marks))
+            FROM ({EARLIER_DAYS if as_of else CURRENT_DAYS} ORDER BY day) AS found
         ) AS days
         """,
         channels=channels,
@@ -96,26 +97,27 @@ def read_usage(
         start=period.start,
         end=period.end,
     )
-    slots, offsets = grid.slots_of(period), grid.day_offsets(period).tolist()
+    slots, offsets = grid.slots_of(period), grid.day_offsets(period)
     values = np.zeros((len(channels), len(slots)), VALUE)
     slot_marks = np.zeros(values.shape, MARK)
-    value_bytes, mark_bytes = (
-        each.reshape(-1).view(np.uint8).data for each in (values, slot_marks)
-    )
     versions, firsts = [0] * len(channels), np.full(len(channels), slots.stop)
-    for place, version, first_slot, *days in rows:
-        versions[place - 1], firsts[place - 1] = version, first_slot or slots.stop
-        if days[0]:
-            for day, amounts, day_marks in zip(*days, strict=True):
-                at = (place - 1) * len(slots) + offsets[day]
-                mark_bytes[at : at + len(day_marks)] = day_marks
-                value_bytes[at * VALUE.itemsize : at * VALUE.itemsize + len(amounts)] = amounts
+    for place, version, first_slot, amounts, stored_marks, days, lengths in rows:
+        row = place - 1
+        versions[row], firsts[row] = version, first_slot or slots.stop
+        if days:
+            whole = len(stored_marks) == len(slots)
+            stored = slice(None) if whole else grid.ranges(offsets[days], np.array(lengths))
+            values[row, stored] = np.frombuffer(amounts, VALUE)
+            slot_marks[row, stored] = np.frombuffer(stored_marks, MARK)
 
     firsts[: len(eans)] = slots.start
-    qualities = marks.QUALITY[slot_marks]
-    missing = (qualities == Quality.MISSING) & (np.asarray(slots) >= firsts[:, np.newaxis])
-    limits = np.tile(_limits(eans), 2)[:, np.newaxis]
-    held = (slot_marks == marks.WITHHELD) | (values > limits) & (slot_marks & marks.APPROVED == 0)
+    qualities = marks.qualities_of(slot_marks)
+    missing = qualities == Quality.MISSING.value
+    for row in np.flatnonzero(firsts > slots.start).tolist():
+        missing[row, : firsts[row] - slots.start] = False
+    held = values > np.tile(_limits(eans), 2)[:, np.newaxis]
+    held[held] = slot_marks[held] & marks.APPROVED == 0
+    held |= slot_marks == marks.WITHHELD
     if as_of:
         versions = earlier
     imports, exports = (
@@ -131,7 +133,7 @@ def _limits(eans: Sequence[str]) -> Integers:
     Nothing can be billed of what came then in the wrong unit.
     """
     sites = sites_of(eans)
-    measured = dict(Point.objects.filter(ean__in=sites).values_list("ean", "commodity"))
+    measured = dict(run(MEASURED_COMMODITIES, eans=list(sites)))
     wrong = {ean for ean, commodity in measured.items() if commodity != sites[ean].commodity}
     limits = [0 if ean in wrong else sites.get(ean, UNKNOWN_SITE).impossible_above for ean in eans]
     return np.array(limits, VALUE)

@@ -10,6 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 from django.db import models
+from numpy.typing import NDArray
 
 from apps.metering.grid import SLOTS_PER_HOUR
 
@@ -73,6 +74,12 @@ READS_AS = (QUALITY << 2 | _marks & APPROVED | (_marks == WITHHELD)).astype(np.u
 
 STAMP_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+
+
+def qualities_of(marks: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The same as `QUALITY[marks]`, several times quicker for millions."""
+    qualities = bytearray(marks).translate(QUALITY.tobytes())
+    return np.frombuffer(qualities, np.uint8).reshape(marks.shape)
 
 
 def stamp_for(recorded_at: datetime, source: Source) -> int:
