@@ -33,19 +33,26 @@ def keep_only(*names: str) -> None:
 
 
 def sign_up(count: int, *, since: date) -> list[str]:
-    """Their EANs, which are also the ids of their customers and contracts."""
-    now, start = timezone.now(), {"from": since}
+    set_up_supplier(since=since)
+    return add_households(range(count), since=since)
+
+
+def set_up_supplier(*, since: date) -> None:
     supplier = {"name": "Sample", "email": "s@example.com", "address": ADDRESS, "iban": IBAN}
     billing.set_supplier(SupplierForm(**supplier, vatId="NL1", chamberOfCommerce="1"))
-    price = start | {"markup": MARKUP, "perDay": "0.2"}
+    price = {"from": since, "markup": MARKUP, "perDay": "0.2"}
     product = {"name": "Sample", "commodity": "electricity", "pricing": "dynamic"}
     contracts.add_products([schemas.ProductForm(code="dynamic", prices=[price], **product)])
 
+
+def add_households(numbers: range, *, since: date) -> list[str]:
+    """Their EANs, which are also the ids of their customers and contracts."""
+    now, start = timezone.now(), {"from": since}
     customer = {"name": "A. Sample", "iban": IBAN, "mandateSignedOn": since}
     site = {"commodity": "electricity", "address": ADDRESS, "gridFees": [start | {"perDay": "1"}]}
     terms = start | {"product": "dynamic", "invoicing": "monthly"}
-    everyone = Group(range(count)).eans
-    for first in range(0, count, 1000):
+    everyone = Group(numbers).eans
+    for first in range(0, len(everyone), 1000):
         eans = everyone[first : first + 1000]
         contracts.add_customers(
             [schemas.CustomerIn(id=ean, email=f"{ean}@example.com", **customer) for ean in eans],

@@ -16,7 +16,7 @@ from pgqueuer import AsyncpgDriver, Job, Queries, QueueManager
 from pgqueuer.types import QueueExecutionMode
 
 from benchmarks import ticks
-from benchmarks.harness import database, median_of, own_peak_mb, report, scale
+from benchmarks.harness import database, medians_in_turn, own_peak_mb, report, scale
 
 EVENTS = 100_000
 QUEUE_LENGTHS = (20_000, 100_000)
@@ -51,9 +51,11 @@ def main() -> None:
     with database() as url:
         forms = product(QUEUE_LENGTHS, BATCH_SIZES)
         jobs, batch_size = max(forms, key=lambda form: uvloop.run(jobs_per_second(url, *form)))
-        theirs = median_of(lambda: uvloop.run(jobs_per_second(url, jobs, batch_size)))
         ticks.subscribe()
-        ours = median_of(lambda: ticks.events_per_second(count))
+        theirs, ours = medians_in_turn(
+            lambda: uvloop.run(jobs_per_second(url, jobs, batch_size)),
+            lambda: ticks.events_per_second(count),
+        )
     report(f"PGQueuer, {jobs:,} jobs in batches of {batch_size}", theirs, "jobs/s")
     report(f"The bus, {count:,} events", ours, "events/s")
     report("  against PGQueuer", ours / theirs, "x", at_least=3)

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from kestrel.events.models import Delivery
+
 POLL_SECONDS = 0.02
 
 
@@ -25,11 +27,16 @@ class Client:
         return self._ask("POST", path, ready)
 
     def settle(self) -> None:
-        """Returns when every subscriber has finished."""
+        """Returns when every subscriber has finished.
+
+        Asking /status all the time would itself slow Kestrel down, so the queue is watched between.
+        """
         while (status := self.get("/status"))["pending"]:
             if status["dead"] or any(each["error"] for each in status["subscribers"]):
                 sys.exit(f"A subscriber fails: {status}")
-            time.sleep(POLL_SECONDS)
+            ask_again_at = time.perf_counter() + 1
+            while Delivery.objects.exists() and time.perf_counter() < ask_again_at:
+                time.sleep(POLL_SECONDS)
 
     def reconnect(self) -> None:
         """After a long pause, in which the server may have hung up."""

@@ -124,6 +124,12 @@ def median_of(measure: Callable[[], float], runs: int = 3) -> float:
     return median(measure() for _ in range(runs))
 
 
+def medians_in_turn(*measures: Callable[[], float], runs: int = 3) -> list[float]:
+    """They take turns, so that a machine whose speed drifts treats them alike."""
+    rounds = [[measure() for measure in measures] for _ in range(runs)]
+    return [median(each) for each in zip(*rounds, strict=True)]
+
+
 def own_peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 

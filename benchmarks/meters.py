@@ -7,7 +7,7 @@ from benchmarks.harness import database, report, scale, serving
 from kestrel.core.periods import DAY, Period
 
 METERS = 10_000
-WHOLE_DAYS = Period(FIRST_DAY + DAY, FIRST_DAY + 4 * DAY)
+WHOLE_DAYS = Period(FIRST_DAY + DAY, FIRST_DAY + 6 * DAY)
 
 
 def main() -> None:

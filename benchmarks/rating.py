@@ -20,7 +20,7 @@ from apps.contracts.queries import contracts
 from apps.metering.queries import slots_of
 from apps.metering.schemas import Direction
 from benchmarks import book
-from benchmarks.harness import database, median_of, own_peak_mb, report, scale, seconds_of
+from benchmarks.harness import database, medians_in_turn, own_peak_mb, report, scale, seconds_of
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
 
@@ -93,7 +93,7 @@ def main() -> None:
         eans = book.sign_up(round(CONTRACTS * scale()), since=MONTH.start)
         book.upload(eans, MONTH)
         book.tidy()
-        theirs, ours = median_of(pysam), median_of(lambda: kestrel(eans), runs=5)
+        theirs, ours = medians_in_turn(pysam, lambda: kestrel(eans), runs=9)
         verify(eans[-1])
     report("PySAM Utilityrate5, from memory", theirs, "intervals/s")
     report(f"Kestrel, {len(eans):,} contracts from the database", ours, "intervals/s")

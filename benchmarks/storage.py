@@ -1,5 +1,7 @@
 """How many bytes PostgreSQL spends, indexes included."""
 
+from collections.abc import Callable
+
 from django.db import connection
 
 from benchmarks.harness import report
@@ -13,6 +15,13 @@ class Growth:
     def __init__(self) -> None:
         self._store, self._events = _packed(STORE), _packed(EVENTS)
         self._log = _log_position()
+
+    def apart(self, baseline: Callable[[], float]) -> float:
+        """Runs it without counting what it logs."""
+        before = _log_position()
+        figure = baseline()
+        self._log += _log_position() - before
+        return figure
 
     def report(self, readings: int, *, store_at_most: float) -> None:
         log, loose = _log_position() - self._log, _size(STORE) - self._store

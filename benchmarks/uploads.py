@@ -1,6 +1,7 @@
 """A fleet that uploads whole days, beside raw COPY of a row per reading."""
 
 import time
+from functools import partial
 from statistics import median
 
 from benchmarks import baselines
@@ -12,10 +13,9 @@ from kestrel.core.periods import Period
 
 def measure(fleet: Fleet, days: Period) -> None:
     readings = fleet.meters * QUARTERS
-    copy = median(baselines.raw_copy(fleet.groups, day) for day in days)
-
-    growth, acknowledged, settled = Growth(), [], []
+    growth, copied, acknowledged, settled = Growth(), [], [], []
     for day in days:
+        copied.append(growth.apart(partial(baselines.raw_copy, fleet.groups, day)))
         uploads = fleet.uploads(day)
         fleet.client.reconnect()
         began = time.perf_counter()
@@ -24,6 +24,7 @@ def measure(fleet: Fleet, days: Period) -> None:
         fleet.client.settle()
         settled.append(readings / (time.perf_counter() - began))
 
+    copy = median(copied)
     report(f"Raw COPY, {fleet.meters:,} meters x {QUARTERS}", copy, "readings/s")
     report("Whole days, acknowledged", median(acknowledged), "readings/s")
     report("  against raw COPY", median(acknowledged) / copy, "x", at_least=1)
