@@ -78,7 +78,7 @@ def _wrong_unit(ean: str, commodities: dict[str, str]) -> WrongUnit:
 def _warnings(ean: str, *, registered: bool) -> list[tuple[str, str]]:
     warnings = []
     if not registered:
-        detail = f"{ean} is not registered; its usage shows once it has a connection."
+        detail = f"{ean} is not registered; its usage is kept until it has a contract."
         warnings.append(("unregistered_ean", detail))
     if int(ean[-1]) != (digit := check_digit(ean)):
         warnings.append(("wrong_check_digit", f"The check digit of {ean} should be {digit}."))
