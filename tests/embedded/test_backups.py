@@ -37,7 +37,7 @@ def test_a_restore_overwrites_nothing(db, tmp_path):
     ("command", "name", "cause"),
     [
         ("restore", "missing", "Cannot read .*: No such file"),
-        ("restore", "notes.txt", "not appear to be a valid archive"),
+        ("restore", "notes.txt", "not appear to be a valid (tar )?archive"),
         ("backup", "missing/a.dump", "Cannot write .*: No such file"),
     ],
 )
