@@ -51,7 +51,7 @@ class Freezer:
         )
         customers = {plan.contract.customer_id for plan in plans if plan.drafts}
         mandates = valid_mandates(due_on).filter(customer__in=customers)
-        self._mandates = {each.customer_id: each for each in mandates if supplier.creditor_id}
+        self._mandates = {x.customer_id: x for x in mandates} if supplier.creditor_id else {}
         self._registers = registers_near(
             [key for plan in plans for d in plan.drafts if d.measured for key in _bounds(plan, d)]
         )
