@@ -1,7 +1,6 @@
 """The portal's pages for a household with two years of history, and for one with twenty."""
 
 import sys
-import time
 from datetime import date
 from functools import partial
 
@@ -15,7 +14,7 @@ from apps.billing.models import TaxRow
 from apps.contracts.queries import customer
 from apps.portal.operations import create_login
 from benchmarks import book
-from benchmarks.harness import database, medians_in_turn, report, scale
+from benchmarks.harness import database, medians_in_turn, report, scale, seconds_of
 from kestrel.core.periods import Period
 
 LONG_AGO = date(2000, 1, 1)
@@ -55,11 +54,9 @@ class Visitor:
         self.ean, self.client = ean, Client()
         self.client.force_login(create_login(customer(ean), "only for benchmarks"))
 
-    def milliseconds(self, page: str) -> float:
-        began = time.perf_counter()
+    def visit(self, page: str) -> None:
         if (status := self.client.get(page.format(ean=self.ean)).status_code) != 200:
             sys.exit(f"{page} answers {status}.")
-        return (time.perf_counter() - began) * 1000
 
 
 def main() -> None:
@@ -72,9 +69,9 @@ def main() -> None:
         visitors = [Visitor(live_for(years)) for years in (2, 20)]
         book.tidy()
         for page in PAGES:
-            visits = [partial(each.milliseconds, page) for each in visitors]
+            visits = [partial(seconds_of, partial(each.visit, page)) for each in visitors]
             short, long = medians_in_turn(*visits, runs=25)
-            report(f"{page}, two years", short, "ms")
+            report(f"{page}, two years", short * 1000, "ms")
             report("  with twenty", long / short, "x the time")
 
 

@@ -8,13 +8,12 @@ from django.contrib.admin.models import LogEntry
 from django.db.models import Q, QuerySet
 from django.utils.timezone import localdate
 
-from apps.billing.ledger.models import Item, Kind
+from apps.billing.ledger.models import INVOICED, Item
 from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from kestrel.mail.models import Mail
 
 LONGEST = 15
-SIGNED = (Kind.INVOICE, Kind.CREDIT_NOTE, Kind.TAKEN_OVER)
 
 
 class Moment(NamedTuple):
@@ -60,7 +59,7 @@ def _money(customer: Customer) -> Iterator[Moment]:
         entry = item.entry
         about = entry.description or entry.reference
         # An invoice can be in the customer's favour. For the rest, the kind tells the direction.
-        amount = item.amount if entry.kind in SIGNED else abs(item.amount)
+        amount = item.amount if entry.kind in INVOICED else abs(item.amount)
         yield Moment(entry.dated_on, f"{entry.get_kind_display()} of € {amount}: {about}")
 
 

@@ -10,9 +10,8 @@ from functools import cached_property
 from django.db.models import QuerySet, Sum
 
 from apps.billing.collection.models import BankLine, Order
-from apps.billing.collection.queries.items import INVOICED
 from apps.billing.ledger import queries as ledger
-from apps.billing.ledger.models import Clearing, Item, Kind
+from apps.billing.ledger.models import INVOICED, Clearing, Item, Kind
 from apps.contracts.models import Customer, Mandate
 
 OUR_IDS = re.compile(r"(?P<batch>(DD|RF)-\d{8}-[0-9A-F]{8})(-\d+)?")

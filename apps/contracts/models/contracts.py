@@ -9,6 +9,7 @@ from django.db import models
 from django.db.models import F, Func, Q
 
 from kestrel.core.choices import Choices
+from kestrel.core.periods import add_months
 
 from .connections import Connection
 from .customers import Customer
@@ -105,7 +106,7 @@ class Contract(models.Model):
 
     def anniversary_by(self, day: date) -> date:
         """The start of the settlement year that this day lies in."""
-        return self.starts_on + relativedelta(years=relativedelta(day, self.starts_on).years)
+        return add_months(self.starts_on, 12 * relativedelta(day, self.starts_on).years)
 
     def supplies_on(self, day: date) -> bool:
         return self.starts_on <= day and (self.ends_on is None or day < self.ends_on)

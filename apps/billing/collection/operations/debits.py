@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from apps.billing.collection.models import Batch, Order
 from apps.billing.collection.queries.due import due_debits, notice
-from apps.billing.collection.queries.items import INVOICED, debitable, free_debts, pending_orders
+from apps.billing.collection.queries.items import debitable, free_debts, pending_orders
+from apps.billing.ledger.models import INVOICED
 from apps.contracts.models import Mandate
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict

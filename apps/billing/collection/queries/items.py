@@ -6,13 +6,10 @@ from django.conf import settings
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from apps.billing.collection.models import Hold, Order, Plan, Reminder
-from apps.billing.ledger.models import Item, Kind
+from apps.billing.ledger.models import INVOICED, Item
 from apps.billing.ledger.queries import entries_referred_to, open_items
 from apps.billing.queries.mandates import valid_mandates
 from kestrel.core.refusals import Refusal
-
-# What a customer has had notice of. Other debts, such as a recalled transfer, are never debited.
-INVOICED = [Kind.INVOICE, Kind.CREDIT_NOTE, Kind.TAKEN_OVER]
 
 
 class UnknownInvoice(Refusal):

@@ -1,5 +1,15 @@
 from .accounts import Account, Role
 from .items import Clearing, Item
-from .journal import ClosedMonth, Entry, Kind, Posting
+from .journal import INVOICED, ClosedMonth, Entry, Kind, Posting
 
-__all__ = ["Account", "Clearing", "ClosedMonth", "Entry", "Item", "Kind", "Posting", "Role"]
+__all__ = [
+    "INVOICED",
+    "Account",
+    "Clearing",
+    "ClosedMonth",
+    "Entry",
+    "Item",
+    "Kind",
+    "Posting",
+    "Role",
+]

@@ -42,6 +42,9 @@ class Kind(Choices):
     BANK = "bank", "Bank transaction"
 
 
+# What a customer has had notice of. Other debts, such as a recalled transfer, are never debited.
+INVOICED = [Kind.INVOICE, Kind.CREDIT_NOTE, Kind.TAKEN_OVER]
+
 # A reference as it is compared with what people type: in capitals, without its punctuation.
 PUNCTUATION = " -/._"
 BARE_REFERENCE = Func(
