@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Modules are compiled when first used, not at install, so the result has to be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all chaos bench lint lock
+.PHONY: demo test test-all chaos bench lint lock messages
 
 demo: .venv/.run
 	$(BIN)/kestrel demo
@@ -28,6 +28,14 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/kestrel makemigrations --check --dry-run
+
+# Needs gettext. Run it after changing a text that customers read, and again after translating it.
+messages: .venv/.dev
+	$(BIN)/kestrel makemessages -v0 --all --no-location --no-obsolete --no-wrap -i tests -i benchmarks -i docs
+	for po in kestrel/locale/*/LC_MESSAGES/django.po; do \
+		msgcat --sort-output --no-wrap $$po | grep -v '^"POT-Creation-Date' > $$po.new && mv $$po.new $$po && \
+		msgfmt --check-format --statistics -o $${po%.po}.mo $$po || exit; \
+	done
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 LOCK := uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate

@@ -1,5 +1,6 @@
 """The Django project: its apps, middleware, templates and web security."""
 
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -90,6 +91,7 @@ TEMPLATES = [
 
 TIME_ZONE = env.str("KESTREL_TIME_ZONE", default="Europe/Amsterdam")
 USE_TZ = True
+LOCALE_PATHS = [Path(__file__).parents[1] / "locale"]
 FORMAT_MODULE_PATH = "kestrel.backoffice.formats"
 
 # Served straight from the installed packages, so there is no collectstatic step.

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pytest
 
-import apps.portal
 from tests.support.bus import drain
 from tests.support.contracts import add_household
 from tests.support.metering import upload
 from tests.support.portal import document, logged_in, text_of
+from tests.support.processes import ROOT
 
-PORTAL = Path(apps.portal.__file__).parent
-CATALOGUE = Path("locale/nl/LC_MESSAGES/django.po")
+CATALOGUE = Path("kestrel/locale/nl/LC_MESSAGES/django.po")
 
 
 @pytest.mark.parametrize(
@@ -69,17 +68,16 @@ def translations(compiled):
 
 @pytest.mark.system
 def test_the_compiled_dutch_catalogue_is_complete_and_not_stale(tmp_path):
-    """To mend it: `django-admin makemessages` and `compilemessages`, as in docs/portal.md."""
-    copy = shutil.copytree(PORTAL, tmp_path / "portal")
-    extract = [sys.executable, "-I", "-m", "django", "makemessages", "-l", "nl", "--no-obsolete"]
-    subprocess.run(
-        extract, cwd=copy, env={"PATH": str(Path(shutil.which("xgettext")).parent)}, check=True
-    )
-    compile_ = ["msgfmt", "--check", "--statistics", "-o", tmp_path / "fresh.mo", copy / CATALOGUE]
+    """To mend it: `make messages`."""
+    for package in ("apps", "kestrel"):
+        shutil.copytree(ROOT / package, tmp_path / package)
+    shutil.copy(ROOT / "manage.py", tmp_path)
+    extract = [sys.executable, "manage.py", "makemessages", "-l", "nl", "--no-obsolete"]
+    subprocess.run(extract, cwd=tmp_path, check=True)
+    fresh = tmp_path / "fresh.mo"
+    compile_ = ["msgfmt", "--check-format", "--statistics", "-o", fresh, tmp_path / CATALOGUE]
     counts = subprocess.run(compile_, capture_output=True, text=True, check=True).stderr
 
     assert "untranslated" not in counts
     assert "fuzzy" not in counts
-    assert translations(tmp_path / "fresh.mo") == translations(
-        (PORTAL / CATALOGUE).with_suffix(".mo")
-    )
+    assert translations(fresh) == translations((ROOT / CATALOGUE).with_suffix(".mo"))
