@@ -3,5 +3,3 @@ from django.apps import AppConfig
 
 class MeteringConfig(AppConfig):
     name = "apps.metering"
-    label = "metering"
-    verbose_name = "Metering"

@@ -1,7 +1,7 @@
 from datetime import date, datetime
 
-from apps.metering.channels import Direction
-from apps.metering.grid import QUARTER
+from apps.metering.store.channels import Direction
+from apps.metering.store.grid import QUARTER
 from kestrel.events.bus import Event
 
 QUALITY_LETTERS = "-ecsmx"  # in the order of `Quality`

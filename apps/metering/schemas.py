@@ -7,14 +7,14 @@ from decimal import Decimal
 from django.http import HttpResponse, JsonResponse
 
 from apps.contracts.models import Commodity
-from apps.metering.channels import Direction
-from apps.metering.grid import QUARTER, Integers
-from apps.metering.store.marks import Quality, Source
+from apps.metering.store.channels import Direction
+from apps.metering.store.codes import Quality, Source
+from apps.metering.store.grid import QUARTER, Integers
 from kestrel.core.problems import problem
 from kestrel.core.refusals import Refusal
 from kestrel.core.schema import Schema
 
-__all__ = ["MISSING", "Direction", "Notice", "Outcome", "Quality", "Registers", "Run", "Source"]
+__all__ = ["MISSING", "Direction", "Notice", "Quality", "Registers", "Run", "Source"]
 
 MISSING = -1
 
@@ -69,8 +69,8 @@ class Notice(Schema):
         return cls(index=index, code=refusal.code, detail=str(refusal))
 
 
-class Outcome(Schema):
-    """The counts are of quarter-hours, or of register readings. Outcomes can be added up."""
+class UploadResult(Schema):
+    """The counts are of quarter-hours, or of register readings. Results can be added up."""
 
     accepted: int = 0
     duplicates: int = 0
@@ -79,9 +79,9 @@ class Outcome(Schema):
     rejected: list[Notice] = []
     warnings: list[Notice] = []
 
-    def __add__(self, other: "Outcome") -> "Outcome":
+    def __add__(self, other: "UploadResult") -> "UploadResult":
         warnings = {each.detail: each for each in other.warnings + self.warnings}
-        return Outcome(
+        return UploadResult(
             accepted=self.accepted + other.accepted,
             duplicates=self.duplicates + other.duplicates,
             corrected=self.corrected + other.corrected,
@@ -102,3 +102,6 @@ class Outcome(Schema):
         forbidden = all(each.code == "foreign_ean" for each in self.rejected)
         detail = f"Nothing was stored. {self.rejected[0].detail}"
         return problem(403 if forbidden else 422, "all_rejected", detail, **body)
+
+
+Outcome = UploadResult  # its released name

@@ -6,7 +6,7 @@ from apps.contracts.models import Customer
 class DaySummary(models.Model):
     """One EAN's local day in Wh or litres, as far as the portal's subscriber has come.
 
-    The three groups are those of a `tallies.Tally`, cut at `measured_until`.
+    The three groups are those of a `sums.Sums`, cut at `measured_until`.
     """
 
     pk = models.CompositePrimaryKey("ean", "day")

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from apps.metering.events import ReadingReceived
 from apps.metering.operations import check_readings
-from apps.metering.store import sheet
+from apps.metering.store import buffer
 from tests.support.api import Api
 from tests.support.bus import published
 from tests.support.contracts import ean_of
@@ -56,7 +56,7 @@ def test_an_upload_that_failed_while_writing_is_stored_once_when_its_key_is_retr
 
     send = partial(api.post, "/readings", reading(DAY, 0.4), headers={"Idempotency-Key": "K"})
     with monkeypatch.context() as patch:
-        patch.setattr(sheet, "publish", fail)
+        patch.setattr(buffer, "publish", fail)
         send(expect=503)
     assert stored(DAY).missing.all()
 

@@ -14,9 +14,9 @@ from django.utils.html import format_html_join
 from apps.metering import operations, queries
 from apps.metering.admin import forms
 from apps.metering.amounts import in_units, unit_of
-from apps.metering.channels import Direction, channels_of
 from apps.metering.models import Edit, Meter, Point
 from apps.metering.schemas import Registers, Source
+from apps.metering.store.channels import Direction, channels_of
 from apps.metering.validation.wording import moment
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button
 from kestrel.core.periods import DAY, Period

@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 
 from apps.contracts.models import Commodity
-from apps.metering.channels import Direction
-from apps.metering.grid import QUARTER, Integers
 from apps.metering.schemas import MISSING, Registers, Run
-from apps.metering.screening import BadValue
+from apps.metering.store.channels import Direction
+from apps.metering.store.grid import QUARTER, Integers
 from apps.metering.store.packing import LARGEST_VALUE
+from apps.metering.validation.screening import BadValue
 from kestrel.core.refusals import Refusal
 
 Amounts = float | str | list[float | str | None] | None

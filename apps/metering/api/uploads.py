@@ -14,7 +14,7 @@ from apps.metering import operations
 from apps.metering.api import cloud_events
 from apps.metering.api.cloud_events import CloudEvent
 from apps.metering.api.forms import Reading, RegisterReading
-from apps.metering.schemas import Notice, Outcome, Run
+from apps.metering.schemas import Notice, Run, UploadResult
 from kestrel.access.auth import UploadAuth, allowed_eans
 from kestrel.core.refusals import Refusal, TooLarge
 from kestrel.events.lulls import traffic
@@ -23,7 +23,7 @@ Item = TypeVar("Item")
 
 router = Router(tags=["Readings"], by_alias=True)
 
-ANSWERS = {200: Outcome, 207: Outcome}
+ANSWERS = {200: UploadResult, 207: UploadResult}
 
 _reading = msgspec.json.Decoder(Reading).decode
 _cloud_event = msgspec.json.Decoder(CloudEvent).decode
@@ -109,7 +109,7 @@ def upload_register_readings(request: HttpRequest) -> HttpResponse:
 
 def _parse_each(
     request: HttpRequest, parse: Callable[[msgspec.Raw, int], Item], *, single: bool = False
-) -> tuple[list[Item], Outcome]:
+) -> tuple[list[Item], UploadResult]:
     parsed, rejected = [], []
     for index, item in enumerate(_items(request, single=single)):
         try:
@@ -118,7 +118,7 @@ def _parse_each(
             rejected.append(Notice(index=index, code="invalid", detail=f"{error!s:.200}."))
         except Refusal as refusal:
             rejected.append(Notice.of(refusal, index))
-    return parsed, Outcome(rejected=rejected)
+    return parsed, UploadResult(rejected=rejected)
 
 
 def _items(request: HttpRequest, *, single: bool) -> list[msgspec.Raw]:

@@ -1,4 +1,4 @@
-"""Finds the gaps on a sheet, and the history to estimate them from."""
+"""Finds the gaps in a buffer, and the history to estimate them from."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -6,15 +6,14 @@ from datetime import datetime
 import numpy as np
 
 from apps.contracts.models import Commodity, Connection
-from apps.metering import grid
-from apps.metering.channels import Direction, channel_of, direction_of, ean_of
 from apps.metering.estimation.method import estimate
-from apps.metering.grid import Integers, Mask
+from apps.metering.estimation.shapes import shape_of
 from apps.metering.queries.sites import Site, sites_of
-from apps.metering.shapes import shape_of
-from apps.metering.store import marks
-from apps.metering.store.marks import QUALITY, Quality
-from apps.metering.store.sheet import Sheet, Span
+from apps.metering.store import codes, grid
+from apps.metering.store.buffer import DayBuffer, Span
+from apps.metering.store.channels import Direction, channel_of, direction_of, ean_of
+from apps.metering.store.codes import QUALITY, Quality
+from apps.metering.store.grid import Integers, Mask
 
 # Like days are sought this far on both sides of a gap.
 HISTORY = 28 * grid.USUAL_DAY
@@ -22,29 +21,29 @@ HISTORY = 28 * grid.USUAL_DAY
 USUAL_YEARLY_USE = {Commodity.ELECTRICITY.value: 2500, Commodity.GAS.value: 1000}
 
 
-def fill_gaps(sheet: Sheet, periods: Mapping[str, range], *, now: datetime) -> int:
+def fill_gaps(buffer: DayBuffer, periods: Mapping[str, range], *, now: datetime) -> int:
     """Estimates each EAN's gaps, and its earlier estimates anew. Returns how many there are."""
     sites = sites_of(periods)
     spans = [
         span
         for ean, slots in periods.items()
-        if ean in sites and sites[ean].commodity == sheet.commodities[ean]
-        for span in _spans(sheet, ean, slots, now)
+        if ean in sites and sites[ean].commodity == buffer.commodities[ean]
+        for span in _spans(buffer, ean, slots, now)
     ]
     wanted = {}
-    for channel, start, end in sheet.in_portions(spans, now=now):
-        places = sheet.span(channel, start, end)
-        gaps = start + np.flatnonzero(sheet.cells.marks[places] <= marks.GUESSED)
+    for channel, start, end in buffer.in_portions(spans, now=now):
+        places = buffer.span(channel, start, end)
+        gaps = start + np.flatnonzero(buffer.data.codes[places] <= codes.GUESSED)
         if len(gaps):
             wanted[with_history(channel, gaps)] = gaps
     yearly = expected_per_year({ean_of(span[0]) for span in wanted})
-    for span in sheet.in_portions(wanted, now=now):
+    for span in buffer.in_portions(wanted, now=now):
         channel, gaps = span[0], wanted[span]
-        values = estimate_slots(sheet, channel, gaps, sites[ean_of(channel)], yearly[channel])
-        places = sheet.places(np.full(len(gaps), channel), gaps)
-        differs = (sheet.cells.values[places] != values) | (sheet.cells.marks[places] == 0)
-        stamp = marks.stamp_for(now, marks.Source.ESTIMATOR)
-        sheet.cells.set(places[differs], values[differs], marks.GUESSED, stamp)
+        values = estimate_slots(buffer, channel, gaps, sites[ean_of(channel)], yearly[channel])
+        places = buffer.places(np.full(len(gaps), channel), gaps)
+        differs = (buffer.data.values[places] != values) | (buffer.data.codes[places] == 0)
+        stamp = codes.stamp_for(now, codes.Source.ESTIMATOR)
+        buffer.data.set(places[differs], values[differs], codes.GUESSED, stamp)
     return sum(map(len, wanted.values()))
 
 
@@ -67,37 +66,37 @@ def expected_per_year(eans: set[str]) -> dict[int, int]:
 
 
 def estimate_slots(
-    sheet: Sheet, channel: int, gaps: Integers, site: Site, per_year: int
+    buffer: DayBuffer, channel: int, gaps: Integers, site: Site, per_year: int
 ) -> Integers:
     """Values for these ascending slots, whatever they hold now."""
     _, start, end = with_history(channel, gaps)
     slots = np.arange(start, end)
-    last_measured = sheet.channel(channel).measured_end_slot
+    last_measured = buffer.channel(channel).measured_end_slot
     if last_measured and last_measured < gaps[0]:
         slots = np.union1d(slots, np.arange(*with_history(channel, np.array([last_measured]))[1:]))
-    places = sheet.places(np.full(len(slots), channel), slots)
-    values, wanted = sheet.cells.values[places], np.isin(slots, gaps)
-    known = _is_measured(sheet, channel, slots) & ~wanted & (values <= site.impossible_above)
+    places = buffer.places(np.full(len(slots), channel), slots)
+    values, wanted = buffer.data.values[places], np.isin(slots, gaps)
+    known = _is_measured(buffer, channel, slots) & ~wanted & (values <= site.impossible_above)
     direction = direction_of(channel)
     shape = shape_of(site.commodity, direction)
     guesses = estimate(slots, values, known, wanted, shape=shape, per_year=per_year)
     if direction == Direction.EXPORT and last_measured:
         # A meter that goes on reporting its import, and for weeks no export, has lost its panels.
-        importing = _is_measured(sheet, channel_of(ean_of(channel), Direction.IMPORT), gaps)
+        importing = _is_measured(buffer, channel_of(ean_of(channel), Direction.IMPORT), gaps)
         guesses[importing & (gaps >= last_measured + HISTORY)] = 0
     return np.minimum(guesses, site.impossible_above)
 
 
-def _is_measured(sheet: Sheet, channel: int, slots: Integers) -> Mask:
-    places = sheet.places(np.full(len(slots), channel), slots)
-    measured: Mask = QUALITY[sheet.cells.marks[places]] > Quality.ESTIMATED
+def _is_measured(buffer: DayBuffer, channel: int, slots: Integers) -> Mask:
+    places = buffer.places(np.full(len(slots), channel), slots)
+    measured: Mask = QUALITY[buffer.data.codes[places]] > Quality.ESTIMATED
     return measured
 
 
-def _spans(sheet: Sheet, ean: str, slots: range, now: datetime) -> list[Span]:
+def _spans(buffer: DayBuffer, ean: str, slots: range, now: datetime) -> list[Span]:
     """Export has no gaps before its first reading."""
     end = min(slots.stop, grid.slot_of(now))
-    exports = sheet.channel(channel_of(ean, Direction.EXPORT))
+    exports = buffer.channel(channel_of(ean, Direction.EXPORT))
     starts = {
         channel_of(ean, Direction.IMPORT): slots.start,
         exports.id: max(slots.start, exports.first_slot or end),

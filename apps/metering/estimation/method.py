@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from apps.metering import grid
-from apps.metering.grid import USUAL_DAY, Integers, Mask
-from apps.metering.off_peak import days_off
-from apps.metering.shapes import Shape, Weights, steps_of
+from apps.metering.estimation.shapes import Shape, Weights, steps_of
+from apps.metering.registers.off_peak import days_off
+from apps.metering.store import grid
+from apps.metering.store.grid import USUAL_DAY, Integers, Mask
 
 LONGEST_INTERPOLATED = 2 * grid.SLOTS_PER_HOUR
 # What another weekday counts for, beside the same one; less if only one of the two is a day off.

@@ -6,7 +6,7 @@ from ninja import Query, Router
 
 from apps.metering.files import operations
 from apps.metering.files.exports import Content, Export, Format
-from apps.metering.schemas import Outcome
+from apps.metering.schemas import UploadResult
 from kestrel.access.auth import UploadAuth, allowed_eans
 from kestrel.core.periods import Period
 from kestrel.core.schema import Day
@@ -14,7 +14,7 @@ from kestrel.core.uploads import FILE_BODY, upload_of
 
 router = Router(tags=["Meter files"], by_alias=True)
 
-OUTCOMES = {200: Outcome, 207: Outcome}
+OUTCOMES = {200: UploadResult, 207: UploadResult}
 
 
 @router.post("/imports", auth=UploadAuth(), response=OUTCOMES, openapi_extra=FILE_BODY)

@@ -7,9 +7,9 @@ from datetime import datetime
 from django.conf import settings
 
 from apps.metering.files.report import Report
-from apps.metering.grid import QUARTER
 from apps.metering.operations import store_readings, store_register_readings
 from apps.metering.schemas import Registers, Run, Source
+from apps.metering.store.grid import QUARTER
 
 QUARTERS_PER_BATCH = 200_000
 READINGS_PER_BATCH = 5_000

@@ -8,10 +8,10 @@ from msgspec import Struct
 from apps.contracts.models import Commodity
 from apps.metering.amounts import in_thousandths
 from apps.metering.files.layouts import ESTIMATED, ZERO_IF_EMPTY, IntervalLayout
-from apps.metering.grid import QUARTER
 from apps.metering.schemas import Direction
-from apps.metering.screening import BadValue
+from apps.metering.store.grid import QUARTER
 from apps.metering.store.packing import LARGEST_VALUE
+from apps.metering.validation.screening import BadValue
 from kestrel.core.periods import DAY
 from kestrel.core.tables import BadRow, Row, Table, instants
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from apps.metering.grid import QUARTER
 from apps.metering.schemas import Direction
+from apps.metering.store.grid import QUARTER
 from kestrel.core.tables import Layout, headed
 
 # What a row's quality says of its value.

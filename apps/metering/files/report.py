@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from apps.contracts.models import Commodity
 from apps.metering.amounts import in_units
-from apps.metering.schemas import Notice, Outcome, Registers, Run
-from apps.metering.spreading import start_of_interval
+from apps.metering.schemas import Notice, Registers, Run, UploadResult
+from apps.metering.store.spreading import start_of_interval
 from kestrel.core.refusals import Refusal
 
 # A file that is wrong throughout would otherwise get an answer larger than itself.
@@ -36,7 +36,7 @@ class Report:
         if len(self._warnings) < MOST_NOTICES:
             self._warnings.setdefault(detail, Notice(index=index, code=code, detail=detail))
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: UploadResult) -> None:
         self._counts.update(outcome.model_dump(exclude={"rejected", "warnings"}))
         for notice in outcome.rejected:
             self._reject(notice.index, notice.code, notice.detail)
@@ -57,13 +57,13 @@ class Report:
         self._counts["duplicates"] += self._counts.pop("ignored", 0)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> UploadResult:
         warnings = list(self._warnings.values())
         if unlisted := self.rejections - len(self._rejected):
             detail = f"{unlisted:,} more were rejected than are listed."
             warnings.append(Notice(index=0, code="more_rejected", detail=detail))
         rejected = sorted(self._rejected, key=lambda notice: notice.index)
-        return Outcome(**self._counts, rejected=rejected, warnings=warnings)
+        return UploadResult(**self._counts, rejected=rejected, warnings=warnings)
 
     @property
     def contents(self) -> str:

@@ -13,9 +13,9 @@ from msgspec import structs
 from apps.metering.files.interval_rows import HOUR, Interval
 from apps.metering.files.layouts import IntervalLayout
 from apps.metering.files.report import Report
-from apps.metering.grid import EPOCH, QUARTER
-from apps.metering.schemas import Outcome, Run
-from apps.metering.screening import LONGEST_AHEAD, InTheFuture, OffGrid
+from apps.metering.schemas import Run, UploadResult
+from apps.metering.store.grid import EPOCH, QUARTER
+from apps.metering.validation.screening import LONGEST_AHEAD, InTheFuture, OffGrid
 from kestrel.core.periods import DAY
 from kestrel.core.tables import Ambiguous, BadRow, instants
 
@@ -119,7 +119,7 @@ class RunMaker:
             for each in rows:
                 why = f"rows {numbers} give different values for {each.moment}."
                 self.report.reject(each.row, ConflictingRows(why))
-        self.report.add(Outcome(duplicates=repeats))
+        self.report.add(UploadResult(duplicates=repeats))
 
     def _summed(self, series: Timed, length: timedelta) -> Iterator[tuple[datetime, Interval]]:
         for slot, group in groupby(series, key=lambda pair: (pair[0] - EPOCH) // QUARTER):

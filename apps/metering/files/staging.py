@@ -15,7 +15,7 @@ from apps.metering.files.runs import RunMaker
 from apps.metering.files.spool import Spool
 from apps.metering.models import Point
 from apps.metering.schemas import Direction, Registers, Run
-from apps.metering.screening import InTheFuture
+from apps.metering.validation.screening import InTheFuture
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables import Row, Table
 

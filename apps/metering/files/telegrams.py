@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
-from functools import reduce
 from typing import Any
+
+from fastcrc import crc16
 
 from apps.metering.files.report import Report
 from apps.metering.schemas import Registers
@@ -24,12 +25,6 @@ TIME, SERIAL, BELGIAN_VERSION = "0-0:1.0.0", "0-0:96.1.1", "0-0:96.1.4"
 GAS_DEVICE = 3
 DUTCH_RATES = {0: "total", 1: "off_peak", 2: "normal"}
 BELGIAN_RATES = {0: "total", 1: "normal", 2: "off_peak"}
-
-# CRC-16/ARC, a byte at a time.
-CRC_TABLE = [
-    reduce(lambda crc, _: crc >> 1 ^ (0xA001 if crc & 1 else 0), range(8), byte)
-    for byte in range(256)
-]
 
 
 class BadTelegram(Refusal):
@@ -63,13 +58,6 @@ def read_telegrams(upload: Upload, report: Report) -> Iterator[Registers]:
         raise BadTelegram('There is no whole telegram in this: one runs from "/" to "!" and a CRC.')
 
 
-def crc16(data: bytes) -> int:
-    crc = 0
-    for byte in data:
-        crc = crc >> 8 ^ CRC_TABLE[(crc ^ byte) & 0xFF]
-    return crc
-
-
 def _split(upload: Upload, report: Report) -> Iterator[tuple[str, str]]:
     """A capture may start and stop anywhere. The CRC is over CRLF, whatever the file has now."""
     text = io.TextIOWrapper(upload.reader(), "latin-1")
@@ -94,7 +82,7 @@ def _check(body: str, checksum: str) -> None:
     if not re.fullmatch(r"[0-9A-Fa-f]{1,4}", checksum):
         raise BadChecksum("it ends without a CRC. Meters before DSMR 4 are not supported.")
     unpadded = "\r\n".join(map(str.rstrip, body.split("\r\n")))  # a terminal may add spaces
-    if all(crc16(text.encode("latin-1")) != int(checksum, 16) for text in (body, unpadded)):
+    if all(crc16.arc(text.encode("latin-1")) != int(checksum, 16) for text in (body, unpadded)):
         raise BadChecksum(f"it does not match its CRC ({checksum}), so it is damaged.")
 
 

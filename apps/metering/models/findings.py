@@ -1,7 +1,7 @@
 from django.db import models
 
-from apps.metering.channels import Direction, direction_of, ean_of
 from apps.metering.models.store import Channel
+from apps.metering.store.channels import Direction, direction_of, ean_of
 from kestrel.core.choices import Choices
 
 

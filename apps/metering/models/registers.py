@@ -6,7 +6,7 @@ from django.db.models import F, Q
 
 from apps.metering.amounts import in_units
 from apps.metering.models.store import Channel, Point
-from apps.metering.store.marks import Source
+from apps.metering.store.codes import Source
 from kestrel.core.choices import Choices
 
 

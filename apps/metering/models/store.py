@@ -1,7 +1,7 @@
 from django.db import models
 
 from apps.contracts.models import Commodity
-from apps.metering.channels import Direction
+from apps.metering.store.channels import Direction
 
 DIRECTIONS = [(each.value, each.value) for each in Direction]
 

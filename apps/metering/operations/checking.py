@@ -10,14 +10,14 @@ from django.conf import settings
 from django.db import transaction
 
 from apps.contracts.models import Commodity, Connection
-from apps.metering import grid
-from apps.metering.channels import Direction, channel_of, channels_of, ean_of
 from apps.metering.events import ReadingReceived
 from apps.metering.models import Finding, Point
-from apps.metering.operations.editing import sheet_for
+from apps.metering.operations.editing import buffer_for
 from apps.metering.queries import open_findings
 from apps.metering.queries.sites import UNKNOWN_SITE, Site, sites_of
 from apps.metering.registers.deriving import derive
+from apps.metering.store import grid
+from apps.metering.store.channels import Direction, channel_of, channels_of, ean_of
 from apps.metering.store.tables import DayKey
 from apps.metering.validation import values
 from apps.metering.validation.episodes import close
@@ -82,19 +82,19 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
 @transaction.atomic
 def recheck_connections(eans: Collection[str], *, now: datetime) -> None:
     """Judges all that is stored again, by the connections' present capacity and off-peak hours."""
-    sheet, sites = sheet_for(eans), sites_of(eans)
+    buffer, sites = buffer_for(eans), sites_of(eans)
     spans = [
         (id, each.first_slot, each.end_slot)
-        for id, each in sheet.channels.items()
+        for id, each in buffer.channels.items()
         if each.first_slot and each.end_slot
     ]
     derive(
-        sheet,
-        [span for span in spans if sheet.channels[span[0]].registers_end_slot],
+        buffer,
+        [span for span in spans if buffer.channels[span[0]].registers_end_slot],
         sites,
         now=now,
     )
-    sheet.save(now=now)
+    buffer.save(now=now)
     for channel, start, end in spans:
         first, last = grid.days_of(np.array([start, end - 1])).tolist()
         values.check_peaks([(channel, day) for day in range(first, last + 1)], sites, now=now)

@@ -6,20 +6,19 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.metering import grid
 from apps.metering.estimation.gaps import estimate_slots, expected_per_year, fill_gaps
-from apps.metering.grid import Integers
 from apps.metering.models import Finding, RegisterReading
 from apps.metering.operations.editing import (
     Decision,
+    buffer_for,
     count_anew_from,
     discard_register_reading,
-    sheet_for,
 )
 from apps.metering.queries.sites import UNKNOWN_SITE, Site, sites_of
 from apps.metering.registers.deriving import follow_changes
-from apps.metering.store import marks
-from apps.metering.store.sheet import Sheet, Span
+from apps.metering.store import codes, grid
+from apps.metering.store.buffer import DayBuffer, Span
+from apps.metering.store.grid import Integers
 from kestrel.core.refusals import Conflict
 
 Kind = Finding.Kind
@@ -48,7 +47,7 @@ def _settle(
 ) -> int:
     """Returns how many were still open."""
     chosen = list(findings)
-    sheet_for([each.ean for each in chosen])  # all the locks first, in their order
+    buffer_for([each.ean for each in chosen])  # all the locks first, in their order
     still_open = list(Finding.objects.filter(pk__in=[each.pk for each in chosen], closed_at=None))
     for finding in still_open:
         if finding.kind in ways:
@@ -59,36 +58,36 @@ def _settle(
 
 
 def _approve(finding: Finding, decision: Decision) -> None:
-    sheet, _, _, places = _impossible(finding)
-    sheet.cells.marks[places] |= marks.APPROVED
-    sheet.save(now=decision.at)
+    buffer, _, _, places = _impossible(finding)
+    buffer.data.codes[places] |= codes.APPROVED
+    buffer.save(now=decision.at)
     decision.note(_span(finding), f"Approved {len(places)} values over three times the capacity")
 
 
 def _replace(finding: Finding, decision: Decision) -> None:
     """The estimates keep the rank of what they replace, so only a later reading takes over."""
-    sheet, site, slots, places = _impossible(finding)
+    buffer, site, slots, places = _impossible(finding)
     if not len(slots):
         return
-    if marks.FROM_REGISTERS[sheet.cells.marks[places]].any():
+    if codes.FROM_REGISTERS[buffer.data.codes[places]].any():
         raise ComesFromRegisters(
             f"{finding} comes from a register reading; correct or discard that."
         )
     per_year = expected_per_year({finding.ean}).get(finding.channel_id, 0)
-    values = estimate_slots(sheet, finding.channel_id, slots, site, per_year)
-    stamp = marks.stamp_for(decision.at, marks.Source.STAFF)
-    sheet.cells.set(places, values, sheet.cells.marks[places] | marks.ESTIMATE, stamp)
-    follow_changes(sheet, {finding.ean: site}, now=decision.at)
-    sheet.save(now=decision.at)
+    values = estimate_slots(buffer, finding.channel_id, slots, site, per_year)
+    stamp = codes.stamp_for(decision.at, codes.Source.STAFF)
+    buffer.data.set(places, values, buffer.data.codes[places] | codes.ESTIMATE, stamp)
+    follow_changes(buffer, {finding.ean: site}, now=decision.at)
+    buffer.save(now=decision.at)
     decision.note(_span(finding), f"Estimated {len(slots)} values over three times the capacity")
 
 
 def _count_anew(finding: Finding, decision: Decision) -> None:
     while reading := _fallen(finding).first():
         count_anew_from(reading, decision=decision)
-    sheet = sheet_for([finding.ean])
-    fill_gaps(sheet, {finding.ean: range(*_span(finding)[1:])}, now=decision.at)
-    sheet.save(now=decision.at)
+    buffer = buffer_for([finding.ean])
+    fill_gaps(buffer, {finding.ean: range(*_span(finding)[1:])}, now=decision.at)
+    buffer.save(now=decision.at)
 
 
 def _discard(finding: Finding, decision: Decision) -> None:
@@ -96,14 +95,14 @@ def _discard(finding: Finding, decision: Decision) -> None:
         discard_register_reading(reading, decision=decision)
 
 
-def _impossible(finding: Finding) -> tuple[Sheet, Site, Integers, Integers]:
-    """With their slots, and their places on the sheet."""
-    sheet, span = sheet_for([finding.ean]), _span(finding)
+def _impossible(finding: Finding) -> tuple[DayBuffer, Site, Integers, Integers]:
+    """With their slots, and their places in the buffer."""
+    buffer, span = buffer_for([finding.ean]), _span(finding)
     site = sites_of([finding.ean]).get(finding.ean, UNKNOWN_SITE)
-    places = sheet.span(*span)
-    cells = sheet.cells[places]
-    wrong = (cells.values > site.impossible_above) & (cells.marks & marks.APPROVED == 0)
-    return sheet, site, span[1] + np.flatnonzero(wrong), places[wrong]
+    places = buffer.span(*span)
+    data = buffer.data[places]
+    wrong = (data.values > site.impossible_above) & (data.codes & codes.APPROVED == 0)
+    return buffer, site, span[1] + np.flatnonzero(wrong), places[wrong]
 
 
 def _fallen(finding: Finding) -> QuerySet[RegisterReading]:

@@ -9,17 +9,16 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Max, Min
 
-from apps.metering import grid
 from apps.metering.amounts import in_thousandths
-from apps.metering.channels import Direction, channel_of, ean_of
 from apps.metering.models import Edit, Meter, Point, RegisterReading
-from apps.metering.operations.admission import admit
+from apps.metering.operations.screening import screen
 from apps.metering.queries.sites import sites_of
 from apps.metering.registers.deriving import derive, follow_changes
 from apps.metering.schemas import Run, Source
-from apps.metering.screening import check_run
-from apps.metering.store import marks
-from apps.metering.store.sheet import Sheet, Span
+from apps.metering.store import codes, grid
+from apps.metering.store.buffer import DayBuffer, Span
+from apps.metering.store.channels import Direction, channel_of, ean_of
+from apps.metering.validation.screening import check_run
 from kestrel.core.refusals import Conflict, Refusal
 
 Status = RegisterReading.Status
@@ -72,15 +71,15 @@ def edit_readings(
         direction=direction,
         commodity=site.commodity,
     )
-    admission = admit([run], check_run, only_eans=None, now=decision.at)
-    if admission.outcome.rejected:
-        raise EditRefused(admission.outcome.rejected[0].detail)
-    sheet, start = admission.sheet, grid.slot_of(starts_at)
+    screened = screen([run], check_run, only_eans=None, now=decision.at)
+    if screened.result.rejected:
+        raise EditRefused(screened.result.rejected[0].detail)
+    buffer, start = screened.buffer, grid.slot_of(starts_at)
     span = channel_of(point.ean, direction), start, start + len(values)
-    places = sheet.span(*span)
-    sheet.cells.set(places, values, marks.EDITED, marks.stamp_for(decision.at, Source.STAFF))
-    follow_changes(sheet, admission.sites, now=decision.at)
-    sheet.save(now=decision.at)
+    places = buffer.span(*span)
+    buffer.data.set(places, values, codes.EDITED, codes.stamp_for(decision.at, Source.STAFF))
+    follow_changes(buffer, screened.sites, now=decision.at)
+    buffer.save(now=decision.at)
     decision.note(span, f"Set to {', '.join(map(str, amounts))}")
 
 
@@ -103,7 +102,7 @@ def change_meter(
     meter: Meter, *, multiplier: Decimal, digits: int | None, decision: Decision
 ) -> None:
     """Works out all the meter's advances again."""
-    sheet = sheet_for([meter.point_id])
+    buffer = buffer_for([meter.point_id])
     Meter.objects.filter(pk=meter.pk).update(multiplier=multiplier, digits=digits)
     readings = RegisterReading.objects.filter(channel__point=meter.point_id, meter=meter)
     spans = [
@@ -113,34 +112,37 @@ def change_meter(
         )
     ]
     _derive_and_save(
-        sheet,
+        buffer,
         spans,
         decision,
         f"Meter {meter}: multiplier {multiplier}, digits {digits or 'unknown'}",
     )
 
 
-def sheet_for(eans: Collection[str]) -> Sheet:
+def buffer_for(eans: Collection[str]) -> DayBuffer:
     """For EANs that have readings."""
-    return Sheet(dict(Point.objects.filter(ean__in=eans).values_list("ean", "commodity")))
+    return DayBuffer(dict(Point.objects.filter(ean__in=eans).values_list("ean", "commodity")))
+
+
+sheet_for = buffer_for  # its released name
 
 
 @transaction.atomic
 def _change_reading(
     reading: RegisterReading, verb: str, decision: Decision, **fields: object
 ) -> None:
-    sheet = sheet_for([ean_of(reading.channel_id)])
+    buffer = buffer_for([ean_of(reading.channel_id)])
     current = RegisterReading.objects.filter(pk=reading.pk).exclude(status=Status.REPLACED)
     if not current.update(**fields):
         raise ReadingReplaced("A correction has replaced this reading.")
     boundary = grid.nearest_boundary(reading.read_at)
     _derive_and_save(
-        sheet, [(reading.channel_id, boundary, boundary)], decision, f"{verb} {reading}"
+        buffer, [(reading.channel_id, boundary, boundary)], decision, f"{verb} {reading}"
     )
 
 
-def _derive_and_save(sheet: Sheet, spans: list[Span], decision: Decision, change: str) -> None:
-    derive(sheet, spans, sites_of(sheet.commodities), now=decision.at)
-    sheet.save(now=decision.at)
+def _derive_and_save(buffer: DayBuffer, spans: list[Span], decision: Decision, change: str) -> None:
+    derive(buffer, spans, sites_of(buffer.commodities), now=decision.at)
+    buffer.save(now=decision.at)
     for span in spans:
         decision.note(span, change)

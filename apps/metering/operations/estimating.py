@@ -8,11 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.contracts.models import Contract
-from apps.metering import grid
 from apps.metering.estimation.gaps import fill_gaps
 from apps.metering.models import Point
 from apps.metering.queries.sites import sites_of
-from apps.metering.store.sheet import Sheet
+from apps.metering.store import grid
+from apps.metering.store.buffer import DayBuffer
 from apps.metering.store.tables import columns
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import NotFound
@@ -52,12 +52,12 @@ def estimate_gaps(ean: str, *, period: Period, now: datetime) -> int:
     site = sites_of([ean]).get(ean)
     if site is None:
         raise UnknownConnection(f"{ean} is not a registered connection.")
-    sheet = Sheet({ean: site.commodity}, estimating=True)
+    buffer = DayBuffer({ean: site.commodity}, estimating=True)
     years = period.cut_at(period.start + DAY * n for n in range(0, period.days, LONGEST_STEP))
     count = 0
     for year in years:
-        count += fill_gaps(sheet, {ean: grid.slots_of(year)}, now=now)
-        sheet.save(now=now)
+        count += fill_gaps(buffer, {ean: grid.slots_of(year)}, now=now)
+        buffer.save(now=now)
     return count
 
 
@@ -80,12 +80,14 @@ def _estimate_some(supplied: dict[str, Period], now: datetime) -> int:
         step = _next_step(taken[ean], *done.get(ean, (None, None)))
         if (days := days + (step.days if step else 1)) >= DAYS_PER_TRANSACTION:
             break
-    sheet = Sheet({ean: site.commodity for ean, site in sites_of(taken).items()}, estimating=True)
+    buffer = DayBuffer(
+        {ean: site.commodity for ean, site in sites_of(taken).items()}, estimating=True
+    )
     done = _done(list(taken))  # again, now that no upload can move it
     steps = {ean: step for ean in taken if (step := _next_step(taken[ean], *done[ean]))}
     if steps:
-        fill_gaps(sheet, {ean: grid.slots_of(step) for ean, step in steps.items()}, now=now)
-        sheet.save(now=now)
+        fill_gaps(buffer, {ean: grid.slots_of(step) for ean, step in steps.items()}, now=now)
+        buffer.save(now=now)
         run(
             """
             UPDATE metering_point AS point SET estimated_from = start, estimated_until = until

@@ -1,20 +1,19 @@
 """The one way in for interval readings, from the API, from files and from the demo."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict
 from datetime import datetime
 
 from django.db import transaction
 
-from apps.metering.channels import is_ean
-from apps.metering.operations.admission import admit
+from apps.metering.operations.screening import screen
 from apps.metering.queries.sites import sites_of
 from apps.metering.registers.deriving import follow_changes
-from apps.metering.schemas import Outcome, Run, Source
-from apps.metering.screening import check_run, check_size
-from apps.metering.spreading import offers_of
+from apps.metering.schemas import Run, Source, UploadResult
+from apps.metering.store.channels import is_ean
 from apps.metering.store.precedence import merge
+from apps.metering.store.spreading import on_grid
 from apps.metering.store.tables import lock_points
+from apps.metering.validation.screening import check_run, check_size
 from kestrel.events.operations import first_sightings
 
 
@@ -25,24 +24,24 @@ def store_readings(
     now: datetime,
     source: Source = Source.API,
     only_eans: Collection[str] | None = None,
-) -> Outcome:
+) -> UploadResult:
     """Stores the good runs, and publishes what they changed. A bad run is only rejected.
 
     To call this more than once in a transaction, lock all its EANs first with `lock_eans`.
     """
     check_size(runs)
-    admission = admit(runs, check_run, only_eans=only_eans, now=now)
-    sheet = admission.sheet
-    fresh, repeated = _split_seen(admission.readings, now)
+    screened = screen(runs, check_run, only_eans=only_eans, now=now)
+    buffer = screened.buffer
+    fresh, repeated = _split_seen(screened.readings, now)
 
-    offers = offers_of(fresh, source=source, now=now)
-    places = sheet.places(offers.channels, offers.slots)
-    tally = merge(sheet.cells, places, offers.planes)
-    follow_changes(sheet, admission.sites, now=now)
-    sheet.save(now=now)
+    incoming = on_grid(fresh, source=source, now=now)
+    places = buffer.places(incoming.channels, incoming.slots)
+    counts = merge(buffer.data, places, incoming.data)
+    follow_changes(buffer, screened.sites, now=now)
+    buffer.save(now=now)
 
-    repeats = len(offers_of(repeated, source=source, now=now).slots)
-    return Outcome(**asdict(tally)) + Outcome(duplicates=repeats) + admission.outcome
+    counts["duplicates"] += len(on_grid(repeated, source=source, now=now).slots)
+    return screened.result.model_copy(update=counts)
 
 
 def _split_seen(runs: list[Run], now: datetime) -> tuple[list[Run], list[Run]]:

@@ -7,17 +7,17 @@ from decimal import Decimal
 
 from django.db import transaction
 
-from apps.metering import grid
 from apps.metering.amounts import in_thousandths
-from apps.metering.channels import Direction, channel_of
 from apps.metering.models import Meter, RegisterReading
-from apps.metering.operations.admission import admit
+from apps.metering.operations.screening import screen
 from apps.metering.registers import tables
 from apps.metering.registers.deriving import derive
 from apps.metering.registers.tables import Key, Row
-from apps.metering.schemas import Notice, Outcome, Registers, Source
-from apps.metering.screening import check_registers
+from apps.metering.schemas import Notice, Registers, Source, UploadResult
+from apps.metering.store import grid
+from apps.metering.store.channels import Direction, channel_of
 from apps.metering.store.tables import write_channels
+from apps.metering.validation.screening import check_registers
 
 
 @transaction.atomic
@@ -27,32 +27,32 @@ def store_register_readings(
     now: datetime,
     source: Source = Source.API,
     only_eans: Collection[str] | None = None,
-) -> Outcome:
+) -> UploadResult:
     """Like `store_readings`, but it counts readings. Their advances become intervals at once."""
-    admission = admit(readings, check_registers, only_eans=only_eans, now=now)
-    if not admission.readings:
-        return admission.outcome
+    screened = screen(readings, check_registers, only_eans=only_eans, now=now)
+    if not screened.readings:
+        return screened.result
 
-    meters = _meters(admission.readings)
-    offers = [
-        list(_rows(each, meters[each.ean, each.meter].pk, now)) for each in admission.readings
+    meters = _meters(screened.readings)
+    incoming = [
+        list(_rows(each, meters[each.ean, each.meter].pk, now)) for each in screened.readings
     ]
-    stored = tables.read_current({row.key for rows in offers for row in rows})
+    stored = tables.read_current({row.key for rows in incoming for row in rows})
     current = {key: row for key, (_, row) in stored.items()}
-    counts = Counter(min(_compete(row, current) for row in rows) for rows in offers)
+    counts = Counter(min(_compete(row, current) for row in rows) for rows in incoming)
     changed = _write(stored, current, source)
 
-    sheet = admission.sheet
+    buffer = screened.buffer
     spans = [(row.channel, at := grid.nearest_boundary(row.read_at), at) for row in changed]
     for id, _, boundary in spans:
-        channel = sheet.channel(id)
+        channel = buffer.channel(id)
         channel.registers_end_slot = max(channel.registers_end_slot or 0, boundary)
     if changed:
-        write_channels(map(sheet.channel, {row.channel for row in changed}))
-    derive(sheet, spans, admission.sites, now=now)
-    sheet.save(now=now)
-    warnings = list(_meter_warnings(admission.readings, meters))
-    return Outcome(**counts, warnings=warnings) + admission.outcome
+        write_channels(map(buffer.channel, {row.channel for row in changed}))
+    derive(buffer, spans, screened.sites, now=now)
+    buffer.save(now=now)
+    warnings = list(_meter_warnings(screened.readings, meters))
+    return UploadResult(**counts, warnings=warnings) + screened.result
 
 
 def _meters(readings: list[Registers]) -> dict[tuple[str, str], Meter]:

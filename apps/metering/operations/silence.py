@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.contracts.models import Contract
-from apps.metering import grid
-from apps.metering.channels import Direction, channel_of
 from apps.metering.models import Finding
 from apps.metering.queries.sites import sites_of
-from apps.metering.store.sheet import Sheet
+from apps.metering.store import grid
+from apps.metering.store.buffer import DayBuffer
+from apps.metering.store.channels import Direction, channel_of
 from apps.metering.store.tables import write_channels
 from apps.metering.validation.episodes import close
 from apps.metering.validation.wording import moment
@@ -52,14 +52,14 @@ def report_silent_meters(*, now: datetime) -> None:
 @transaction.atomic
 def _report(silent_from: dict[str, int], now: datetime) -> None:
     """A finding that staff dismissed covers its silence for as long as that lasts."""
-    sheet = Sheet({ean: site.commodity for ean, site in sites_of(silent_from).items()})
+    buffer = DayBuffer({ean: site.commodity for ean, site in sites_of(silent_from).items()})
     slots = {channel_of(ean, Direction.IMPORT): slot for ean, slot in silent_from.items()}
     for finding in Finding.objects.filter(kind=Finding.Kind.SILENT_METER, channel__in=list(slots)):
         same_silence = grid.slot_of(finding.starts_at) == slots.get(finding.channel_id)
         if finding.closed_at is None or (finding.closed_by and same_silence):
             slots.pop(finding.channel_id, None)
     if slots:
-        write_channels(map(sheet.channel, slots))
+        write_channels(map(buffer.channel, slots))
     Finding.objects.bulk_create(
         Finding(
             channel_id=channel,

@@ -1,8 +1,8 @@
-from apps.metering.channels import Direction
-from apps.metering.grid import QUARTER, day_offsets, slot_of, slots_of, start_of
-from apps.metering.off_peak import off_peak_mask
-from apps.metering.shapes import shape_of
-from apps.metering.store.marks import Quality
+from apps.metering.estimation.shapes import shape_of
+from apps.metering.registers.off_peak import off_peak_mask
+from apps.metering.store.channels import Direction
+from apps.metering.store.codes import Quality
+from apps.metering.store.grid import QUARTER, day_offsets, slot_of, slots_of, start_of
 
 from .days import Days, Extent, extents, metered_eans, read_days
 from .findings import open_findings

@@ -1,7 +1,7 @@
 from django.db.models import QuerySet
 
-from apps.metering.channels import channels_of
 from apps.metering.models import Finding
+from apps.metering.store.channels import channels_of
 
 
 def open_findings(ean: str | None = None) -> QuerySet[Finding]:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 
-from apps.metering import grid
 from apps.metering.amounts import in_units
-from apps.metering.channels import Direction, channel_of
-from apps.metering.store import marks
-from apps.metering.store.marks import Quality, Source
+from apps.metering.store import codes, grid
+from apps.metering.store.channels import Direction, channel_of
+from apps.metering.store.codes import Quality, Source
 from apps.metering.store.packing import unpack
 from kestrel.core.periods import Period
 from kestrel.events.sql import run
@@ -43,10 +42,10 @@ def history_of(ean: str, direction: Direction, day: date) -> dict[datetime, list
         for row, (_, replaced_at, *_) in enumerate(rows):
             value, quality = (
                 int(states.values[row, column]),
-                Quality(marks.QUALITY[states.marks[row, column]]),
+                Quality(codes.QUALITY[states.codes[row, column]]),
             )
             if quality != Quality.MISSING:
-                recorded_at, source = marks.read_stamp(int(states.stamps[row, column]))
+                recorded_at, source = codes.read_stamp(int(states.stamps[row, column]))
                 if (value, quality) != before:
                     versions.insert(0, Version(in_units(value), quality, source, recorded_at, None))
                 versions[0].replaced_at = replaced_at

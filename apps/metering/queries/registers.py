@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from apps.metering.amounts import in_units
-from apps.metering.channels import Direction, channel_of, channels_of, direction_of, ean_of
 from apps.metering.models import RegisterReading
-from apps.metering.store.marks import Source
+from apps.metering.store.channels import Direction, channel_of, channels_of, direction_of, ean_of
+from apps.metering.store.codes import Source
 from apps.metering.store.tables import columns
 from kestrel.events.sql import run
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.metering import grid
-from apps.metering.channels import Direction, channel_of
-from apps.metering.grid import Integers, Mask
 from apps.metering.queries.sites import UNKNOWN_SITE, sites_of
-from apps.metering.store import marks
-from apps.metering.store.marks import Quality
-from apps.metering.store.packing import MARK, VALUE
+from apps.metering.store import codes, grid
+from apps.metering.store.channels import Direction, channel_of
+from apps.metering.store.codes import Quality
+from apps.metering.store.grid import Integers, Mask
+from apps.metering.store.packing import CODE, VALUE
 from kestrel.core.periods import Period
 from kestrel.events.sql import run
 
@@ -99,25 +98,25 @@ def read_usage(
     )
     slots, offsets = grid.slots_of(period), grid.day_offsets(period)
     values = np.zeros((len(channels), len(slots)), VALUE)
-    slot_marks = np.zeros(values.shape, MARK)
+    slot_codes = np.zeros(values.shape, CODE)
     versions, firsts = [0] * len(channels), np.full(len(channels), slots.stop)
-    for place, version, first_slot, amounts, stored_marks, days, lengths in rows:
+    for place, version, first_slot, amounts, stored_codes, days, lengths in rows:
         row = place - 1
         versions[row], firsts[row] = version, first_slot or slots.stop
         if days:
-            whole = len(stored_marks) == len(slots)
+            whole = len(stored_codes) == len(slots)
             stored = slice(None) if whole else grid.ranges(offsets[days], np.array(lengths))
             values[row, stored] = np.frombuffer(amounts, VALUE)
-            slot_marks[row, stored] = np.frombuffer(stored_marks, MARK)
+            slot_codes[row, stored] = np.frombuffer(stored_codes, CODE)
 
     firsts[: len(eans)] = slots.start
-    qualities = marks.qualities_of(slot_marks)
+    qualities = codes.qualities_of(slot_codes)
     missing = qualities == Quality.MISSING.value
     for row in np.flatnonzero(firsts > slots.start).tolist():
         missing[row, : firsts[row] - slots.start] = False
     held = values > np.tile(_limits(eans), 2)[:, np.newaxis]
-    held[held] = slot_marks[held] & marks.APPROVED == 0
-    held |= slot_marks == marks.WITHHELD
+    held[held] = slot_codes[held] & codes.APPROVED == 0
+    held |= slot_codes == codes.WITHHELD
     if as_of:
         versions = earlier
     imports, exports = (

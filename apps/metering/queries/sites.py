@@ -7,8 +7,8 @@ from decimal import Decimal
 from functools import lru_cache
 
 from apps.contracts.models import Commodity, Connection
-from apps.metering.grid import SLOTS_PER_HOUR
-from apps.metering.off_peak import USUAL_START
+from apps.metering.registers.off_peak import USUAL_START
+from apps.metering.store.grid import SLOTS_PER_HOUR
 from apps.metering.store.packing import LARGEST_VALUE
 from kestrel.events.sql import run
 

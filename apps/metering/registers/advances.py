@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from apps.metering import grid
-from apps.metering.grid import QUARTER
 from apps.metering.models import RegisterReading
+from apps.metering.store import grid
+from apps.metering.store.grid import QUARTER
 
 Status = RegisterReading.Status
 

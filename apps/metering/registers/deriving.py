@@ -6,38 +6,40 @@ from datetime import datetime
 import numpy as np
 from django.conf import settings
 
-from apps.metering import shapes
-from apps.metering.channels import direction_of, ean_of
+from apps.metering.estimation import shapes
 from apps.metering.models import Finding, RegisterReading
 from apps.metering.queries.sites import Site
 from apps.metering.registers import tables
 from apps.metering.registers.advances import Advance, follow
 from apps.metering.registers.filling import Filled, fill
-from apps.metering.screening import TooManyIntervals
-from apps.metering.store import marks
-from apps.metering.store.sheet import Sheet, Span
+from apps.metering.store import codes
+from apps.metering.store.buffer import DayBuffer, Span
+from apps.metering.store.channels import direction_of, ean_of
 from apps.metering.validation.episodes import Sighting, record_findings
+from apps.metering.validation.screening import TooManyIntervals
 from apps.metering.validation.wording import amount, moment
 
 Kind = Finding.Kind
 KINDS = [Kind.FALLING_REGISTER, Kind.REGISTERS_DISAGREE, Kind.OFF_PEAK_DISAGREES]
 
 
-def follow_changes(sheet: Sheet, sites: Mapping[str, Site], *, now: datetime) -> None:
-    """For intervals that were changed on the sheet. Without registers this costs nothing."""
+def follow_changes(buffer: DayBuffer, sites: Mapping[str, Site], *, now: datetime) -> None:
+    """For intervals that were changed in the buffer. Without registers this is free."""
     ends = {
         id: each.registers_end_slot
-        for id, each in sheet.channels.items()
+        for id, each in buffer.channels.items()
         if each.registers_end_slot
     }
     changes = (
-        [each for each in sheet.changes() if each.start < ends.get(each.channel, 0)] if ends else []
+        [each for each in buffer.changes() if each.start < ends.get(each.channel, 0)]
+        if ends
+        else []
     )
-    derive(sheet, [(each.channel, each.start, each.end) for each in changes], sites, now=now)
+    derive(buffer, [(each.channel, each.start, each.end) for each in changes], sites, now=now)
 
 
 def derive(
-    sheet: Sheet, spans: Iterable[Span], sites: Mapping[str, Site], *, now: datetime
+    buffer: DayBuffer, spans: Iterable[Span], sites: Mapping[str, Site], *, now: datetime
 ) -> None:
     """Redoes every advance that touches these spans."""
     windows = _windows(_one_per_channel(spans), now)
@@ -47,20 +49,20 @@ def derive(
             f"The register readings span over {most:,} quarter-hours; send fewer."
         )
     sightings: list[Sighting] = []
-    for channel, start, end in sheet.in_portions(windows, now=now):
+    for channel, start, end in buffer.in_portions(windows, now=now):
         advances = windows[channel, start, end]
         ean = ean_of(channel)
-        site = sites.get(ean) or Site(sheet.commodities[ean])
-        places = sheet.span(channel, start, end)
-        cells = sheet.cells[places]
+        site = sites.get(ean) or Site(buffer.commodities[ean])
+        places = buffer.span(channel, start, end)
+        data = buffer.data[places]
         shape = shapes.shape_of(site.commodity, direction_of(channel))
-        filled = fill(cells, start, advances, shape, site.off_peak_from)
+        filled = fill(data, start, advances, shape, site.off_peak_from)
 
-        differs = (filled.marks | marks.APPROVED) != (cells.marks | marks.APPROVED)
-        differs |= filled.values != cells.values
-        stamps = np.where(filled.marks, marks.stamp_for(now, marks.Source.REGISTERS), 0)
-        sheet.cells.set(
-            places[differs], filled.values[differs], filled.marks[differs], stamps[differs]
+        differs = (filled.codes | codes.APPROVED) != (data.codes | codes.APPROVED)
+        differs |= filled.values != data.values
+        stamps = np.where(filled.codes, codes.stamp_for(now, codes.Source.REGISTERS), 0)
+        buffer.data.set(
+            places[differs], filled.values[differs], filled.codes[differs], stamps[differs]
         )
         sightings += _sightings(channel, advances, filled, site)
     record_findings(KINDS, list(windows), sightings, now=now)

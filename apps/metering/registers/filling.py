@@ -10,12 +10,12 @@ from datetime import time
 
 import numpy as np
 
-from apps.metering import grid, shapes
-from apps.metering.grid import Integers, Mask
-from apps.metering.off_peak import is_off_peak
+from apps.metering.estimation import shapes
 from apps.metering.registers.advances import Advance
-from apps.metering.store import marks
-from apps.metering.store.packing import LARGEST_VALUE, Planes
+from apps.metering.registers.off_peak import is_off_peak
+from apps.metering.store import codes, grid
+from apps.metering.store.grid import Integers, Mask
+from apps.metering.store.packing import LARGEST_VALUE, IntervalData
 
 # In Wh or litres: how far intervals may be from an advance, besides 1% of it.
 SLACK, ROUGH_SLACK = 50, 1000
@@ -24,36 +24,36 @@ SLACK, ROUGH_SLACK = 50, 1000
 @dataclass(frozen=True, slots=True)
 class Filled:
     values: Integers
-    marks: Integers
+    codes: Integers
     disagreeing: list[tuple[Advance, int]]  # with what its intervals add up to
     outside_their_hours: list[Advance]
 
 
 def fill(
-    stored: Planes,
+    stored: IntervalData,
     start: int,
     advances: Sequence[Advance],
     shape: shapes.Shape,
     off_peak_from: time,
 ) -> Filled:
     """`stored` holds consecutive slots from `start`. What was derived before is derived anew."""
-    derived = marks.FROM_REGISTERS[stored.marks]
+    derived = codes.FROM_REGISTERS[stored.codes]
     values = np.where(derived, 0, stored.values).astype(np.int64)
-    slot_marks = np.where(derived, 0, stored.marks).astype(np.int64)
+    slot_codes = np.where(derived, 0, stored.codes).astype(np.int64)
     slots = np.arange(start - 1, start + len(values) + 1)
     with_margins = is_off_peak(slots, off_peak_from)
     off_peak, off_peak_so_far = with_margins[1:-1], [0, *np.cumsum(with_margins).tolist()]
     weights = shape(slots[1:-1])
-    filled = Filled(values, slot_marks, [], [])
+    filled = Filled(values, slot_codes, [], [])
 
     for advance in advances:
         own = slice(advance.start - start, advance.end - start)
         width = own.stop - own.start
-        mark = marks.WITHHELD if advance.has_fallen else marks.mark_for(width, from_registers=True)
-        gaps = slot_marks[own] < mark
+        code = codes.WITHHELD if advance.has_fallen else codes.code_for(width, from_registers=True)
+        gaps = slot_codes[own] < code
         open_count = np.count_nonzero(gaps)
         values[own][gaps] = 0
-        slot_marks[own][gaps] = mark | (not advance.has_fallen and open_count < width)
+        slot_codes[own][gaps] = code | (not advance.has_fallen and open_count < width)
         if advance.has_fallen:
             continue
         left = advance.total - (int(values[own].sum()) if open_count < width else 0)

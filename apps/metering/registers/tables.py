@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from apps.metering import grid
 from apps.metering.registers.advances import Reading
-from apps.metering.store.sheet import Span
+from apps.metering.store import grid
+from apps.metering.store.buffer import Span
 from apps.metering.store.tables import columns
 from kestrel.events.sql import run
 

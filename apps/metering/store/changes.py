@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.metering import grid
-from apps.metering.channels import direction_of, ean_of
 from apps.metering.events import QUALITY_LETTERS, ReadingReceived
-from apps.metering.grid import LONGEST_DAY
-from apps.metering.store.marks import QUALITY, READS_AS, Quality
-from apps.metering.store.packing import Planes
+from apps.metering.store import grid
+from apps.metering.store.channels import direction_of, ean_of
+from apps.metering.store.codes import QUALITY, READS_AS, Quality
+from apps.metering.store.grid import LONGEST_DAY
+from apps.metering.store.packing import IntervalData
 from apps.metering.store.tables import DayKey
 
 LETTERS = np.frombuffer(QUALITY_LETTERS.encode(), np.uint8)
@@ -40,10 +40,10 @@ class Change(NamedTuple):
         )
 
 
-def changes_between(old: Planes, new: Planes, keys: Sequence[DayKey]) -> list[Change]:
+def changes_between(old: IntervalData, new: IntervalData, keys: Sequence[DayKey]) -> list[Change]:
     """In the order of channel and time."""
-    changed = (old.values != new.values) | (READS_AS[old.marks] != READS_AS[new.marks])
-    qualities = QUALITY[new.marks]
+    changed = (old.values != new.values) | (READS_AS[old.codes] != READS_AS[new.codes])
+    qualities = QUALITY[new.codes]
     letters = LETTERS[qualities]
     starts = changed.argmax(axis=1).tolist()
     ends = (changed * (POSITIONS + 1)).max(axis=1).tolist()

@@ -6,68 +6,68 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from apps.metering.grid import LONGEST_DAY, Integers
-from apps.metering.store.marks import QUALITY, Quality
+from apps.metering.store.codes import QUALITY, Quality
+from apps.metering.store.grid import LONGEST_DAY, Integers
 
-Marks = NDArray[np.uint8]
+Codes = NDArray[np.uint8]
 Packed = tuple[bytes, bytes, bytes]
 
-VALUE, MARK, STAMP = np.dtype("<i4"), np.dtype("u1"), np.dtype("<i8")
+VALUE, CODE, STAMP = np.dtype("<i4"), np.dtype("u1"), np.dtype("<i8")
 LARGEST_VALUE = 2_000_000_000
 EMPTY: Packed = (b"", b"", b"")
 
 
 @dataclass(frozen=True, slots=True)
-class Planes:
+class IntervalData:
     """Three arrays of one shape. All are zero where a slot is missing."""
 
     values: Integers
-    marks: Marks
+    codes: Codes
     stamps: Integers
 
-    def __getitem__(self, where: Integers) -> "Planes":
-        return Planes(self.values[where], self.marks[where], self.stamps[where])
+    def __getitem__(self, where: Integers) -> "IntervalData":
+        return IntervalData(self.values[where], self.codes[where], self.stamps[where])
 
-    def __setitem__(self, where: Integers, other: "Planes") -> None:
-        self.set(where, other.values, other.marks, other.stamps)
+    def __setitem__(self, where: Integers, other: "IntervalData") -> None:
+        self.set(where, other.values, other.codes, other.stamps)
 
-    def __add__(self, other: "Planes") -> "Planes":
-        return Planes(
+    def __add__(self, other: "IntervalData") -> "IntervalData":
+        return IntervalData(
             np.concatenate([self.values, other.values]),
-            np.concatenate([self.marks, other.marks]),
+            np.concatenate([self.codes, other.codes]),
             np.concatenate([self.stamps, other.stamps]),
         )
 
-    def set(self, where: Integers, values: ArrayLike, marks: ArrayLike, stamps: ArrayLike) -> None:
-        self.values[where], self.marks[where], self.stamps[where] = values, marks, stamps
+    def set(self, where: Integers, values: ArrayLike, codes: ArrayLike, stamps: ArrayLike) -> None:
+        self.values[where], self.codes[where], self.stamps[where] = values, codes, stamps
 
-    def by_day(self) -> "Planes":
+    def by_day(self) -> "IntervalData":
         shape = (-1, LONGEST_DAY)
-        return Planes(
-            self.values.reshape(shape), self.marks.reshape(shape), self.stamps.reshape(shape)
+        return IntervalData(
+            self.values.reshape(shape), self.codes.reshape(shape), self.stamps.reshape(shape)
         )
 
 
-def unpack(rows: Sequence[Packed]) -> Planes:
-    """Flat planes in which every day takes `LONGEST_DAY` places."""
-    values, marks = unpack_readings(rows)
+def unpack(rows: Sequence[Packed]) -> IntervalData:
+    """Flat arrays in which every day takes `LONGEST_DAY` places."""
+    values, codes = unpack_readings(rows)
     each = [row[2] * LONGEST_DAY if len(row[2]) == STAMP.itemsize else row[2] for row in rows]
     stamps = np.frombuffer(_padded(each, STAMP.itemsize), STAMP)
-    return Planes(values.ravel(), marks.ravel(), stamps * (marks.ravel() != 0))
+    return IntervalData(values.ravel(), codes.ravel(), stamps * (codes.ravel() != 0))
 
 
-def unpack_readings(rows: Sequence[Packed]) -> tuple[Integers, Marks]:
-    """The values and the marks, with a row per day."""
+def unpack_readings(rows: Sequence[Packed]) -> tuple[Integers, Codes]:
+    """The values and the codes, with a row per day."""
     values = np.frombuffer(_padded([row[0] for row in rows], VALUE.itemsize), VALUE)
-    marks = np.frombuffer(_padded([row[1] for row in rows], MARK.itemsize), MARK)
-    return values.reshape(-1, LONGEST_DAY), marks.reshape(-1, LONGEST_DAY)
+    codes = np.frombuffer(_padded([row[1] for row in rows], CODE.itemsize), CODE)
+    return values.reshape(-1, LONGEST_DAY), codes.reshape(-1, LONGEST_DAY)
 
 
-def pack(days: Planes) -> Iterator[tuple[int | None, bytes, bytes, bytes]]:
+def pack(days: IntervalData) -> Iterator[tuple[int | None, bytes, bytes, bytes]]:
     """Each day's peak, and its slots up to the last: with one stamp when it came in one upload."""
-    fine = QUALITY[days.marks] > Quality.COARSE
+    fine = QUALITY[days.codes] > Quality.COARSE
     peaks = np.where(fine, days.values, -1).max(axis=1).tolist()
-    present = days.marks != 0
+    present = days.codes != 0
     lengths = (present * np.arange(1, LONGEST_DAY + 1, dtype=np.uint8)).max(axis=1)
     latest = days.stamps.max(axis=1, keepdims=True)
     alike = ((days.stamps == latest) | ~present).all(axis=1)
@@ -76,7 +76,7 @@ def pack(days: Planes) -> Iterator[tuple[int | None, bytes, bytes, bytes]]:
         yield (
             peaks[row] if peaks[row] >= 0 else None,
             days.values[row, :length].tobytes(),
-            days.marks[row, :length].tobytes(),
+            days.codes[row, :length].tobytes(),
             stamps.tobytes(),
         )
 

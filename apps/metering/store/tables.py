@@ -6,8 +6,8 @@ from datetime import date, datetime
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from apps.metering import grid
-from apps.metering.channels import direction_of, ean_of
+from apps.metering.store import grid
+from apps.metering.store.channels import direction_of, ean_of
 from apps.metering.store.packing import EMPTY, Packed
 from kestrel.events.sql import run
 

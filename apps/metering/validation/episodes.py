@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from apps.metering import grid
 from apps.metering.models import Finding
-from apps.metering.store.sheet import Span
+from apps.metering.store import grid
+from apps.metering.store.buffer import Span
 
 # Trouble of one kind that returns within a week is the same episode. A connection that is too
 # small for its use stays so for longer.

@@ -6,15 +6,14 @@ from datetime import datetime
 import numpy as np
 
 from apps.contracts.models import Commodity
-from apps.metering import grid
-from apps.metering.channels import Direction, direction_of, ean_of
-from apps.metering.grid import Integers, Mask
 from apps.metering.models import Finding
 from apps.metering.queries.sites import UNKNOWN_SITE, Site
-from apps.metering.store import marks, tables
-from apps.metering.store.marks import QUALITY, Quality
-from apps.metering.store.packing import Marks, unpack_readings
-from apps.metering.store.sheet import Span
+from apps.metering.store import codes, grid, tables
+from apps.metering.store.buffer import Span
+from apps.metering.store.channels import Direction, direction_of, ean_of
+from apps.metering.store.codes import QUALITY, Quality
+from apps.metering.store.grid import Integers, Mask
+from apps.metering.store.packing import Codes, unpack_readings
 from apps.metering.store.tables import DayKey
 from apps.metering.validation.episodes import Sighting, record_findings
 from apps.metering.validation.wording import amount, moment
@@ -30,50 +29,34 @@ WEEK = 7
 
 
 def suspect_days(highest: Mapping[DayKey, int], sites: Mapping[str, Site]) -> set[DayKey]:
-    """Those whose highest value may be a finding, going by the stored peaks of earlier days.
-
-    It spares `check_peaks` four weeks of intervals for every household that charges a car.
-    """
-    suspect, high = set(), []
-    for (channel, day), value in highest.items():
-        site = sites.get(ean_of(channel), UNKNOWN_SITE)
-        if value > site.suspect_above:
-            suspect.add((channel, day))
-        elif value > UNUSUAL_FLOOR and direction_of(channel) == Direction.IMPORT:
-            high.append((channel, day, site.impossible_above))
-    history = tables.recent_peaks(high, days=HISTORY_DAYS) if high else []
-    for (channel, day, _), (count, peak) in zip(high, history, strict=True):
-        usual = peak * UNUSUAL_FACTOR
-        if count < FEWEST_HISTORY_DAYS:
-            usual = min(usual, UNUSUAL_WITHOUT_HISTORY)
-        if highest[channel, day] > usual:
-            suspect.add((channel, day))
-    return suspect
+    """Those whose highest value may be a finding. It spares `check_peaks` all the others."""
+    usual = _usual([key for key, value in highest.items() if value > UNUSUAL_FLOOR], sites)
+    return {key for key, (most, _) in usual.items() if highest[key] > most} | {
+        key for key, value in highest.items() if value > _site(key, sites).suspect_above
+    }
 
 
 def check_peaks(days: Sequence[DayKey], sites: Mapping[str, Site], *, now: datetime) -> None:
-    values, day_marks = _around(days, range(-HISTORY_DAYS, 1))
+    values, day_codes = unpack_readings(tables.read_days(days, with_stamps=False))
+    usual = _usual(days, sites)
     sightings = [
         sighting
         for row, key in enumerate(days)
-        for sighting in _peaks(
-            key, values[row], day_marks[row], sites.get(ean_of(key[0]), UNKNOWN_SITE)
-        )
+        for sighting in _peaks(key, values[row], day_codes[row], _site(key, sites), usual.get(key))
     ]
-    record_findings(
-        PEAK_KINDS, [_span(channel, day, day + 1) for channel, day in days], sightings, now=now
-    )
+    checked = [_span(channel, day, day + 1) for channel, day in days]
+    record_findings(PEAK_KINDS, checked, sightings, now=now)
 
 
 def check_idle_weeks(days: Sequence[DayKey], *, now: datetime) -> None:
     """For electricity import only: gas and export can be zero for months."""
     reach = WEEK - 1
     offsets = range(-2 * reach, 2 * reach + 1)
-    values, day_marks = _around(days, offsets)
+    values, day_codes = _around(days, offsets)
     lengths = np.diff(grid.day_starts()).take(
         np.add.outer([day for _, day in days], offsets).astype(int), mode="clip"
     )
-    idle = ((QUALITY[day_marks] > Quality.ESTIMATED).sum(axis=2) == lengths) & ~values.any(axis=2)
+    idle = ((QUALITY[day_codes] > Quality.ESTIMATED).sum(axis=2) == lengths) & ~values.any(axis=2)
     weeks = np.lib.stride_tricks.sliding_window_view(idle, WEEK, axis=1).all(axis=2)
     sightings = set()
     for row, column in np.argwhere(weeks).tolist():
@@ -86,21 +69,20 @@ def check_idle_weeks(days: Sequence[DayKey], *, now: datetime) -> None:
     record_findings([Kind.NO_IMPORT], checked, sightings, now=now)
 
 
-def _peaks(key: DayKey, values: Integers, day_marks: Marks, site: Site) -> Iterator[Sighting]:
-    """The last row is the day itself, and those before it are its history."""
+def _peaks(
+    key: DayKey, today: Integers, day_codes: Codes, site: Site, usual: tuple[int, str] | None
+) -> Iterator[Sighting]:
     channel, start = key[0], int(grid.day_starts()[key[1]])
-    today, unjudged = values[-1], day_marks[-1] & marks.APPROVED == 0
+    unjudged = day_codes & codes.APPROVED == 0
     impossible = unjudged & (today > site.impossible_above)
-    fine = (QUALITY[day_marks] > Quality.COARSE) & (values <= site.impossible_above)
     capacity = f"the connection passes {amount(site.capacity or 0, site)}"
     checks: list[tuple[Finding.Kind, Mask, str]] = [
         (Kind.IMPOSSIBLE_VALUE, impossible, capacity),
         (Kind.OVER_CAPACITY, unjudged & ~impossible & (today > site.suspect_above), capacity),
     ]
-    if direction_of(channel) == Direction.IMPORT and (
-        usual := _usual(values[:-1], fine[:-1], site)
-    ):
-        checks.append((Kind.UNUSUAL_USE, unjudged & fine[-1] & (today > usual[0]), usual[1]))
+    if usual:
+        fine = unjudged & ~impossible & (QUALITY[day_codes] > Quality.COARSE)
+        checks.append((Kind.UNUSUAL_USE, fine & (today > usual[0]), usual[1]))
     for kind, wrong, reason in checks:
         if len(slots := np.flatnonzero(wrong)):
             worst = int(slots[today[slots].argmax()])
@@ -109,19 +91,27 @@ def _peaks(key: DayKey, values: Integers, day_marks: Marks, site: Site) -> Itera
             yield Sighting(channel, kind, start + int(slots[0]), start + int(slots[-1]) + 1, detail)
 
 
-def _usual(history: Integers, fine: Mask, site: Site) -> tuple[int, str] | None:
-    """The most that is usual, and why."""
-    if np.count_nonzero(fine.any(axis=1)) >= FEWEST_HISTORY_DAYS:
-        highest = int(history[fine].max())
-        reason = f"the highest of the four weeks before was {amount(highest, site)}"
-        return max(highest * UNUSUAL_FACTOR, UNUSUAL_FLOOR), reason
-    if site.residential and site.commodity == Commodity.ELECTRICITY:
-        return UNUSUAL_WITHOUT_HISTORY, "that is a lot for a household"
-    return None
+def _usual(days: Sequence[DayKey], sites: Mapping[str, Site]) -> dict[DayKey, tuple[int, str]]:
+    """The most import that is usual on each day, and why, by the stored peaks of those before."""
+    own = {key: _site(key, sites) for key in days if direction_of(key[0]) == Direction.IMPORT}
+    asked = [(*key, site.impossible_above) for key, site in own.items()]
+    history = tables.recent_peaks(asked, days=HISTORY_DAYS) if asked else []
+    usual = {}
+    for (key, site), (count, peak) in zip(own.items(), history, strict=True):
+        if count >= FEWEST_HISTORY_DAYS:
+            reason = f"the highest of the four weeks before was {amount(peak, site)}"
+            usual[key] = max(peak * UNUSUAL_FACTOR, UNUSUAL_FLOOR), reason
+        elif site.residential and site.commodity == Commodity.ELECTRICITY:
+            usual[key] = UNUSUAL_WITHOUT_HISTORY, "that is a lot for a household"
+    return usual
 
 
-def _around(days: Sequence[DayKey], offsets: range) -> tuple[Integers, Marks]:
-    """Values and marks by (day asked, offset, slot). A day is read once, and if it can exist."""
+def _site(key: DayKey, sites: Mapping[str, Site]) -> Site:
+    return sites.get(ean_of(key[0]), UNKNOWN_SITE)
+
+
+def _around(days: Sequence[DayKey], offsets: range) -> tuple[Integers, Codes]:
+    """Values and codes by (day asked, offset, slot). A day is read once, and if it can exist."""
     channels = tables.read_channels(list({channel for channel, _ in days})) if days else {}
     extents = {
         id: grid.days_of(np.array([each.first_slot, each.end_slot])).tolist()
@@ -134,8 +124,8 @@ def _around(days: Sequence[DayKey], offsets: range) -> tuple[Integers, Marks]:
         first, last = extents.get(channel, (0, -1))
         for other in range(max(day + offsets.start, first), min(day + offsets.stop, last + 1)):
             picks[row, other - day - offsets.start] = rows.setdefault((channel, other), len(rows))
-    values, day_marks = unpack_readings(tables.read_days(list(rows), with_stamps=False))
-    return values[picks], day_marks[picks]
+    values, day_codes = unpack_readings(tables.read_days(list(rows), with_stamps=False))
+    return values[picks], day_codes[picks]
 
 
 def _span(channel: int, first_day: int, end_day: int) -> Span:

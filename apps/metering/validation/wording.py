@@ -2,9 +2,9 @@
 
 from django.utils import timezone
 
-from apps.metering import grid
 from apps.metering.amounts import in_units, unit_of
 from apps.metering.queries.sites import Site
+from apps.metering.store import grid
 
 
 def amount(thousandths: int, site: Site) -> str:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.portal import wording
 from apps.portal.queries.usage import Point
-from apps.portal.tallies import Tally, in_units
+from apps.portal.sums import Sums, in_units
 from apps.portal.zooms import Zoom
 from kestrel.core.periods import Period
 
@@ -74,16 +74,16 @@ class Row:
 
     @property
     def notes(self) -> list[str]:
-        point, tally = self.point, self.point.tally
+        point, totals = self.point, self.point.tally
         notes = []
         if point.missing:
             notes.append(_("Some readings are missing") if point.has_figures else _("No readings"))
         elif point.due and not point.is_complete:
             notes.append(_("Incomplete"))
-        if tally.estimated.intervals:
-            notes.append(_("Partly estimated") if tally.measured.intervals else _("Estimated"))
-        if tally.beyond.intervals:
-            amount = wording.number(in_units(tally.beyond.imported), 3)
+        if totals.estimated.intervals:
+            notes.append(_("Partly estimated") if totals.measured.intervals else _("Estimated"))
+        if totals.beyond.intervals:
+            amount = wording.number(in_units(totals.beyond.imported), 3)
             notes.append(_("%(amount)s estimated, not counted") % {"amount": amount})
         return notes
 
@@ -94,16 +94,16 @@ def clock_tick(local: datetime) -> str:
 
 def remarks_on(total: Row, unit: str) -> list[str]:
     """What a reader should know about gaps and estimates in a total."""
-    tally, remarks = total.point.tally, []
+    totals, remarks = total.point.tally, []
     if total.point.missing and total.point.has_figures:
         text = _("Readings are missing for %(time)s. That use is not in these figures.")
         remarks.append(text % {"time": wording.quarters(total.point.missing)})
-    if tally.estimated.intervals:
+    if totals.estimated.intervals:
         text = _("%(amount)s of this is estimated, until the meter's own readings arrive.")
-        remarks.append(text % {"amount": wording.thousandths(tally.estimated.imported, unit)})
-    if tally.beyond.intervals:
+        remarks.append(text % {"amount": wording.thousandths(totals.estimated.imported, unit)})
+    if totals.beyond.intervals:
         text = _("After the last reading we estimate another %(amount)s, which is not counted yet.")
-        remarks.append(text % {"amount": wording.thousandths(tally.beyond.imported, unit)})
+        remarks.append(text % {"amount": wording.thousandths(totals.beyond.imported, unit)})
     return remarks
 
 
@@ -118,9 +118,9 @@ def total_of(rows: Sequence[Row], period: Period) -> Row:
     whole = Point(
         period.starts_at,
         period.ends_at,
-        Tally.total(point.tally for point in points),
+        Sums.total(point.tally for point in points),
         sum(point.due for point in points),
-        Tally.total(lows) if lows else None,
+        Sums.total(lows) if lows else None,
     )
     return Row(rows[0].zoom, whole)
 

@@ -10,7 +10,7 @@ from apps.contracts.models import Commodity, Connection
 from apps.portal import wording
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import Row
-from apps.portal.tallies import in_units
+from apps.portal.sums import in_units
 from kestrel.core.periods import Period
 
 
@@ -75,10 +75,10 @@ def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
 
 
 def _costs(row: Row) -> list[tuple[str, Decimal]]:
-    tally = row.point.tally
+    totals = row.point.tally
     if not row.cost:
         return []
-    guessed = row.cost * tally.estimated.intervals / max(tally.counted.intervals, 1)
+    guessed = row.cost * totals.estimated.intervals / max(totals.counted.intervals, 1)
     return [("cost" if row.cost > 0 else "earned", row.cost - guessed), ("estimated", guessed)]
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from apps.portal.models import DaySummary
 from apps.portal.queries.store import EanDay, fresh_summaries, stored_days
-from apps.portal.tallies import COLUMNS
+from apps.portal.sums import COLUMNS
 from kestrel.events import sql
 
 UPSERT = f"""

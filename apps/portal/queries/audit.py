@@ -4,7 +4,7 @@ from apps.metering import queries as metering
 from apps.portal.models import DaySummary
 from apps.portal.queries.freshness import SUBSCRIBER
 from apps.portal.queries.store import EanDay, fresh_summaries, stored_days
-from apps.portal.tallies import COLUMNS
+from apps.portal.sums import COLUMNS
 from kestrel.core.periods import midnight
 from kestrel.events import queries as events
 
@@ -28,18 +28,18 @@ def audit() -> Iterator[str]:
 def _kept(eans: Sequence[str]) -> dict[EanDay, list[int]]:
     rows = DaySummary.objects.filter(ean__in=eans)
     return {
-        (ean, day): [(until - midnight(day)) // metering.QUARTER if until else 0, *tally]
-        for ean, day, until, *tally in rows.values_list("ean", "day", "measured_until", *COLUMNS)
-        if until or any(tally)
+        (ean, day): [(until - midnight(day)) // metering.QUARTER if until else 0, *totals]
+        for ean, day, until, *totals in rows.values_list("ean", "day", "measured_until", *COLUMNS)
+        if until or any(totals)
     }
 
 
 def _right(eans: Sequence[str]) -> dict[EanDay, list[int]]:
     return {
-        day: [quarters, *tally]
+        day: [quarters, *totals]
         for fresh in fresh_summaries(stored_days(eans))
-        for day, quarters, tally in zip(
+        for day, quarters, totals in zip(
             fresh.days, fresh.measured_for.tolist(), fresh.tallies.tolist(), strict=True
         )
-        if quarters or any(tally)
+        if quarters or any(totals)
     }

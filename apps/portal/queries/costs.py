@@ -11,7 +11,7 @@ from apps.billing.queries import CannotRate, Estimator
 from apps.contracts.models import Contract
 from apps.portal.queries.supplies import Supply
 from apps.portal.queries.usage import Point, Window, last_day_before
-from apps.portal.tallies import Integers
+from apps.portal.sums import Integers
 from kestrel.core.periods import DAY, Period
 
 

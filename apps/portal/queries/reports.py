@@ -9,7 +9,7 @@ from apps.metering.models import Point as MeteringPoint
 from apps.portal.models import DaySummary
 from apps.portal.queries.usage import Point, Window, ean_up_to
 from apps.portal.schemas import EstimatedPoint, EstimatesBeyond, Totals, UsageOut, UsagePoint
-from apps.portal.tallies import Tally, Volumes, in_units
+from apps.portal.sums import Sums, Volumes, in_units
 from apps.portal.zooms import Resolution
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import NotFound, Refusal
@@ -37,7 +37,7 @@ def usage_report(
     window = Window(ean, period, [period], ean_up_to(ean))
     read = window.detailed if resolution.is_within_day else window.summarised
     points = read(resolution)
-    total = Tally.total(point.tally for point in points)
+    total = Sums.total(point.tally for point in points)
     return UsageOut(
         ean=ean,
         unit=unit,

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from apps.metering import queries as metering
-from apps.portal.tallies import Integers, Intervals
+from apps.portal.sums import Integers, Intervals
 
 # Bounds the memory of one read to some tens of megabytes.
 MOST_DAYS_PER_READ = 4000
@@ -44,8 +44,8 @@ def fresh_summaries(days: Iterable[EanDay]) -> Iterator[Summaries]:
         ends = np.arange(1, width + 1, dtype=np.int8)
         measured_for = (intervals.measured.any(axis=0).reshape(-1, width) * ends).max(axis=1)
         counted = (ends <= measured_for[:, np.newaxis]).ravel()
-        tallies = intervals.tally(starts=np.arange(len(some)) * width, counted=counted)
-        yield Summaries(some, measured_for, tallies)
+        sums = intervals.sums(starts=np.arange(len(some)) * width, counted=counted)
+        yield Summaries(some, measured_for, sums)
 
 
 def stored_days(eans: Sequence[str]) -> list[EanDay]:

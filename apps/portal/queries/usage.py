@@ -14,7 +14,7 @@ from apps.metering import queries as metering
 from apps.metering.queries import QUARTER
 from apps.portal.models import DaySummary
 from apps.portal.queries.store import intervals_of
-from apps.portal.tallies import COLUMNS, Intervals, Mask, Tally
+from apps.portal.sums import COLUMNS, Intervals, Mask, Sums
 from apps.portal.zooms import Resolution
 from kestrel.core.periods import Period, midnight
 
@@ -33,10 +33,10 @@ def ean_up_to(ean: str) -> datetime | None:
 class Point:
     starts_at: datetime
     ends_at: datetime
-    tally: Tally
+    tally: Sums
     # How many intervals should be there by now.
     due: int
-    off_peak: Tally | None = None
+    off_peak: Sums | None = None
 
     @property
     def missing(self) -> int:
@@ -63,35 +63,33 @@ class Window:
     def summarised(self, resolution: Resolution) -> list[Point]:
         """Per day or coarser."""
         bounds = resolution.bounds(self.period)
-        tallies: list[list[Tally]] = [[] for _ in bounds[1:]]
+        parts: list[list[Sums]] = [[] for _ in bounds[1:]]
         last_day = last_day_before(self.up_to) if self.up_to else date.min
         for days in self.own_days:
             rows = DaySummary.objects.filter(ean=self.ean, day__gte=days.start, day__lt=days.end)
             for day, *columns in rows.values_list("day", *COLUMNS):
-                tally = Tally.of(columns).all_counted() if day < last_day else Tally.of(columns)
-                tallies[bisect_right(bounds, midnight(day)) - 1].append(
-                    tally if day <= last_day else Tally(beyond=tally.beyond)
+                totals = Sums.of(columns).all_counted() if day < last_day else Sums.of(columns)
+                parts[bisect_right(bounds, midnight(day)) - 1].append(
+                    totals if day <= last_day else Sums(beyond=totals.beyond)
                 )
         return [
-            Point(start, end, Tally.total(each), self._due(start, end))
-            for (start, end), each in zip(pairwise(bounds), tallies, strict=True)
+            Point(start, end, Sums.total(each), self._due(start, end))
+            for (start, end), each in zip(pairwise(bounds), parts, strict=True)
         ]
 
     def detailed(self, resolution: Resolution, off_peak_from: time | None = None) -> list[Point]:
         bounds = resolution.bounds(self.period)
         starts = np.array([self.slot_of(start) for start in bounds[:-1]])
 
-        def tallies(intervals: Intervals) -> list[Tally]:
-            return list(
-                map(Tally.of, intervals.tally(starts=starts, counted=self.counted).tolist())
-            )
+        def sums(intervals: Intervals) -> list[Sums]:
+            return list(map(Sums.of, intervals.sums(starts=starts, counted=self.counted).tolist()))
 
-        off_peak: Sequence[Tally | None] = [None] * len(starts)
+        off_peak: Sequence[Sums | None] = [None] * len(starts)
         if off_peak_from:
             mask = metering.off_peak_mask(self.period, off_peak_from)
-            off_peak = tallies(self.intervals.only(mask))
-        rows = zip(pairwise(bounds), tallies(self.intervals), off_peak, strict=True)
-        return [Point(*span, tally, self._due(*span), low) for span, tally, low in rows]
+            off_peak = sums(self.intervals.only(mask))
+        rows = zip(pairwise(bounds), sums(self.intervals), off_peak, strict=True)
+        return [Point(*span, totals, self._due(*span), low) for span, totals, low in rows]
 
     def slot_of(self, instant: datetime) -> int:
         return (instant - self._starts_at) // QUARTER

@@ -1,8 +1,8 @@
 from datetime import UTC
 
 import pytest
+from fastcrc import crc16
 
-from apps.metering.files.telegrams import crc16
 from apps.metering.queries import latest_registers
 from tests.support.contracts import EAN, add_connection, ean_of
 from tests.support.files import post_file
@@ -20,15 +20,11 @@ def telegram(stamp, first, *more):
         "1-0:1.8.2(000000.000*kWh)",
     ]
     body = "\r\n".join(["/XMP5SAMPLE", "", *objects, *more, "!"]).encode()
-    return body + f"{crc16(body):04X}\r\n".encode()
+    return body + f"{crc16.arc(body):04X}\r\n".encode()
 
 
 def shown(ean=EAN):
     return [f"{each.normal} {each.off_peak} {each.total}" for each in latest_registers(ean)]
-
-
-def test_the_checksum_is_crc16_arc():
-    assert crc16(b"123456789") == 0xBB3D
 
 
 @pytest.mark.parametrize(("letter", "utc"), [("S", "00:30"), ("W", "01:30")])

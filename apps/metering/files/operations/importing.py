@@ -8,7 +8,6 @@ from datetime import datetime
 from django.db import connection, transaction
 
 from apps.contracts.models import Commodity
-from apps.metering.channels import is_ean
 from apps.metering.files.batches import store_in_batches
 from apps.metering.files.layouts import LAYOUTS
 from apps.metering.files.models import MeterFile
@@ -17,7 +16,8 @@ from apps.metering.files.staging import NoEan, Progress, StagedTable, commodity_
 from apps.metering.files.telegrams import BadTelegram, is_capture, read_telegrams
 from apps.metering.operations import lock_eans
 from apps.metering.schemas import Registers, Run, Source
-from apps.metering.screening import BadEan
+from apps.metering.store.channels import is_ean
+from apps.metering.validation.screening import BadEan
 from kestrel.access.auth import ForeignEan
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables import read_tables

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.contracts.models import Commodity
-from apps.metering import grid
-from apps.metering.channels import Direction
-from apps.metering.grid import Integers
+from apps.metering.store import grid
+from apps.metering.store.channels import Direction
+from apps.metering.store.grid import Integers
 
 Weights = NDArray[np.float64]
 Shape = Callable[[Integers], Weights]

@@ -1,6 +1,6 @@
 """A working copy of some days: lock, load, change as arrays, and save with its events.
 
-However many meters it holds, a sheet takes the same few statements.
+However many meters it holds, a buffer takes the same few statements.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from apps.metering import grid
-from apps.metering.channels import channels_of, ean_of
-from apps.metering.grid import LONGEST_DAY, Integers
-from apps.metering.store import tables
+from apps.metering.store import grid, tables
 from apps.metering.store.changes import Change, changes_between
+from apps.metering.store.channels import channels_of, ean_of
+from apps.metering.store.grid import LONGEST_DAY, Integers
 from apps.metering.store.packing import pack, unpack
 from apps.metering.store.tables import ChannelState, DayKey
 from kestrel.events.bus import publish
@@ -24,7 +23,7 @@ REESTIMATED = timedelta(days=7)
 PORTION = 1_000_000  # slots
 
 
-class Sheet:
+class DayBuffer:
     def __init__(self, commodities: Mapping[str, str], *, estimating: bool = False) -> None:
         """Locks these EANs until the transaction ends; a new one gets the commodity given."""
         points = tables.lock_points(commodities)
@@ -53,7 +52,7 @@ class Sheet:
         return self.places(np.full(end - start, channel), np.arange(start, end))
 
     def places(self, channels: Integers, slots: Integers) -> Integers:
-        """Where these slots lie in `cells`. Loading days replaces `cells`, so ask first."""
+        """Where these slots lie in `data`. Loading days replaces `data`, so ask first."""
         days = grid.days_of(slots)
         starts_row = (np.diff(channels, prepend=-1) != 0) | (np.diff(days, prepend=-1) != 0)
         keys = list(zip(channels[starts_row].tolist(), days[starts_row].tolist(), strict=True))
@@ -63,10 +62,10 @@ class Sheet:
         return places
 
     def changes(self) -> list[Change]:
-        return changes_between(self._stored.by_day(), self.cells.by_day(), list(self._rows))
+        return changes_between(self._stored.by_day(), self.data.by_day(), list(self._rows))
 
     def save(self, *, now: datetime) -> None:
-        """Writes what differs, and publishes what changed. The sheet is empty again."""
+        """Writes what differs, and publishes what changed. The buffer is empty again."""
         changes = self.changes()
         if changes:
             self._raise_versions(changes, now)
@@ -76,7 +75,7 @@ class Sheet:
         self._empty()
 
     def _empty(self) -> None:
-        self.cells = self._stored = unpack([])
+        self.data = self._stored = unpack([])
         self._rows: dict[DayKey, int] = {}
 
     def _load(self, keys: list[DayKey]) -> None:
@@ -84,7 +83,7 @@ class Sheet:
         if new:
             self._rows |= {key: row for row, key in enumerate(new, len(self._rows))}
             loaded = unpack(tables.read_days(new))
-            self._stored, self.cells = self._stored + loaded, self.cells + loaded
+            self._stored, self.data = self._stored + loaded, self.data + loaded
 
     def _raise_versions(self, changes: list[Change], now: datetime) -> None:
         changed = {each.channel: self.channel(each.channel) for each in changes}
@@ -108,8 +107,8 @@ class Sheet:
 
     def _write_days(self) -> None:
         """A duplicate changes nothing that shows, but its later `recordedAt` has to be kept."""
-        old, new, keys = self._stored.by_day(), self.cells.by_day(), list(self._rows)
-        differs = (old.stamps != new.stamps) | (old.marks != new.marks) | (old.values != new.values)
+        old, new, keys = self._stored.by_day(), self.data.by_day(), list(self._rows)
+        differs = (old.stamps != new.stamps) | (old.codes != new.codes) | (old.values != new.values)
         rows = np.flatnonzero(differs.any(axis=1))
         if len(rows):
             tables.write_days(

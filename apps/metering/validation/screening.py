@@ -7,11 +7,11 @@ from decimal import Decimal
 from django.conf import settings
 
 from apps.contracts.models import Commodity
-from apps.metering import grid
-from apps.metering.channels import Direction, is_ean
 from apps.metering.schemas import MISSING, Registers, Run
-from apps.metering.spreading import start_of_interval
+from apps.metering.store import grid
+from apps.metering.store.channels import Direction, is_ean
 from apps.metering.store.packing import LARGEST_VALUE
+from apps.metering.store.spreading import start_of_interval
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Refusal, TooLarge
 

@@ -1,7 +1,7 @@
-"""What the store keeps beside each value: a one-byte mark and an eight-byte stamp.
+"""What the store keeps beside each value: a one-byte quality code and an eight-byte stamp.
 
-A mark is a rank and two flags; zero means missing. A stamp is `recordedAt` and the source.
-Both are stored, so no number here may ever change its meaning.
+A code (the column `marks`) is a rank and two flags; zero means missing. A stamp is `recordedAt`
+and the source. Both are stored, so no number here may ever change its meaning.
 """
 
 from bisect import bisect_left
@@ -12,7 +12,7 @@ import numpy as np
 from django.db import models
 from numpy.typing import NDArray
 
-from apps.metering.grid import SLOTS_PER_HOUR
+from apps.metering.store.grid import SLOTS_PER_HOUR
 
 
 class Quality(IntEnum):
@@ -48,38 +48,38 @@ WIDTHS = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 100, 196, 292, 676, 1348, 2980, 
 FINEST_RANK = 61
 
 
-def mark_for(width: int, *, from_registers: bool = False) -> int:
+def code_for(width: int, *, from_registers: bool = False) -> int:
     """For a reading over `width` slots. It outranks a register's advance of the same width."""
     return (FINEST_RANK - 2 * bisect_left(WIDTHS, width) - from_registers) << RANK_SHIFT
 
 
-def _quality(mark: int) -> Quality:
-    if mark & ESTIMATE:
+def _quality(code: int) -> Quality:
+    if code & ESTIMATE:
         return Quality.ESTIMATED
-    lowest_marks = {
+    lowest_codes = {
         Quality.EDITED: EDITED,
-        Quality.MEASURED: mark_for(1, from_registers=True),
-        Quality.SPREAD: mark_for(SLOTS_PER_HOUR, from_registers=True),
+        Quality.MEASURED: code_for(1, from_registers=True),
+        Quality.SPREAD: code_for(SLOTS_PER_HOUR, from_registers=True),
         Quality.COARSE: WITHHELD + 1,
     }
-    return next((each for each, lowest in lowest_marks.items() if mark >= lowest), Quality.MISSING)
+    return next((each for each, lowest in lowest_codes.items() if code >= lowest), Quality.MISSING)
 
 
-# Tables to index with an array of marks.
-_marks = np.arange(256)
-QUALITY = np.array([_quality(mark) for mark in range(256)], np.uint8)
-FROM_REGISTERS = (_marks == WITHHELD) | ((_marks > WITHHELD) & ((_marks >> RANK_SHIFT) % 2 == 0))
-# Two marks that read alike are the same to everything outside the store.
-READS_AS = (QUALITY << 2 | _marks & APPROVED | (_marks == WITHHELD)).astype(np.uint8)
+# Tables to index with an array of codes.
+_codes = np.arange(256)
+QUALITY = np.array([_quality(code) for code in range(256)], np.uint8)
+FROM_REGISTERS = (_codes == WITHHELD) | ((_codes > WITHHELD) & ((_codes >> RANK_SHIFT) % 2 == 0))
+# Two codes that read alike are the same to everything outside the store.
+READS_AS = (QUALITY << 2 | _codes & APPROVED | (_codes == WITHHELD)).astype(np.uint8)
 
 STAMP_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
 
 
-def qualities_of(marks: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """The same as `QUALITY[marks]`, several times quicker for millions."""
-    qualities = bytearray(marks).translate(QUALITY.tobytes())
-    return np.frombuffer(qualities, np.uint8).reshape(marks.shape)
+def qualities_of(codes: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """The same as `QUALITY[codes]`, several times quicker for millions."""
+    qualities = bytearray(codes).translate(QUALITY.tobytes())
+    return np.frombuffer(qualities, np.uint8).reshape(codes.shape)
 
 
 def stamp_for(recorded_at: datetime, source: Source) -> int:

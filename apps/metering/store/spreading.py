@@ -7,22 +7,22 @@ from datetime import datetime
 import numpy as np
 from django.utils import timezone
 
-from apps.metering import grid, shapes
-from apps.metering.channels import channel_of
-from apps.metering.grid import QUARTER, Integers
+from apps.metering.estimation import shapes
 from apps.metering.schemas import MISSING, Run
-from apps.metering.store import marks
-from apps.metering.store.packing import LARGEST_VALUE, MARK, Planes
+from apps.metering.store import codes, grid
+from apps.metering.store.channels import channel_of
+from apps.metering.store.grid import QUARTER, Integers
+from apps.metering.store.packing import CODE, LARGEST_VALUE, IntervalData
 from kestrel.core.periods import DAY
 
 
 @dataclass(frozen=True, slots=True)
-class Offers:
+class Incoming:
     """The intervals of many runs, without their gaps."""
 
     channels: Integers
     slots: Integers
-    planes: Planes
+    data: IntervalData
 
 
 def start_of_interval(run: Run, number: int) -> datetime:
@@ -33,7 +33,7 @@ def start_of_interval(run: Run, number: int) -> datetime:
     )
 
 
-def offers_of(runs: Sequence[Run], *, source: marks.Source, now: datetime) -> Offers:
+def on_grid(runs: Sequence[Run], *, source: codes.Source, now: datetime) -> Incoming:
     quarters = [_quarters(run) for run in runs]
     lengths = np.array([len(each) for each in quarters], np.int64)
     values = np.concatenate([*quarters, np.zeros(0, np.int64)])
@@ -44,19 +44,19 @@ def offers_of(runs: Sequence[Run], *, source: marks.Source, now: datetime) -> Of
         return repeated
 
     starts = np.array([grid.slot_of(run.starts_at) for run in runs], np.int64)
-    return Offers(
+    return Incoming(
         channels=per_interval([channel_of(run.ean, run.direction) for run in runs]),
         slots=grid.ranges(starts, lengths)[present],
-        planes=Planes(
+        data=IntervalData(
             values[present],
-            per_interval([_mark(run) for run in runs]).astype(MARK),
-            per_interval([marks.stamp_for(run.recorded_at or now, source) for run in runs]),
+            per_interval([_code(run) for run in runs]).astype(CODE),
+            per_interval([codes.stamp_for(run.recorded_at or now, source) for run in runs]),
         ),
     )
 
 
-def _mark(run: Run) -> int:
-    return marks.ESTIMATED if run.estimated else marks.mark_for(run.resolution // QUARTER)
+def _code(run: Run) -> int:
+    return codes.ESTIMATED if run.estimated else codes.code_for(run.resolution // QUARTER)
 
 
 def _quarters(run: Run) -> Integers:

@@ -29,7 +29,7 @@ class Volumes(NamedTuple):
         return cls(*map(sum, zip(*parts, strict=True)))
 
 
-class Tally(NamedTuple):
+class Sums(NamedTuple):
     """`estimated` lies before "usage up to" and counts; `beyond` lies after it and does not."""
 
     measured: Volumes = Volumes()
@@ -37,20 +37,20 @@ class Tally(NamedTuple):
     beyond: Volumes = Volumes()
 
     @classmethod
-    def of(cls, columns: Sequence[int]) -> "Tally":
+    def of(cls, columns: Sequence[int]) -> "Sums":
         return cls(Volumes(*columns[:3]), Volumes(*columns[3:6]), Volumes(*columns[6:]))
 
     @classmethod
-    def total(cls, parts: Iterable["Tally"]) -> "Tally":
+    def total(cls, parts: Iterable["Sums"]) -> "Sums":
         return cls(*map(Volumes.total, zip(*parts, strict=True)))
 
     @property
     def counted(self) -> Volumes:
         return Volumes.total([self.measured, self.estimated])
 
-    def all_counted(self) -> "Tally":
+    def all_counted(self) -> "Sums":
         """For a day that lies wholly before "usage up to"."""
-        return Tally(self.measured, Volumes.total([self.estimated, self.beyond]))
+        return Sums(self.measured, Volumes.total([self.estimated, self.beyond]))
 
 
 class Intervals(NamedTuple):
@@ -63,7 +63,7 @@ class Intervals(NamedTuple):
     def only(self, wanted: Mask) -> "Intervals":
         return Intervals(self.amounts * wanted, self.measured & wanted, self.estimated & wanted)
 
-    def tally(self, *, starts: Integers, counted: Mask) -> Integers:
+    def sums(self, *, starts: Integers, counted: Mask) -> Integers:
         """A row of `COLUMNS` for each run of intervals from one start to the next.
 
         A measurement outside `counted` has not been processed yet, and is left out altogether.

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import numpy as np
 from dateutil.easter import easter
 
-from apps.metering import grid
-from apps.metering.grid import Integers, Mask
+from apps.metering.store import grid
+from apps.metering.store.grid import Integers, Mask
 from kestrel.core.periods import DAY, Period
 
 USUAL_START = time(23)

@@ -1,0 +1,98 @@
+"""The first half of every upload: check each reading, lock its EAN, and warn."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+from apps.contracts.models import Commodity
+from apps.metering.models import Point, RegisterReading
+from apps.metering.queries.sites import Site, sites_of
+from apps.metering.schemas import Notice, Registers, Run, UploadResult
+from apps.metering.store.buffer import DayBuffer
+from apps.metering.store.channels import channels_of, check_digit
+from apps.metering.validation.screening import WrongUnit
+from kestrel.access.auth import ForeignEan
+from kestrel.core.refusals import Refusal
+
+Reading = TypeVar("Reading", Run, Registers)
+
+
+@dataclass(frozen=True)
+class Screened(Generic[Reading]):
+    readings: list[Reading]
+    buffer: DayBuffer
+    sites: dict[str, Site]
+    result: UploadResult  # the rejections and warnings
+
+
+def screen(
+    readings: Sequence[Reading],
+    check: Callable[[Reading, datetime], None],
+    *,
+    only_eans: Collection[str] | None,
+    now: datetime,
+) -> Screened[Reading]:
+    sound, rejected = [], []
+    for reading in readings:
+        try:
+            check(reading, now)
+            if only_eans is not None and reading.ean not in only_eans:
+                raise ForeignEan(f"This token may not upload for {reading.ean}.")
+            sound.append(reading)
+        except Refusal as refusal:
+            rejected.append(Notice.of(refusal, reading.index))
+
+    sites = sites_of({reading.ean for reading in sound})
+    registered = {ean: site.commodity for ean, site in sites.items()}
+    buffer = DayBuffer({reading.ean: reading.commodity for reading in reversed(sound)} | registered)
+    commodities = buffer.commodities | registered
+    passed = []
+    for reading in sound:
+        if reading.commodity == commodities[reading.ean]:
+            passed.append(reading)
+        else:
+            rejected.append(Notice.of(_wrong_unit(reading.ean, commodities), reading.index))
+
+    firsts = {reading.ean: reading.index for reading in reversed(passed)}
+    for ean in firsts:
+        if commodities[ean] != buffer.commodities[ean]:
+            _start_over(buffer, ean, commodities[ean])
+    if unregistered := firsts.keys() - sites.keys():
+        Point.objects.filter(ean__in=unregistered, awaits_connection=False).update(
+            awaits_connection=True
+        )
+    warnings = [
+        Notice(index=index, code=code, detail=detail)
+        for ean, index in firsts.items()
+        for code, detail in _warnings(ean, registered=ean in sites)
+    ]
+    return Screened(passed, buffer, sites, UploadResult(rejected=rejected, warnings=warnings))
+
+
+def _wrong_unit(ean: str, commodities: dict[str, str]) -> WrongUnit:
+    unit = "m3" if commodities[ean] == Commodity.GAS else "kWh"
+    return WrongUnit(f"{ean} measures {commodities[ean]}, in {unit}.")
+
+
+def _warnings(ean: str, *, registered: bool) -> list[tuple[str, str]]:
+    warnings = []
+    if not registered:
+        detail = f"{ean} is not registered; its usage is kept until it has a contract."
+        warnings.append(("unregistered_ean", detail))
+    if int(ean[-1]) != (digit := check_digit(ean)):
+        warnings.append(("wrong_check_digit", f"The check digit of {ean} should be {digit}."))
+    return warnings
+
+
+def _start_over(buffer: DayBuffer, ean: str, commodity: str) -> None:
+    """What came in the other unit, before the connection was registered, becomes history."""
+    for channel in map(buffer.channels.get, channels_of(ean)):
+        if channel and channel.first_slot and channel.end_slot:
+            places = buffer.span(channel.id, channel.first_slot, channel.end_slot)
+            buffer.data.set(places, 0, 0, 0)
+    RegisterReading.objects.filter(channel__in=channels_of(ean)).update(
+        status=RegisterReading.Status.REPLACED, is_anchor=False
+    )
+    Point.objects.filter(ean=ean).update(commodity=commodity)
+    buffer.commodities[ean] = commodity
