@@ -1,17 +1,8 @@
 """The store counts in Wh and litres; people read kWh and m³."""
 
 from decimal import ROUND_HALF_UP, Decimal
-from typing import overload
 
 from apps.contracts.models import Commodity
-
-
-@overload
-def in_units(thousandths: int) -> Decimal: ...
-@overload
-def in_units(thousandths: None) -> None: ...
-def in_units(thousandths: int | None) -> Decimal | None:
-    return None if thousandths is None else Decimal(thousandths).scaleb(-3)
 
 
 def in_thousandths(amount: Decimal) -> int:

@@ -1,7 +1,6 @@
 """Adding up intervals, with estimates kept apart. Amounts are in Wh or litres."""
 
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +11,6 @@ Mask = NDArray[np.bool_]
 
 GROUPS = ("measured", "estimated", "beyond")
 COLUMNS = [f"{group}_{what}" for group in GROUPS for what in ("import", "export", "intervals")]
-
-
-def in_units(amount: int) -> Decimal:
-    """In kWh or m³."""
-    return Decimal(amount).scaleb(-3)
 
 
 class Volumes(NamedTuple):

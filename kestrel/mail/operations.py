@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.template import Context, Engine
 from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 
 from kestrel.events.bus import publish
 from kestrel.mail.events import MailQueued
@@ -17,6 +18,8 @@ from kestrel.mail.models import Mail
 class Addressee(Protocol):
     @property
     def pk(self) -> str: ...
+    @property
+    def name(self) -> str: ...
     @property
     def email(self) -> str: ...
     @property
@@ -32,14 +35,16 @@ def compose(
     attachment: str = "",
     confidential: bool = False,
 ) -> Mail:
-    """An unsaved mail from `mail/<template>.<language>.txt`, whose first line is the subject.
+    """An unsaved mail from `mail/<template>.txt`, whose first line is the subject.
 
-    Beside `context`, the template gets `customer` and `portal_url`.
+    Beside `context`, the template gets `customer`, `greeting` and `portal_url`. It is rendered in
+    the customer's language, and so is any lazy text in `context`.
     """
-    source = Engine.get_default().get_template(f"mail/{template}.{customer.language}.txt")
+    source = Engine.get_default().get_template(f"mail/{template}.txt")
     values = {"customer": customer, "portal_url": settings.KESTREL_URL, **(context or {})}
     with translation.override(customer.language):
-        subject, _, body = source.render(Context(values, autoescape=False)).strip().partition("\n")
+        values["greeting"] = _("Dear %(name)s,") % {"name": customer.name}
+        subject, body = source.render(Context(values, autoescape=False)).strip().split("\n", 1)
     return Mail(
         key=key,
         customer_id=customer.pk,

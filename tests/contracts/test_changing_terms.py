@@ -74,7 +74,7 @@ def test_a_fixed_term_rolls_over_on_its_day_after_a_months_notice(api, clock):
 
     tasks.announce_rollovers()
     assert timeline(api) == [("single", "2026-01-01", None)]
-    assert "off-peak: € 0.20 per kWh" in Mail.objects.get().body
+    assert "off-peak: €0.20000 per kWh" in Mail.objects.get().body
 
     clock.set("2026-11-02T09:00:00+01:00")
     tasks.roll_over_fixed_terms()
@@ -109,7 +109,7 @@ def test_a_price_change_is_mailed_to_each_household_that_it_concerns(api, monkey
 
     assert sorted(Mail.objects.values_list("customer_id", flat=True)) == ["C-1", "C-2", "C-3"]
     assert "Vanaf 6 november 2026" in Mail.objects.first().body
-    assert "Levering: € 0,275 per kWh" in Mail.objects.first().body
+    assert "Levering: €\xa00,27500 per kWh" in Mail.objects.first().body
 
 
 def test_prices_change_within_a_month_only_to_mend_a_mistake(api):

@@ -118,7 +118,7 @@ def test_an_invited_customer_chooses_a_password_and_resets_it_in_dutch(api, page
     submit(page, {"E-mailadres": "c1@example.com", "Wachtwoord": "fout"}, then="niet bij elkaar")
     assert_usable(page)
     follow(page, "Voor het eerst hier, of wachtwoord vergeten?")
-    expect(page.get_by_text("We mailen je een link")).to_be_visible()
+    expect(page.get_by_text("We mailen u een link")).to_be_visible()
     assert_usable(page)
     submit(page, {"E-mailadres": "c1@example.com"}, then="een link onderweg")
     page.goto(mailed_link())

@@ -19,7 +19,7 @@ def mails():
     ("language", "subject", "used", "point"),
     [
         ("en", "Your energy in September 2026", "288.000 kWh (a year earlier: 576.000)", "."),
-        ("nl", "Je energie in september 2026", "288,000 kWh (een jaar eerder: 576,000)", ","),
+        ("nl", "Uw energie in september 2026", "288,000 kWh (een jaar eerder: 576,000)", ","),
     ],
 )
 def test_last_months_usage_and_cost_are_mailed_once(api, language, subject, used, point):

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
-from stdnum import iban
 
 from apps.billing.cycle.drafts import Kind
-from apps.billing.documents import notation
-from apps.billing.documents.notation import euros, long_date, number, percent, short_date
 from apps.billing.models import Invoice, kind_label, line_label, unit_label
 from apps.billing.rating.lines import INSTALMENTS, PER_DAY, Group, Line, net_of
+from kestrel.core import notation
+from kestrel.core.notation import day, euros, number, percent, short_day
 from kestrel.core.periods import Period
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
@@ -51,12 +50,12 @@ class Content:
                 supplier.name,
                 f"{self.say('chamber')} {supplier.chamber_of_commerce}",
                 f"{self.say('vat_id')} {supplier.vat_id}",
-                f"IBAN {iban.format(supplier.iban)}",
+                f"IBAN {notation.iban(supplier.iban)}",
             ],
             "customer": [customer.name, *customer.address],
             "references": self._rows(
                 number=invoice.number,
-                issued=long_date(invoice.issued_on),
+                issued=day(invoice.issued_on),
                 customer=invoice.customer_id,
                 contract=invoice.contract_id,
                 vat_id=customer.vat_id,
@@ -78,21 +77,21 @@ class Content:
     def amount(self) -> str:
         return euros(abs(self.invoice.total))
 
-    def days(self, period: Period, written: Callable[[date], str] = long_date) -> str:
+    def days(self, period: Period, written: Callable[[date], str] = day) -> str:
         return self.say("days", first=written(period.start), last=written(period.last_day))
 
     def _payment(self) -> str:
         """For a direct debit, this is the pre-notification."""
         invoice, supplier, debit = self.invoice, self.stated.supplier, self.stated.direct_debit
-        due = long_date(invoice.due_on)
+        due = day(invoice.due_on)
         if invoice.total <= 0:
             return self.say("refund" if invoice.total else "nothing", due=due)
         if debit:
-            account, creditor = iban.format(debit.iban), supplier.creditor_id
+            account, creditor = notation.iban(debit.iban), supplier.creditor_id
             return self.say(
                 "debit", due=due, iban=account, mandate=debit.mandate, creditor=creditor
             )
-        account, name = iban.format(supplier.iban), supplier.name
+        account, name = notation.iban(supplier.iban), supplier.name
         return self.say("transfer", due=due, iban=account, supplier=name, number=invoice.number)
 
     def sentences(self) -> Iterator[str]:
@@ -120,7 +119,7 @@ class Content:
             address=", ".join(stated.address),
             ean=f"{stated.ean} ({self.say(stated.commodity)})",
             product=stated.product,
-            fixed_until=long_date(stated.fixed_until) if stated.fixed_until else None,
+            fixed_until=day(stated.fixed_until) if stated.fixed_until else None,
             operator=stated.grid_operator,
         )
 
@@ -153,7 +152,7 @@ class Content:
                 yield self.say("off_peak"), self._volume(off_peak), True
             if estimated:
                 yield self.say("estimated"), self._volume(estimated), True
-        if factors := [number(factor) for factor in volumes.factors if factor != 1]:
+        if factors := [notation.exact(factor) for factor in volumes.factors if factor != 1]:
             yield self.say("factor"), "; ".join(factors), False
 
     def _volume(self, quantity: Decimal) -> str:
@@ -163,7 +162,7 @@ class Content:
         if not (netted := self.stated.netted):
             return ""
         said = self.say("netted", days=self.days(netted.period), volume=self._volume(netted.volume))
-        ended = self.say("netting_ended", day=long_date(netted.period.end))
+        ended = self.say("netting_ended", day=day(netted.period.end))
         return f"{said} {ended}" if netted.has_ended else said
 
     def _registers(self) -> list[list[str]]:
@@ -178,7 +177,7 @@ class Content:
                 [
                     self.say(f"{each.direction}ed"),
                     each.meter,
-                    f"{short_date(read_at.date())} {read_at:%H:%M}",
+                    f"{short_day(read_at.date())} {read_at:%H:%M}",
                     *("" if value is None else number(value, 3) for value in values),
                 ]
             )
@@ -186,10 +185,10 @@ class Content:
 
     def _chart(self) -> dict[str, Any]:
         by, points = self.stated.chart_by, self.stated.chart
-        label = notation.short_month if by == "month" else lambda day: str(day.day)
+        pattern = "M" if by == "month" else "j"
         return {
             "title": self.say(f"per_{by}", unit=self.unit),
-            "bars": [(label(x.starts_on), x.imported, x.exported) for x in points],
+            "bars": [(day(x.starts_on, pattern), x.imported, x.exported) for x in points],
         }
 
     def _groups(self) -> Iterator[dict[str, Any]]:
@@ -210,7 +209,7 @@ class Content:
             price = notation.unit_price(line.price) + ("*" if _reprices(line) else "")
         return [
             line_label(line, language),
-            self.days(line.period, short_date),
+            self.days(line.period, short_day),
             f"{number(line.quantity, 0 if is_counted else 3)} {unit}".strip(),
             price,
             percent(line.vat_rate),

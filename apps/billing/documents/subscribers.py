@@ -27,8 +27,6 @@ def _mail_with(invoice: Invoice) -> Mail:
         context = {
             "invoice": invoice,
             "kind": kind_label(invoice.kind, invoice.language),
-            "days": content.days(invoice.period),
-            "amount": content.amount(),
             "sentences": list(content.sentences()),
         }
     reference = f"invoice:{invoice.number}"

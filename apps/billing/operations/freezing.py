@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from decimal import Decimal
 from functools import lru_cache
 
 from apps.billing.cycle.account import Measured
@@ -28,6 +27,7 @@ from apps.billing.rating.parts import Part, parts_of
 from apps.billing.rating.sums import added
 from apps.billing.rating.terms import Terms, in_force
 from apps.metering.queries import registers_near
+from kestrel.core.notation import in_units
 from kestrel.core.periods import Period, midnight
 
 _midnight = lru_cache(maxsize=4096)(midnight)
@@ -132,12 +132,12 @@ def _volumes(terms: Terms, measured: Sequence[Measured]) -> Volumes:
     sums, dual = added([each.sums for each in measured]), terms.pricing == "dual"
     factors = [terms.factor_on(each.period.start) for each in measured if terms.gas_factors]
     return Volumes(
-        imported=_units(sums.imported),
-        exported=_units(sums.exported),
-        imported_off_peak=_units(sums.imported_off_peak) if dual else None,
-        exported_off_peak=_units(sums.exported_off_peak) if dual else None,
-        imported_estimated=_units(sum(each.estimated[0] for each in measured)),
-        exported_estimated=_units(sum(each.estimated[1] for each in measured)),
+        imported=in_units(sums.imported),
+        exported=in_units(sums.exported),
+        imported_off_peak=in_units(sums.imported_off_peak) if dual else None,
+        exported_off_peak=in_units(sums.exported_off_peak) if dual else None,
+        imported_estimated=in_units(sum(each.estimated[0] for each in measured)),
+        exported_estimated=in_units(sum(each.estimated[1] for each in measured)),
         factors=tuple(dict.fromkeys(factors)),
     )
 
@@ -149,12 +149,8 @@ def _netted(terms: Terms, measured: Sequence[Measured]) -> Netted | None:
     if not spans:
         return None
     sums, days = added([each.sums for each in spans]), hull([each.period for each in spans])
-    volume = _units(min(sums.imported, sums.exported))
+    volume = in_units(min(sums.imported, sums.exported))
     return Netted(days, volume, has_ended=days.end < measured[-1].period.end)
-
-
-def _units(thousandths: int) -> Decimal:
-    return Decimal(thousandths).scaleb(-3)
 
 
 def _deduction(draft: Draft) -> Deduction | None:

@@ -1,7 +1,6 @@
 """What leaving within a fixed term costs: the supplier's loss on the energy that it has bought."""
 
 from datetime import date
-from decimal import Decimal
 from fractions import Fraction
 
 from django.utils import timezone
@@ -15,6 +14,7 @@ from apps.billing.rating.sums import Sums, added
 from apps.billing.rating.terms import Terms, in_force
 from apps.contracts.models import Ending
 from kestrel.core.money import cents, rounded
+from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
 
 
@@ -41,7 +41,7 @@ def exit_fee_lines(ending: Ending) -> tuple[Line, ...]:
     tax = in_force(account.terms.taxes, left.start - DAY)
     if cents(loss) <= 0 or tax is None:
         return ()
-    quantity = Decimal(use.imported).scaleb(-3)
+    quantity = in_units(use.imported)
     price = rounded(loss / Fraction(quantity), 5)
     return (Line(LineKind.EXIT_FEE, left.start, left.end, quantity, cents(loss), tax.vat, price),)
 

@@ -13,6 +13,7 @@ from apps.billing.rating.sums import PRICE_SCALE
 from apps.billing.rating.terms import in_force
 from apps.metering.queries import QUARTER, Quality, off_peak_mask, read_usage
 from kestrel.core.money import rounded
+from kestrel.core.notation import in_units
 from kestrel.core.periods import midnight
 from kestrel.core.refusals import NotFound
 
@@ -102,7 +103,7 @@ def _intervals(invoice: Invoice, line: Line) -> Iterator[Row]:
             for slot in slots:
                 if off_peak is not None and off_peak[slot] != RATES.get(line.kind, off_peak[slot]):
                     continue
-                volumes = [Decimal(side[slot]).scaleb(-3) for side in (imports, exports)]
+                volumes = [in_units(side[slot]) for side in (imports, exports)]
                 quantity = volumes[exported] * (factor.value if factor else 1)
                 price = line.price or ZERO
                 if market and line.price is None:

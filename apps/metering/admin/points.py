@@ -13,12 +13,13 @@ from django.utils.html import format_html_join
 
 from apps.metering import operations, queries
 from apps.metering.admin import forms
-from apps.metering.amounts import in_units, unit_of
+from apps.metering.amounts import unit_of
 from apps.metering.models import Edit, Meter, Point
 from apps.metering.schemas import Registers, Source
 from apps.metering.store.channels import Direction, channels_of
 from apps.metering.validation.wording import moment
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button
+from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import Refusal
 

@@ -4,9 +4,9 @@ from django.http import HttpRequest
 
 from apps.metering import operations
 from apps.metering.admin import forms
-from apps.metering.amounts import in_units
 from apps.metering.models import Meter, RegisterReading
 from kestrel.core.modeladmin import KestrelAdmin, ReadOnlyAdmin, button
+from kestrel.core.notation import in_units
 
 Status = RegisterReading.Status
 

@@ -9,10 +9,10 @@ from ninja import Path, Query, Router
 from pydantic import Field
 
 from apps.metering import queries
-from apps.metering.amounts import in_units
 from apps.metering.models import Finding, RegisterReading
 from apps.metering.store.channels import Direction, channels_of, direction_of
 from apps.metering.store.codes import Source
+from kestrel.core.notation import in_units
 from kestrel.core.paging import Page, Paging
 from kestrel.core.schema import Day, Schema
 

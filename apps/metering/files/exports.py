@@ -14,12 +14,12 @@ from django.http import FileResponse, StreamingHttpResponse
 from django.utils import timezone
 
 from apps.contracts.models import Commodity
-from apps.metering.amounts import in_units
 from apps.metering.files.layouts import REGISTERS
 from apps.metering.models import Point, RegisterReading
 from apps.metering.queries import Quality, read_usage
 from apps.metering.store import grid
 from apps.metering.store.channels import Direction, channels_of, direction_of
+from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 from kestrel.core.refusals import NotFound, TooLarge
 from kestrel.core.spreadsheets import csv_download

@@ -8,9 +8,9 @@ from datetime import datetime
 from django.utils import timezone
 
 from apps.contracts.models import Commodity
-from apps.metering.amounts import in_units
 from apps.metering.schemas import Notice, Registers, Run, UploadResult
 from apps.metering.store.spreading import start_of_interval
+from kestrel.core.notation import in_units
 from kestrel.core.refusals import Refusal
 
 # A file that is wrong throughout would otherwise get an answer larger than itself.

@@ -4,10 +4,10 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
 
-from apps.metering.amounts import in_units
 from apps.metering.models.store import Channel, Point
 from apps.metering.store.codes import Source
 from kestrel.core.choices import Choices
+from kestrel.core.notation import in_units
 
 
 class Meter(models.Model):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 
-from apps.metering.amounts import in_units
 from apps.metering.store import codes, grid
 from apps.metering.store.channels import Direction, channel_of
 from apps.metering.store.codes import Quality, Source
 from apps.metering.store.packing import unpack
+from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 from kestrel.events.sql import run
 

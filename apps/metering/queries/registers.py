@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from apps.metering.amounts import in_units
 from apps.metering.models import RegisterReading
 from apps.metering.store.channels import Direction, channel_of, channels_of, direction_of, ean_of
 from apps.metering.store.codes import Source
 from apps.metering.store.tables import columns
+from kestrel.core.notation import in_units
 from kestrel.events.sql import run
 
 

@@ -2,9 +2,10 @@
 
 from django.utils import timezone
 
-from apps.metering.amounts import in_units, unit_of
+from apps.metering.amounts import unit_of
 from apps.metering.queries.sites import Site
 from apps.metering.store import grid
+from kestrel.core.notation import in_units
 
 
 def amount(thousandths: int, site: Site) -> str:

@@ -8,7 +8,7 @@ from math import ceil, floor
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from apps.portal import wording
+from kestrel.core import notation
 
 BAR_SHARE = Decimal("0.72")
 WIDEST_BAR = 7
@@ -76,7 +76,7 @@ class BarChart:
         context = {
             "chart": self,
             "grid": [
-                (_percent(scale.depth(n * scale.step)), wording.number(n * scale.step, places), n)
+                (_percent(scale.depth(n * scale.step)), notation.number(n * scale.step, places), n)
                 for n in range(ceil(scale.low), floor(scale.high) + 1)
             ],
             "columns": [self._place(index, scale) for index in range(len(self.columns))],

@@ -11,8 +11,10 @@ from django.utils.translation import gettext as _
 
 from apps.portal import wording
 from apps.portal.queries.usage import Point
-from apps.portal.sums import Sums, in_units
+from apps.portal.sums import Sums
 from apps.portal.zooms import Zoom
+from kestrel.core import notation
+from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 
 # How a bar is found again a year earlier.
@@ -41,15 +43,15 @@ class Row:
     @property
     def title(self) -> str:
         if self.zoom != Zoom.DAY:
-            return str(capfirst(wording.day(self.day, TITLES[self.zoom])))
-        return wording.clock_span(self.point.starts_at, self.point.ends_at)
+            return str(capfirst(notation.day(self.day, TITLES[self.zoom])))
+        return notation.clock_span(self.point.starts_at, self.point.ends_at)
 
     @property
     def tick(self) -> str:
         if self.zoom == Zoom.DAY:
             return clock_tick(self.starts_at)
         is_skipped = self.zoom == Zoom.MONTH and self.day.day % 2 == 0
-        return "" if is_skipped else wording.day(self.day, TICKS[self.zoom])
+        return "" if is_skipped else notation.day(self.day, TICKS[self.zoom])
 
     @property
     def is_shown(self) -> bool:
@@ -83,7 +85,7 @@ class Row:
         if totals.estimated.intervals:
             notes.append(_("Partly estimated") if totals.measured.intervals else _("Estimated"))
         if totals.beyond.intervals:
-            amount = wording.number(in_units(totals.beyond.imported), 3)
+            amount = notation.number(in_units(totals.beyond.imported), 3)
             notes.append(_("%(amount)s estimated, not counted") % {"amount": amount})
         return notes
 
@@ -100,10 +102,10 @@ def remarks_on(total: Row, unit: str) -> list[str]:
         remarks.append(text % {"time": wording.quarters(total.point.missing)})
     if totals.estimated.intervals:
         text = _("%(amount)s of this is estimated, until the meter's own readings arrive.")
-        remarks.append(text % {"amount": wording.thousandths(totals.estimated.imported, unit)})
+        remarks.append(text % {"amount": notation.volume(totals.estimated.imported, unit)})
     if totals.beyond.intervals:
         text = _("After the last reading we estimate another %(amount)s, which is not counted yet.")
-        remarks.append(text % {"amount": wording.thousandths(totals.beyond.imported, unit)})
+        remarks.append(text % {"amount": notation.volume(totals.beyond.imported, unit)})
     return remarks
 
 

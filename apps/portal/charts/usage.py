@@ -7,10 +7,10 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity, Connection
-from apps.portal import wording
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import Row
-from apps.portal.sums import in_units
+from kestrel.core import notation
+from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 
 
@@ -38,7 +38,8 @@ def usage_chart(
         for row in rows
     ]
     return BarChart(
-        description=_("Usage in %(unit)s, %(days)s") % {"unit": unit, "days": wording.days(period)},
+        description=_("Usage in %(unit)s, %(days)s")
+        % {"unit": unit, "days": notation.days(period)},
         unit=unit,
         columns=columns,
         legend={
@@ -96,5 +97,5 @@ def _readout(row: Row, unit: str) -> list[str]:
         (_("Fed in"), row.exported or None),
         (_("A year earlier"), row.earlier.imported if row.earlier else None),
     ]
-    lines = [f"{name}: {wording.quantity(x, unit)}" for name, x in amounts if x is not None]
-    return lines if row.cost is None else [*lines, f"{_('Cost')}: {wording.euros(row.cost)}"]
+    lines = [f"{name}: {notation.quantity(x, unit)}" for name, x in amounts if x is not None]
+    return lines if row.cost is None else [*lines, f"{_('Cost')}: {notation.euros(row.cost)}"]

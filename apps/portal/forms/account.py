@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from apps.contracts.models import Commodity, Connection
-from apps.portal import wording
 from apps.portal.queries.instalments import Outlook
+from kestrel.core import notation
 
 
 class ConfirmedForm(forms.Form):
@@ -70,7 +70,10 @@ class PreferencesForm(forms.Form):
 class InstalmentForm(forms.Form):
     def __init__(self, data: Any, *, outlook: Outlook) -> None:
         super().__init__(data)
-        limits = {"least": wording.euros(outlook.least, 0), "most": wording.euros(outlook.most, 0)}
+        limits = {
+            "least": notation.euros(outlook.least, 0),
+            "most": notation.euros(outlook.most, 0),
+        }
         self.fields["amount"] = forms.DecimalField(
             label=_("Monthly amount in euros"),
             help_text=_("From %(least)s to %(most)s.") % limits,

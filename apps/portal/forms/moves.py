@@ -8,8 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.contracts import queries as contracts
 from apps.contracts.schemas import LegIn, MoveIn
-from apps.portal import wording
 from apps.portal.queries.supplies import Supply
+from kestrel.core import notation
 
 # A move that is further back changes bills that have long been sent, so staff look at it first.
 MOST_DAYS_BACK = timedelta(days=90)
@@ -20,7 +20,7 @@ class MoveDatesForm(forms.Form):
     def __init__(self, data: Any, *, today: date, initial: dict[str, Any] | None = None) -> None:
         super().__init__(data, initial=initial)
         first, last = today - MOST_DAYS_BACK, today + MOST_DAYS_AHEAD
-        limits = {"first": wording.day(first), "last": wording.day(last)}
+        limits = {"first": notation.day(first), "last": notation.day(last)}
         outside = _("Choose a day from %(first)s to %(last)s, or contact us.") % limits
         for name, label, help_text in [
             ("move_out_on", _("Moving out on"), _("The first day that you no longer pay for.")),

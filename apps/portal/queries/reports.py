@@ -9,8 +9,9 @@ from apps.metering.models import Point as MeteringPoint
 from apps.portal.models import DaySummary
 from apps.portal.queries.usage import Point, Window, ean_up_to
 from apps.portal.schemas import EstimatedPoint, EstimatesBeyond, Totals, UsageOut, UsagePoint
-from apps.portal.sums import Sums, Volumes, in_units
+from apps.portal.sums import Sums, Volumes
 from apps.portal.zooms import Resolution
+from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import NotFound, Refusal
 

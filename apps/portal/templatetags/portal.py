@@ -3,10 +3,8 @@
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-import stdnum.iban
 from django.template import Library
 from django.templatetags.static import static
-from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
@@ -15,32 +13,15 @@ from apps.billing.models import Invoice, Supplier, kind_label
 from apps.contracts.models import Connection
 from apps.metering.queries import QUARTER
 from apps.portal import wording
+from kestrel.core import notation
 
 register = Library()
-for form in (wording.day, wording.days, wording.commodity):
-    register.filter(form.__name__, form)
-
-NO_FIGURE = "\N{EN DASH}"
-
-
-@register.filter
-def number(value: Decimal | None, places: int = 0) -> str:
-    return NO_FIGURE if value is None else wording.number(value, places)
-
-
-@register.filter
-def euros(value: Decimal | None, places: int = 2) -> str:
-    return NO_FIGURE if value is None else wording.euros(value, places)
+register.filter("commodity", wording.commodity)
 
 
 @register.filter
 def supply_name(connection: Connection) -> str:
     return wording.supply_name(connection, with_address=True)
-
-
-@register.filter
-def iban(account: str) -> str:
-    return str(stdnum.iban.format(account))
 
 
 @register.filter
@@ -59,18 +40,8 @@ def supplier() -> Supplier | None:
 
 
 @register.filter
-def moment(at: datetime) -> str:
-    return wording.moment(at, today=timezone.localdate())
-
-
-@register.filter
 def quarter(starts_at: datetime) -> str:
-    return wording.clock_span(starts_at, starts_at + QUARTER)
-
-
-@register.filter
-def unsigned(amount: Decimal) -> Decimal:
-    return abs(amount)
+    return notation.clock_span(starts_at, starts_at + QUARTER)
 
 
 @register.simple_tag

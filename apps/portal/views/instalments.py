@@ -2,10 +2,10 @@ from django.http import Http404, HttpResponse
 from django.utils.translation import gettext as _
 
 from apps.contracts import operations as contracts
-from apps.portal import wording
 from apps.portal.forms.account import InstalmentForm
 from apps.portal.queries.instalments import outlook_of
 from apps.portal.visits import Visit, portal_page
+from kestrel.core import notation
 
 
 @portal_page
@@ -18,7 +18,7 @@ def instalment(visit: Visit, ean: str) -> HttpResponse:
         amount = form.cleaned_data["amount"]
         contracts.set_instalments({supply.contract.pk: amount})
         text = _("Your instalment is %(amount)s, from the next one on.")
-        return visit.done(text % {"amount": wording.euros(amount)}, "home")
+        return visit.done(text % {"amount": notation.euros(amount)}, "home")
     title = _("Change the instalment")
     return visit.page(
         "instalment", "account", form=form, supply=supply, outlook=outlook, title=title

@@ -10,11 +10,11 @@ from django.utils.translation import gettext as _
 
 from apps.billing.models import Line, line_label
 from apps.metering.queries import QUARTER
-from apps.portal import wording
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import clock_tick
 from apps.portal.queries.tariffs import QuarterPrice, Tariff, UnitPrice
 from apps.portal.visits import Visit, portal_page
+from kestrel.core import notation
 from kestrel.core.periods import DAY
 
 
@@ -59,8 +59,8 @@ def _day(visit: Visit, title: str, quarters: list[QuarterPrice]) -> dict[str, ob
     columns = [
         Column(
             readout=[
-                wording.clock_span(each.starts_at, each.starts_at + QUARTER),
-                wording.euros(known[each], 4) if each in known else _("No price"),
+                notation.clock_span(each.starts_at, each.starts_at + QUARTER),
+                notation.euros(known[each], 4) if each in known else _("No price"),
             ],
             tick=clock_tick(timezone.localtime(each.starts_at)),
             parts=[("cheap" if known[each] < average else "price", known[each])]

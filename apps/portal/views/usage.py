@@ -12,7 +12,6 @@ from django.utils.dateparse import parse_date
 from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity
-from apps.portal import wording
 from apps.portal.charts.rows import Row, beside, percent_more_than_earlier, remarks_on, total_of
 from apps.portal.charts.usage import usage_chart
 from apps.portal.queries.costs import cost_so_far, costs_per_point
@@ -20,6 +19,7 @@ from apps.portal.queries.supplies import Supply
 from apps.portal.queries.usage import Point, Window
 from apps.portal.visits import Visit, portal_page
 from apps.portal.zooms import Resolution, Zoom
+from kestrel.core import notation
 from kestrel.core.periods import DAY, Period
 from kestrel.core.spreadsheets import csv_download
 
@@ -104,9 +104,9 @@ def usage(visit: Visit, ean: str | None = None) -> HttpResponse:
         supply=supply,
         unit=supply.connection.unit,
         freshness=visit.freshness[supply.ean],
-        period_name=wording.day(choice.day, "D j F Y")
+        period_name=notation.day(choice.day, "D j F Y")
         if zoom == Zoom.DAY
-        else wording.days(period),
+        else notation.days(period),
         chart=usage_chart(
             rows, supply.connection, period, in_euros=choice.in_euros, link=choice.url_into
         ),

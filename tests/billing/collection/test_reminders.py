@@ -44,7 +44,7 @@ def test_three_reminders_each_allow_14_days_and_then_a_person_decides(late, cloc
     assert ask() == "no_reminders_left"
     assert queries.awaiting_decision(timezone.localdate()).get().pk == "C-1"
     first, _, last = reminders()
-    assert first.subject == "Reminder: € 1,210.00 is still open"
+    assert first.subject == "Reminder: €1,210.00 is still open"
     assert "by 20 October 2026" in first.body
     assert last.subject.startswith("Last reminder")
     assert all("payment plan" in mail.body for mail in reminders())

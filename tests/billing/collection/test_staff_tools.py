@@ -35,7 +35,7 @@ def test_the_terms_of_a_plan_add_up_and_differ_by_a_cent_at_most(amount, count):
 def test_a_plan_is_debited_term_by_term(api, bank, owing):
     plan = api.post("/customers/C-1/payment-plans", PLAN, expect=201).json()
     assert [term["amount"] for term in plan["terms"]] == ["33.34", "33.33", "33.33"]
-    assert "2 December 2026: € 33.33" in Mail.objects.get(key__startswith="plan:").body
+    assert "2 December 2026: €33.33" in Mail.objects.get(key__startswith="plan:").body
     api.post("/collections", {"collectOn": "2026-10-30"}, expect=409)
     for day, amounts in [
         ("2026-11-02", ["33.34"]),

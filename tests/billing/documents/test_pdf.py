@@ -59,11 +59,11 @@ def test_an_invoice_states_what_the_law_asks(api):
         "of which estimated 9.600 kWh",
         "1,000.000",
         "1,288.000",
-        "Supply € 78.00",
-        "Grid € 30.00",
-        f"Total without VAT € {invoice['net']}",
-        f"VAT 21% on € {invoice['net']} € {invoice['vat']}",
-        f"To pay € {invoice['total']}",
+        "Supply €78.00",
+        "Grid €30.00",
+        f"Total without VAT €{invoice['net']}",
+        f"VAT 21% on €{invoice['net']} €{invoice['vat']}",
+        f"To pay €{invoice['total']}",
         "NL91 ABNA 0417 1643 00 on or soon after 20 October 2026",
         "Fixed term ends 1 September 2027",
         "Geschillencommissie",
@@ -115,7 +115,7 @@ def test_a_credit_note_names_the_invoice_that_it_cancels(api):
     text = text_of(pdf_of(api, invoices(api)[-1]))
 
     assert f"This cancels invoice {invoice['number']}. Wrong meter." in text
-    assert f"To receive € {invoice['total']}" in text
+    assert f"To receive €{invoice['total']}" in text
 
 
 @pytest.fixture
@@ -137,8 +137,8 @@ def test_a_yearly_settlement_opens_with_a_summary(api, solar_year):
     text = text_of(pdf_of(api, solar_year["settlement"]))
 
     assert text.index("Summary") < text.index("Specification")
-    assert "Instalments invoiced (12), with VAT -€ 600.00" in text
-    assert f"Your monthly instalment will be € {solar_year['instalment']['total']}" in text
+    assert "Instalments invoiced (12), with VAT \N{MINUS SIGN}€600.00" in text
+    assert f"Your monthly instalment will be €{solar_year['instalment']['total']}" in text
     assert "Fed into the grid 3,153.600 kWh" in text
     assert "An advance on your energy costs" in text_of(pdf_of(api, solar_year["instalment"]))
 
@@ -163,7 +163,7 @@ def test_a_repriced_line_says_why_its_price_does_not_give_its_amount(api):
     bill(api, "2026-10-01")
 
     first, correction = (text_of(pdf_of(api, each)) for each in invoices(api))
-    assert "0 days € 1.10000* 21% € 3.00" in correction
+    assert "0 days €1.10000* 21% €3.00" in correction
     assert ["also brings earlier invoices" in text for text in (first, correction)] == [False, True]
 
 
