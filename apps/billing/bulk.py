@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from django.db.models import Model
 
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 
 def insert(model: type[Model], rows: Sequence[Mapping[str, object]], on_conflict: str = "") -> None:

@@ -5,7 +5,8 @@ from django.db import connection
 from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
-from kestrel.events import causes, sql, wakeups
+from kestrel.core import sql
+from kestrel.events import causes, wakeups
 from kestrel.events.messages import Event
 
 # One statement, however many events and subscribers there are. Subscriptions are read from their

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from kestrel.events import sql
+from kestrel.core import sql
 
 Count = tuple[str, Sequence[str], float]
 

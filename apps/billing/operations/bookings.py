@@ -5,7 +5,7 @@ from datetime import date
 
 from apps.metering.events import ReadingReceived
 from apps.metering.queries import Direction, extents
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 BOOK = """
 INSERT INTO billing_booking AS booked (ean, month, import_version, export_version)

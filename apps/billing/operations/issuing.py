@@ -19,8 +19,8 @@ from apps.billing.models.statement import Basis, Statement
 from apps.billing.rating.lines import INSTALMENTS, PER_DAY, Line, LineKind, Vat, net_of
 from apps.contracts.models import Contract
 from kestrel.core.periods import Period
+from kestrel.core.sql import run
 from kestrel.events.bus import publish
-from kestrel.events.sql import run
 
 # Whatever is not named here is booked as supply.
 ROLES = {

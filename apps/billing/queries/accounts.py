@@ -11,8 +11,8 @@ from apps.billing.rating.sums import Sums
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract
 from kestrel.core.periods import Period
+from kestrel.core.sql import run
 from kestrel.events.queries import waiting_subjects
-from kestrel.events.sql import run
 
 BOOKING = "billing.booking"
 

@@ -18,7 +18,7 @@ from apps.billing.rating.terms import version_of
 from apps.contracts.models import Contract
 from apps.contracts.queries import contracts
 from kestrel.core.periods import Period
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 CENT = Decimal("0.01")
 

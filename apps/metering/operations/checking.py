@@ -22,7 +22,7 @@ from apps.metering.store.tables import DayKey
 from apps.metering.validation import values
 from apps.metering.validation.episodes import close
 from kestrel.core.periods import DAY, midnight
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 Kind = Finding.Kind
 

@@ -16,7 +16,7 @@ from apps.metering.store.buffer import DayBuffer
 from apps.metering.store.tables import columns
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import NotFound
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 # In days. A connection goes a year at a time, and a transaction holds only so many in all.
 LONGEST_STEP = 366

@@ -16,7 +16,7 @@ from apps.metering.store.tables import write_channels
 from apps.metering.validation.episodes import close
 from apps.metering.validation.wording import moment
 from kestrel.core.periods import midnight
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 SILENT = f"""
     SELECT connection_id, starts_on, measured_end_slot

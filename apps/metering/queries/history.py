@@ -10,7 +10,7 @@ from apps.metering.store.codes import Quality, Source
 from apps.metering.store.packing import unpack
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 STATES = """
     SELECT replaced_by_version, replaced_at, amounts, marks, stamps FROM metering_revision

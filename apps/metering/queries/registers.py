@@ -10,7 +10,7 @@ from apps.metering.store.channels import Direction, channel_of, channels_of, dir
 from apps.metering.store.codes import Source
 from apps.metering.store.tables import columns
 from kestrel.core.notation import in_units
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from apps.metering.store.codes import Quality
 from apps.metering.store.grid import Integers, Mask
 from apps.metering.store.packing import CODE, VALUE
 from kestrel.core.periods import Period
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 Versions = tuple[int, int]  # of an EAN's import and export channel; 0 before its first reading
 

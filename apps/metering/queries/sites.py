@@ -10,7 +10,7 @@ from apps.contracts.models import Commodity, Connection
 from apps.metering.registers.off_peak import USUAL_START
 from apps.metering.store.grid import SLOTS_PER_HOUR
 from apps.metering.store.packing import LARGEST_VALUE
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 # A gas meter's size is its nominal flow; its greatest flow is the next size up.
 GREATEST_GAS_FLOW = Decimal("1.6")

@@ -9,7 +9,7 @@ from apps.metering.registers.advances import Reading
 from apps.metering.store import grid
 from apps.metering.store.buffer import Span
 from apps.metering.store.tables import columns
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 Key = tuple[int, datetime, int]  # a channel, when it was read, and the meter
 

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from apps.metering.store import grid
 from apps.metering.store.channels import direction_of, ean_of
 from apps.metering.store.packing import EMPTY, Packed
-from kestrel.events.sql import run
+from kestrel.core.sql import run
 
 DayKey = tuple[int, int]  # a channel and a day number
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 from apps.portal.models import DaySummary
 from apps.portal.queries.store import EanDay, fresh_summaries, stored_days
 from apps.portal.sums import COLUMNS
-from kestrel.events import sql
+from kestrel.core import sql
 
 UPSERT = f"""
     INSERT INTO portal_daysummary (ean, day, measured_until, {", ".join(COLUMNS)})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import starmap
 
-from kestrel.events import sql
+from kestrel.core import sql
 from kestrel.events.delivery.lanes import Claim
 from kestrel.events.envelopes import COLUMNS, Envelope
 from kestrel.events.models import ParkedSubject

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from kestrel.events import sql
+from kestrel.core import sql
 from kestrel.events.models import Lane
 from kestrel.events.subscribing import Subscriber
 
@@ -36,7 +36,7 @@ WHERE s.id = lane.subscription_id AND coalesce(lane.leased_until <= %(now)s, tru
           AND coalesce(lane.leased_until <= %(now)s, true) AND {HAS_WORK}
         ORDER BY lane.claimed_at NULLS FIRST OFFSET 0
     ) longest_waiting
-    WHERE pg_try_advisory_xact_lock({sql.Lock.LANE}, id) LIMIT 1
+    WHERE pg_try_advisory_xact_lock({sql.Lock.PARTITION}, id) LIMIT 1
 )
 RETURNING lane.id, s.id, token, turns, backoffs, works_at, crashes - 1, careful_up_to, suspect,
           blamed, s.began_after, s.failures_in_a_row
@@ -46,7 +46,7 @@ LOCK = f"""
 SELECT set_config('lock_timeout', '{LOCK_TIMEOUT}', true),
        set_config('statement_timeout', %(busy)s, true),
        set_config('idle_in_transaction_session_timeout', %(idle)s, true),
-       pg_advisory_xact_lock({sql.Lock.LANE}, %(lane)s::int)
+       pg_advisory_xact_lock({sql.Lock.PARTITION}, %(lane)s::int)
 """
 
 # A statement of its own, or part of a larger one.

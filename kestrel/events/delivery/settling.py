@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from kestrel.events import sql, tallies
+from kestrel.core import sql
+from kestrel.events import tallies
 from kestrel.events.delivery import lanes, parking
 from kestrel.events.delivery.attempts import Attempt
 from kestrel.events.models import Subscription

@@ -5,8 +5,8 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import QuerySet
 
+from kestrel.core import sql
 from kestrel.core.refusals import Refusal
-from kestrel.events import sql
 from kestrel.events.delivery import parking
 from kestrel.events.models import ParkedSubject, Skip
 
@@ -46,7 +46,7 @@ def _locked(failed: QuerySet[ParkedSubject]) -> QuerySet[ParkedSubject]:
     """Those that are still failing once their lanes stand still."""
     lanes = sorted(set(failed.values_list("lane_id", flat=True)))
     for lane in lanes:
-        sql.lock(sql.Lock.LANE, lane)
+        sql.lock(sql.Lock.PARTITION, lane)
     return ParkedSubject.objects.filter(pk__in=failed.values("pk"), lane__in=lanes).exclude(
         error=""
     )

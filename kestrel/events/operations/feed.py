@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from kestrel.core import sql
 from kestrel.core.paging import BadCursor
 from kestrel.core.refusals import Refusal
-from kestrel.events import sql
 from kestrel.events.envelopes import Envelope
 from kestrel.events.models import FeedEntry, StoredEvent
 

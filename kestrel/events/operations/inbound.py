@@ -7,7 +7,7 @@ from hashlib import blake2b
 from django.db import connection
 from django.db.transaction import TransactionManagementError
 
-from kestrel.events import sql
+from kestrel.core import sql
 
 # Sorted, so that two requests with the same events wait for each other and never deadlock.
 REMEMBER = """

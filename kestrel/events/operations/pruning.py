@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import transaction
 
-from kestrel.events import sql
+from kestrel.core import sql
 from kestrel.events.models import FeedEntry, Lane
 from kestrel.events.operations.feed import sequence_feed
 

@@ -7,8 +7,9 @@ from itertools import islice
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
+from kestrel.core import sql
 from kestrel.core.refusals import Conflict
-from kestrel.events import causes, queries, sql
+from kestrel.events import causes, queries
 from kestrel.events.delivery.attempts import Failure
 from kestrel.events.envelopes import Envelope
 from kestrel.events.models import StoredEvent
@@ -46,7 +47,7 @@ def rebuild(name: str) -> Iterator[int]:
     while some := list(islice(subjects, SUBJECTS_AT_ONCE)):
         with transaction.atomic(), causes.replaying():
             for lane in lanes:
-                sql.lock(sql.Lock.LANE, lane)
+                sql.lock(sql.Lock.PARTITION, lane)
             way.apply(some)
         yield len(some)
 

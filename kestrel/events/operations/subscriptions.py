@@ -6,8 +6,8 @@ from datetime import datetime
 from django.conf import settings
 from django.db import transaction
 
+from kestrel.core import sql
 from kestrel.core.refusals import Conflict
-from kestrel.events import sql
 from kestrel.events.models import Lane, StoredEvent, Subscription
 from kestrel.events.subscribing import SUBSCRIBERS
 
@@ -100,7 +100,7 @@ def remove(subscription: Subscription) -> None:
     if subscription.name in SUBSCRIBERS:
         raise StillInCode(f"{subscription} is part of the code. Pause it instead.")
     for lane in sorted(subscription.lane_ids):
-        sql.lock(sql.Lock.LANE, lane)
+        sql.lock(sql.Lock.PARTITION, lane)
     _wait_for_publishers()
     subscription.delete()
 

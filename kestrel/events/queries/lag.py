@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from kestrel.events import sql
+from kestrel.core import sql
 from kestrel.events.models import Heartbeat
 
 SWEEP_IS_OVERDUE_AFTER = timedelta(seconds=30)

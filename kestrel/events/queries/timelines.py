@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from kestrel.events import sql
+from kestrel.core import sql
 from kestrel.events.envelopes import Envelope, number_in
 from kestrel.events.models import StoredEvent
 

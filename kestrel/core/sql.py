@@ -11,7 +11,7 @@ from django.db import connection
 class Lock(IntEnum):
     """Kinds of advisory lock. All end with their transaction, so PgBouncer can pool them."""
 
-    LANE = 7001
+    PARTITION = 7001
     FEED = 7002
     SUBSCRIPTIONS = 7003
 
@@ -29,15 +29,19 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
 
 
 def _bound(value: Any) -> Any:
-    """A list as an array literal, since psycopg writes each element in Python.
+    """A list as PostgreSQL's array literal, which psycopg takes several times as long to write."""
+    if not isinstance(value, list) or not value or isinstance(value[0], bytes):
+        return value
+    elements = [
+        "NULL" if each is None else _quoted(each) if isinstance(each, str) else f"{each}"
+        for each in msgspec.to_builtins(value)  # dates, instants and UUIDs become text
+    ]
+    return "{" + ",".join(elements) + "}"
 
-    That is JSON in other brackets, as long as nothing in it is escaped.
-    """
-    if isinstance(value, list) and value and not isinstance(value[0], bytes):
-        text = msgspec.json.encode(value).decode()
-        if "\\" not in text:
-            return f"{{{text[1:-1]}}}"
-    return value
+
+def _quoted(text: str) -> str:
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'
 
 
 def lock(kind: Lock, number: int = 0) -> None:

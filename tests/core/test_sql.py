@@ -1,0 +1,31 @@
+from datetime import UTC, date, datetime
+from uuid import uuid4
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from kestrel.core import sql
+
+pytestmark = pytest.mark.usefixtures("db")
+
+
+@given(st.lists(st.none() | st.text(st.characters(codec="utf-8", min_codepoint=1))))
+@example(["NULL", None, "", " a ", 'b","c', "\\", "{d}", "[e]", "f\ng"])
+def test_any_text_in_a_list_arrives_as_it_is(texts):
+    assert sql.run("SELECT %(texts)s::text[]", texts=texts) == [(texts,)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values"),
+    [
+        ("bigint", [None, -1, 871687120000000011]),
+        ("bool", [True, False, None]),
+        ("date", [date(2026, 10, 25)]),
+        ("timestamptz", [datetime(2026, 10, 25, 0, 30, 0, 1, UTC), None]),
+        ("uuid", [None, uuid4()]),
+        ("bytea", [b"\0\\", b""]),
+    ],
+)
+def test_other_values_in_a_list_arrive_as_they_are(kind, values):
+    assert sql.run(f"SELECT %(values)s::{kind}[]", values=values) == [(values,)]
