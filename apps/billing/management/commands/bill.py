@@ -8,8 +8,7 @@ from rich.progress import Progress
 
 from apps.billing import operations, queries
 from apps.billing.events import RunBillingBatch
-from apps.billing.management.arguments import day
-from kestrel.core.commands import KestrelCommand
+from kestrel.core.commands import KestrelCommand, day
 from kestrel.events.operations import drain
 from kestrel.events.queries import status
 

@@ -8,8 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.billing.collection import operations
-from apps.billing.management.arguments import day
-from kestrel.core.commands import KestrelCommand
+from kestrel.core.commands import KestrelCommand, day
 
 
 class Command(KestrelCommand):

@@ -5,9 +5,8 @@ from typing import Any
 from django.core.management.base import CommandError
 from django.utils import timezone
 
-from apps.billing.management.arguments import day
 from apps.billing.market import operations
-from kestrel.core.commands import KestrelCommand
+from kestrel.core.commands import KestrelCommand, day
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import upload_at

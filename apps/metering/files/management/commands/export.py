@@ -1,12 +1,11 @@
 from argparse import ArgumentParser
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError
 
 from apps.metering.files.exports import Export
-from kestrel.core.commands import KestrelCommand
+from kestrel.core.commands import KestrelCommand, day
 from kestrel.core.periods import Period
 from kestrel.core.spreadsheets import csv_lines
 
@@ -15,9 +14,8 @@ class Command(KestrelCommand):
     help = "Writes readings in the layout that `import` reads."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        day: dict[str, Any] = {"metavar": "DATE", "type": date.fromisoformat, "required": True}
-        parser.add_argument("--from", dest="start", **day)
-        parser.add_argument("--to", help="excluded", **day)
+        parser.add_argument("--from", dest="start", metavar="DATE", type=day, required=True)
+        parser.add_argument("--to", metavar="DATE", type=day, required=True, help="excluded")
         parser.add_argument("--ean", action="append", default=[], help="default: every EAN")
         parser.add_argument("--registers", action="store_true", help="in place of intervals")
         parser.add_argument(
