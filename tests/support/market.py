@@ -5,7 +5,7 @@ from tests.support.files import post_file
 NL = "10YNL----------L"
 
 
-def series(start, end, points, *, resolution="PT15M", zone=NL, extra=""):
+def series(start, end, points, *, resolution="PT15M", zone=NL, curve="A03", extra=""):
     """`points` gives a price by position."""
     listed = "".join(
         f"<Point><position>{position}</position><price.amount>{price}</price.amount></Point>"
@@ -14,6 +14,7 @@ def series(start, end, points, *, resolution="PT15M", zone=NL, extra=""):
     return f"""
         <TimeSeries>
           <in_Domain.mRID>{zone}</in_Domain.mRID>{extra}
+          <curveType>{curve}</curveType>
           <Period>
             <timeInterval><start>{start}</start><end>{end}</end></timeInterval>
             <resolution>{resolution}</resolution>{listed}

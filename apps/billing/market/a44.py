@@ -10,6 +10,7 @@ from kestrel.core.xml import Element, text_at
 ZONES = {"NL": "10YNL----------L", "BE": "10YBE----------2", "DE-LU": "10Y1001A1001A82H"}
 STEPS = {"PT15M": 15, "PT30M": 30, "PT60M": 60, "PT1H": 60}
 DAY_AHEAD = "A01"
+VARIABLE_BLOCKS = "A03"  # a curve type
 
 # The coupled auction traded hours until then, and has traded quarter hours since.
 QUARTERS_SINCE = datetime(2025, 9, 30, 22, tzinfo=UTC)
@@ -68,7 +69,7 @@ def _day_ahead(root: Element, zone: str) -> Iterator[Element]:
 
 
 def _points(period: Element) -> Iterator[tuple[datetime, timedelta, Decimal]]:
-    """A position that is left out repeats the one before it."""
+    """A position that is left out repeats the one before it in blocks, and is missing otherwise."""
     start, end = _instant(period, "start"), _instant(period, "end")
     if (resolution := text_at(period, "resolution")) not in STEPS:
         raise BadPrices(f"The resolution {resolution!r} is not one of {', '.join(STEPS)}.")
@@ -88,6 +89,9 @@ def _points(period: Element) -> Iterator[tuple[datetime, timedelta, Decimal]]:
         if number not in positions or number in given:
             raise BadPrices(f"{where} has position {number} twice, or outside its length.")
         given[number] = price
+    if text_at(period, "../curveType") != VARIABLE_BLOCKS:
+        yield from ((start + step * (n - 1), step, price) for n, price in given.items())
+        return
     if 1 not in given:
         raise BadPrices(f"{where} has no price for its first position.")
     price = given[1]

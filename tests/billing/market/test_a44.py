@@ -20,6 +20,16 @@ def test_a_point_that_is_left_out_repeats_the_one_before(api):
     assert outcome["warnings"] == ["2026-05-24 still lacks 92 quarter hours."]
 
 
+@pytest.mark.parametrize("curve", ["A01", ""])
+def test_a_day_of_fixed_blocks_that_is_cut_off_lacks_the_rest(api, curve):
+    day = (HOUR[0], "2026-05-24T22:00Z")
+
+    outcome = upload_prices(api, a44(series(*day, dict.fromkeys(range(2, 41), 50), curve=curve)))
+
+    assert listed_prices(api, *DAY) == ["50.00"] * 39
+    assert outcome["warnings"] == ["2026-05-24 still lacks 57 quarter hours."]
+
+
 def test_only_the_coupled_day_ahead_auction_counts(api):
     document = a44(
         series(*HOUR, {1: 7}, extra=tag(SEQUENCE, 2)),
