@@ -15,6 +15,7 @@ pytest_plugins = [
         "clock",
         "contracts",
         "database",
+        "disks",
         "ledger",
         "metering",
         "no_skips",

@@ -17,9 +17,9 @@ from django.utils import timezone
 
 from kestrel.access.auth import token_of
 from kestrel.access.models import IdempotencyKey, Token
+from kestrel.core.limits import MB
 from kestrel.core.problems import problem_for
 from kestrel.core.refusals import Conflict, Refusal, TooLarge
-from kestrel.core.uploads import MB
 from kestrel.events.monitoring import Counter
 
 LONGEST_KEY = 255

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
-from kestrel.core.refusals import Refusal, TooLarge
-
-MB = 2**20
+from kestrel.core.limits import FILE_BYTES, MB
+from kestrel.core.refusals import Refusal
 
 _BYTES = {"type": "string", "format": "binary"}
 
@@ -38,10 +37,6 @@ class NoFile(Refusal):
     pass
 
 
-class FileTooLarge(TooLarge):
-    pass
-
-
 @dataclass(frozen=True)
 class Upload:
     """Never empty and never past the limit. It may be larger than memory, so read it in parts."""
@@ -50,7 +45,7 @@ class Upload:
     file: IO[bytes]
 
     def __post_init__(self) -> None:
-        _check_size(self.size)
+        FILE_BYTES.check(self.size)
         if not self.size:
             raise NoFile("The file is empty.")
 
@@ -104,8 +99,7 @@ def upload_of(request: HttpRequest) -> Iterator[Upload]:
 @contextmanager
 def uploads_of(request: HttpRequest) -> Iterator[list[Upload]]:
     """The multipart fields `file`, or else the body itself, whatever type it claims to have."""
-    declared = request.headers.get("Content-Length", "")
-    _check_size(int(declared) if declared.isdecimal() else 0)
+    FILE_BYTES.check(declared_size(request))
     if request.content_type == "multipart/form-data":
         files = request.FILES.getlist("file")
         if not files:
@@ -113,9 +107,7 @@ def uploads_of(request: HttpRequest) -> Iterator[list[Upload]]:
         yield [Upload.from_form(file) for file in files]
         return
     with tempfile.TemporaryFile() as spool:
-        while chunk := request.read(MB):
-            spool.write(chunk)
-            _check_size(spool.tell())
+        shutil.copyfileobj(request, spool, MB)  # Django reads no more than was declared
         yield [Upload("", spool)]
 
 
@@ -131,6 +123,16 @@ def upload_at(path: Path) -> Iterator[Upload]:
         yield Upload(os.fsencode(path.name).decode(errors="replace"), file)
 
 
-def _check_size(size: int) -> None:
-    if size > settings.KESTREL_MAX_FILE_MB * MB:
-        raise FileTooLarge(f"The file is larger than {settings.KESTREL_MAX_FILE_MB} MB. Split it.")
+def count_in(file: IO[bytes], *marks: bytes) -> list[int]:
+    """How often each occurs in the rest of the file: a measure that needs no parsing."""
+    counts, overlap, before = [0] * len(marks), max(map(len, marks)) - 1, b""
+    while chunk := file.read(MB):
+        text = before + chunk
+        counts = [n + text.count(m) - before.count(m) for n, m in zip(counts, marks, strict=True)]
+        before = text[len(text) - overlap :]
+    return counts
+
+
+def declared_size(request: HttpRequest) -> int:
+    declared = request.META.get("CONTENT_LENGTH", "")
+    return int(declared) if str(declared).isdecimal() else 0

@@ -1,15 +1,13 @@
 """The one XML parser. It resolves no entities, reads nothing else and nests 256 levels at most."""
 
 import io
-from collections.abc import Callable, Mapping
-from types import SimpleNamespace
 from typing import IO, Any
 
-from django.conf import settings
 from lxml import etree
 
+from kestrel.core import limits
 from kestrel.core.refusals import Refusal
-from kestrel.core.uploads import MB, FileTooLarge, Upload
+from kestrel.core.uploads import Upload, count_in
 
 Element = etree._Element
 
@@ -25,8 +23,9 @@ def is_xml(upload: Upload) -> bool:
 
 def parse_xml(upload: Upload) -> Element:
     """The root, with namespaces taken off every tag: they only tell a format's versions apart."""
-    if upload.size > settings.KESTREL_MAX_XML_MB * MB:
-        raise FileTooLarge(f"The XML document is larger than {settings.KESTREL_MAX_XML_MB} MB.")
+    limits.XML_BYTES.check(upload.size)
+    tags, closing_tags, attributes = count_in(upload.rewound(), b"<", b"</", b"=")
+    limits.XML_NODES.check(tags - closing_tags + attributes)
     root: Element = _parsed(io.BytesIO(upload.rewound().read().lstrip()))
     if root.getroottree().docinfo.doctype:
         raise BadXml("The XML has a DOCTYPE. Remove it: Kestrel resolves no entities.")
@@ -35,9 +34,8 @@ def parse_xml(upload: Upload) -> Element:
     return root
 
 
-def scan_xml(file: IO[bytes], visit: Callable[[str, Mapping[str, str]], None]) -> None:
-    """Shows `visit` every opening tag with its attributes, and keeps nothing."""
-    target = SimpleNamespace(start=visit, close=lambda: None)
+def scan_xml(file: IO[bytes], target: object) -> None:
+    """Calls the target's `start`, `data` and `close`, as lxml describes, and keeps nothing."""
     _parsed(file, target)
 
 
@@ -55,8 +53,10 @@ def _parsed(file: IO[bytes], target: Any = None) -> Any:
         target=target,
     )
     try:
-        while chunk := file.read(MB):
+        while chunk := file.read(limits.MB):
             parser.feed(chunk)
         return parser.close()
     except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:  # the limit is libxml2's own
+            raise BadXml(str(limits.XML_DEPTH)) from None
         raise BadXml(f"The file is not well-formed XML: {error.msg}.") from None

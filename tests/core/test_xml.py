@@ -20,10 +20,16 @@ def test_an_entity_is_never_resolved(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "document", [b"<a><b></a>", b" ", b"<a>" * 300 + b"</a>" * 300], ids=range(3)
+    ("document", "cause"),
+    [
+        (b"<a><b></a>", "not well-formed"),
+        (b" ", "not well-formed"),
+        (b"<a>" * 300 + b"</a>" * 300, "more than 256 levels"),
+    ],
+    ids=range(3),
 )
-def test_what_is_broken_or_nested_too_deep_is_refused(document):
-    with pytest.raises(Refusal, match="not well-formed"):
+def test_what_is_broken_or_nested_too_deep_is_refused(document, cause):
+    with pytest.raises(Refusal, match=cause):
         parse_xml(as_upload(document))
 
 

@@ -1,6 +1,7 @@
 """Small files, written in the test that needs them."""
 
 import io
+import zipfile
 
 import openpyxl
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -21,6 +22,14 @@ def workbook(**sheets):
         for row in rows:
             sheet.append(row)
     book.save(file)
+    return file.getvalue()
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    """`files` gives the content by name."""
+    with zipfile.ZipFile(file := io.BytesIO(), "w", compression, compresslevel=1) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
     return file.getvalue()
 
 

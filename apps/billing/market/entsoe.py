@@ -7,9 +7,10 @@ from django.conf import settings
 
 from apps.billing.market.a44 import DAY_AHEAD, NoPrices, eic_of, read_a44
 from apps.billing.market.delivery import Prices
+from kestrel.core.limits import XML_BYTES
 from kestrel.core.periods import Period
 from kestrel.core.refusals import Conflict
-from kestrel.core.uploads import MB, Upload
+from kestrel.core.uploads import Upload
 from kestrel.core.xml import parse_xml
 
 TIMEOUT = urllib3.Timeout(connect=10, read=60)
@@ -54,7 +55,7 @@ def _get(query: dict[str, str]) -> tuple[int, bytes]:
                 "GET", settings.KESTREL_ENTSOE_URL, fields=query, preload_content=False
             ) as response,
         ):
-            return response.status, response.read(settings.KESTREL_MAX_XML_MB * MB + 1)
+            return response.status, response.read(XML_BYTES.most + 1)
     except urllib3.exceptions.HTTPError as error:
         # Only its kind: the message may hold the address, and that holds the token.
         raise FetchFailed(f"ENTSO-E cannot be reached ({type(error).__name__}).") from None

@@ -10,8 +10,9 @@ from kestrel.core.refusals import Refusal
 from kestrel.core.tables.cells import Cell, keyword, shown
 from kestrel.core.tables.rows import Table
 from kestrel.core.tables.sheets import Sheet, csv_sheets
-from kestrel.core.tables.workbooks import is_workbook, workbook_sheets
+from kestrel.core.tables.workbooks import workbook_sheets
 from kestrel.core.uploads import Upload
+from kestrel.core.zips import is_zip
 
 HEADER_WITHIN_ROWS = 50
 MOST_COLUMNS = 500
@@ -68,7 +69,7 @@ def read_tables(
 
     With `every_sheet`, a sheet that has some of a layout's columns is refused, and not skipped.
     """
-    if not is_workbook(upload):
+    if not is_zip(upload):
         sheets = csv_sheets(upload)
         for sheet in sheets:
             if table := _recognise(sheet, layouts):

@@ -5,13 +5,11 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 
-from django.conf import settings
-
+from kestrel.core import limits
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables.cells import Cell
-from kestrel.core.uploads import MB, FileTooLarge, Upload
+from kestrel.core.uploads import Upload, count_in
 
 # Each separator, with the decimal mark that usually goes with it.
 SEPARATORS = {",": ".", ";": ",", "\t": "", "|": ""}
@@ -32,33 +30,33 @@ class Sheet:
     rows: Callable[[], Rows]
 
 
-def check_height(rows: int) -> None:
-    if rows > settings.KESTREL_MAX_FILE_ROWS:
-        raise FileTooLarge(
-            f"The file has more than {settings.KESTREL_MAX_FILE_ROWS:,} rows. Split it."
-        )
-
-
 def csv_sheets(upload: Upload) -> list[Sheet]:
     """The file as each separator would have it. Only the right one shows a known header."""
-    file, feeds, returns = upload.rewound(), 0, 0
-    while chunk := file.read(MB):
-        feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
-        check_height(max(feeds, returns) - 1)
+    height = max(count_in(upload.rewound(), b"\n", b"\r"))
+    limits.ROWS.check(height - 1)
     return [
-        Sheet("", max(feeds, returns), mark, partial(_csv_rows, upload, separator))
+        Sheet("", height, mark, partial(_csv_rows, upload, separator))
         for separator, mark in SEPARATORS.items()
     ]
 
 
 def _csv_rows(upload: Upload, separator: str) -> Rows:
     text = io.TextIOWrapper(upload.reader(), "utf-8-sig", newline="")
-    # The empty last line ends up in a cell only when a quote was never closed.
-    reader = csv.reader(chain(text, ["\n"]), delimiter=separator, skipinitialspace=True)
-    number = 0
+    most, length, number = limits.ROW_LENGTH.most, 0, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal length  # of the row so far, which may have several lines
+        while line := text.readline(most + 1):
+            if (length := length + len(line)) > most:
+                raise limits.FileTooLarge(f"Row {number + 1}: {limits.ROW_LENGTH}")
+            yield line
+        yield "\n"  # ends up in a cell only when a quote was never closed
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
     cells: list[str] = []
     try:
         for number, cells in enumerate(reader, 1):
+            length = 0
             yield number, cells
     except UnicodeDecodeError:
         raise UnreadableFile(

@@ -1,13 +1,13 @@
 """The sheets of an .xlsx workbook, which is measured before it is loaded."""
 
 import re
-import zipfile
-import zlib
+from array import array
 from collections.abc import Mapping
 from functools import lru_cache, partial, reduce
 from string import digits
+from zipfile import BadZipFile, ZipFile
 
-from django.conf import settings
+import numpy as np
 from python_calamine import (
     CalamineError,
     CalamineSheet,
@@ -16,30 +16,28 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from kestrel.core.tables.sheets import Rows, Sheet, UnreadableFile, check_height
-from kestrel.core.uploads import MB, FileTooLarge, Upload
+from kestrel.core import limits
+from kestrel.core.tables.sheets import Rows, Sheet, UnreadableFile
+from kestrel.core.uploads import Upload, count_in
 from kestrel.core.xml import BadXml, scan_xml
+from kestrel.core.zips import DAMAGE, open_zip
 
-MOST_CELLS = 10_000_000
-SHEET_PART = re.compile(r"\.xml$|worksheets[/\\][^/]+$", re.IGNORECASE)
-DAMAGE = (zipfile.BadZipFile, zlib.error, BadXml, CalamineError, EOFError, OSError)
-
-
-def is_workbook(upload: Upload) -> bool:
-    return upload.rewound().read(4) == b"PK\x03\x04"
+XML_PART = re.compile(r"\.xml$|\.rels$|worksheets[/\\](?!.*\.bin$).*[^/\\]$", re.IGNORECASE)
+OTHER_FORMATS = {"content.xml", "xl/workbook.bin"}
 
 
 def workbook_sheets(upload: Upload) -> list[Sheet]:
     """The visible sheets that have anything on them."""
     try:
-        _measure(upload)
+        with open_zip(upload) as archive:
+            _measure(archive)
         with CalamineWorkbook.from_filelike(upload.rewound()) as workbook:
             sheets = [
                 workbook.get_sheet_by_name(each.name)
                 for each in workbook.sheets_metadata
                 if each.visible == SheetVisibleEnum.Visible and each.typ == SheetTypeEnum.WorkSheet
             ]
-    except (*DAMAGE, RuntimeError, ValueError) as error:
+    except (*DAMAGE, BadXml, CalamineError, OSError) as error:
         raise UnreadableFile(
             f"The file cannot be read as an .xlsx workbook ({error}). Save it again."
         ) from None
@@ -58,48 +56,93 @@ def _rows(sheet: CalamineSheet) -> Rows:
         ) from None
 
 
-def _measure(upload: Upload) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far out could take all memory."""
-    limit = settings.KESTREL_MAX_WORKBOOK_MB
-    with zipfile.ZipFile(upload.rewound()) as archive:
-        if sum(part.file_size for part in archive.infolist()) > limit * MB:
-            raise FileTooLarge(f"Unpacked, the workbook is larger than {limit} MB. Save it as CSV.")
-        if "xl/workbook.xml" not in archive.namelist():
-            raise zipfile.BadZipFile("it is another kind of archive")
-        if damaged := archive.testzip():  # also catches a part that is larger than it claims
-            raise zipfile.BadZipFile(f"{damaged} is damaged")
-        cells = 0
-        for name in archive.namelist():
-            if SHEET_PART.search(name):
-                extent = _Extent()
-                with archive.open(name) as part:
-                    scan_xml(part, extent.visit)
-                check_height(extent.height - 1)
-                cells += extent.height * extent.width
-    if cells > MOST_CELLS:
-        raise FileTooLarge(
-            f"The workbook's sheets span more than {MOST_CELLS:,} cells. "
-            "Delete the rows and columns beyond the table, or save it as CSV."
-        )
+def _measure(archive: ZipFile) -> None:
+    """A sheet is loaded as a full rectangle, with a copy of a shared text in each cell that has it.
+
+    So one stray cell far out, or one long text in many cells, could take all memory.
+    """
+    names = archive.namelist()
+    if "xl/workbook.xml" not in names or OTHER_FORMATS & {name.lower() for name in names}:
+        raise BadZipFile("it is another kind of archive")
+    if damaged := archive.testzip():  # also catches a part that is larger than it claims
+        raise BadZipFile(f"{damaged} is damaged")
+    parts = [part for part in archive.infolist() if XML_PART.search(part.filename)]
+    elements = 0
+    for part in parts:
+        with archive.open(part) as file:
+            tags, closing_tags = count_in(file, b"<", b"</")
+        limits.WORKBOOK_ELEMENTS.check(elements := elements + tags - closing_tags)
+    contents = _Contents()
+    for part in parts:
+        with archive.open(part) as file:
+            scan_xml(file, contents)
+    contents.check()
 
 
-class _Extent:
-    """How far the cells with a value reach. A row or cell with no reference follows the last."""
+class _Contents:
+    """Counts what the parts hold. A row or cell with no reference follows the last."""
 
     def __init__(self) -> None:
-        self.row = self.column = self.height = self.width = 0
+        self.row = self.column = self.height = self.width = self.cells = 0
+        self.is_shared, self.inside, self.text = False, "", ""
+        self.lengths, self.uses = array("I"), array("I")  # of the shared texts
+        self.sheets: list[str] = []  # each names a link, and that a part
+        self.links: set[tuple[str, str]] = set()
 
-    def visit(self, tag: str, attributes: Mapping[str, str]) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._note_use()
         match tag.rpartition("}")[2]:
-            case "c" if reference := attributes.get("r"):
-                letters = reference.rstrip(digits)
-                self.row, self.column = int(reference[len(letters) :]), _column(letters)
             case "c":
-                self.column += 1
+                self.is_shared, self.column = attributes.get("t") == "s", self.column + 1
+                if reference := attributes.get("r"):
+                    letters = reference.rstrip(digits)
+                    self.row, self.column = int(reference[len(letters) :]), _column(letters)
+            case "v" | "is" | "f" as name:
+                self.inside = "use" if self.is_shared and name == "v" else ""
+                if self.row > self.height or self.column > self.width:
+                    self._grow()
             case "row":
                 self.row, self.column = int(attributes.get("r", self.row + 1)), 0
-            case "v" | "is" | "f" if self.row > self.height or self.column > self.width:
-                self.height, self.width = max(self.height, self.row), max(self.width, self.column)
+            case "si":
+                self.inside = "shared"
+                self.lengths.append(0)
+            case "sst" if self.lengths:
+                raise BadZipFile("it has two tables of texts")
+            case "sheet":
+                self.sheets += [id for name, id in attributes.items() if name.endswith("}id")]
+            case "Relationship" if attributes.get("Type", "").endswith("/worksheet"):
+                self.links.add((attributes.get("Id", ""), attributes.get("Target", "")))
+
+    def data(self, text: str) -> None:
+        if self.inside == "use":
+            self.text += text
+        elif self.inside == "shared":
+            self.lengths[-1] += len(text.encode())
+
+    def close(self) -> None:
+        """A part has ended."""
+        self._note_use()
+        self.cells += self.height * self.width
+        self.row = self.column = self.height = self.width = 0
+        self.inside = ""
+
+    def check(self) -> None:
+        uses, lengths = np.array(self.uses), np.array(self.lengths, np.int64)
+        limits.WORKBOOK_TEXT.check(int(lengths[uses[uses < len(lengths)]].sum()))
+        ids = set(self.sheets)
+        parts = [re.split(r"[/\\]", to)[-1].lower() for id, to in self.links if id in ids]
+        if len(ids) < len(self.sheets) or len(set(parts)) < len(parts):
+            raise BadZipFile("two sheets have the same cells")
+
+    def _note_use(self) -> None:
+        if self.inside == "use":
+            self.uses.append(int(self.text) if self.text.strip().isdecimal() else 0)
+            self.inside = self.text = ""
+
+    def _grow(self) -> None:
+        self.height, self.width = max(self.height, self.row), max(self.width, self.column)
+        limits.ROWS.check(self.height - 1)
+        limits.WORKBOOK_CELLS.check(self.cells + self.height * self.width)
 
 
 @lru_cache

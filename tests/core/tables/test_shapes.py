@@ -86,7 +86,7 @@ def test_a_workbook_is_measured_unpacked(settings):
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/media/large.bin", bytes(2**21))
 
-    with pytest.raises(Refusal, match="Unpacked, the workbook is larger than 1 MB"):
+    with pytest.raises(Refusal, match="Unpacked, the workbook or zip is larger than 1 MB"):
         read(file.getvalue())
 
 

@@ -1,0 +1,92 @@
+"""How much Kestrel takes in. Each limit is declared here, and has its row in docs/limits.md.
+
+Check one before the work that it protects, on something that is cheap to count.
+"""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from kestrel.core.refusals import Refusal, TooLarge
+
+MB = 2**20
+
+
+class FileTooLarge(TooLarge):
+    pass
+
+
+@dataclass(frozen=True)
+class Limit:
+    message: str  # with {} for the limit
+    times: int = 1
+    setting: str = ""  # `times` multiplies its value, or stands alone
+    unit: int = 1  # what the message counts in
+
+    @property
+    def most(self) -> int:
+        return self.times * int(getattr(settings, self.setting) if self.setting else 1)
+
+    def __str__(self) -> str:
+        return self.message.format(f"{self.most // self.unit:,}")
+
+    def check(self, amount: int, refusal: type[Refusal] = FileTooLarge) -> None:
+        if amount > self.most:
+            raise refusal(str(self))
+
+
+# Requests
+HEADER_BYTES = Limit("The address and headers are larger than {} kB.", 256 * 1024, unit=1024)
+BODY_BYTES = Limit("The body is larger than {} MB.", 1, "DATA_UPLOAD_MAX_MEMORY_SIZE", MB)
+FORM_BYTES = Limit(
+    "The form is larger than {} MB. Only staff who are logged in send files.", MB, unit=MB
+)
+FORM_FIELDS = Limit("The request has more than {} fields.", 1, "DATA_UPLOAD_MAX_NUMBER_FIELDS")
+FORM_FILES = Limit("The request has more than {} files.", 1, "DATA_UPLOAD_MAX_NUMBER_FILES")
+
+# JSON
+JSON_VALUES = Limit("The body has more than {} commas and opening brackets. Split it.", 1_500_000)
+JSON_DEPTH = Limit("The body is nested too deeply: about {} levels or more.", 1000)
+JSON_ITEMS = Limit("An array or object has more than {} items. Split it.", 50_000)
+
+# Readings
+READINGS = Limit("One request takes at most {} readings.", 1, "KESTREL_MAX_READINGS")
+INTERVALS = Limit(
+    "One request has intervals for at most {} quarter-hours. Split it.", 1, "KESTREL_MAX_INTERVALS"
+)
+QUARTER_HOURS = Limit(
+    "The readings fill more than {} quarter-hours. Send fewer.", 20, "KESTREL_MAX_INTERVALS"
+)
+
+# Files
+FILE_BYTES = Limit("The file is larger than {} MB. Split it.", MB, "KESTREL_MAX_FILE_MB", MB)
+ROWS = Limit("The file has more than {} rows. Split it.", 1, "KESTREL_MAX_FILE_ROWS")
+ROW_LENGTH = Limit("A row is longer than {} characters.", 250_000)
+TELEGRAM_LINES = Limit("The capture has more than {} lines. Split it.", 4, "KESTREL_MAX_FILE_ROWS")
+XML_BYTES = Limit("The XML document is larger than {} MB.", MB, "KESTREL_MAX_XML_MB", MB)
+XML_NODES = Limit("The XML has more than {} elements and attributes.", 50_000, "KESTREL_MAX_XML_MB")
+XML_DEPTH = Limit("The XML is nested more than {} levels deep.", 256)
+ZIP_FILES = Limit("The workbook or zip holds more than {} files.", 5000)
+ZIP_BYTES = Limit(
+    "Unpacked, the workbook or zip is larger than {} MB. Split it.",
+    MB,
+    "KESTREL_MAX_WORKBOOK_MB",
+    MB,
+)
+WORKBOOK_ELEMENTS = Limit(
+    "The workbook has more than {} XML elements. Save it as CSV.",
+    100_000,
+    "KESTREL_MAX_WORKBOOK_MB",
+)
+WORKBOOK_TEXT = Limit(
+    "The workbook's cells hold more than {} MB of text. Save it as CSV.",
+    MB,
+    "KESTREL_MAX_WORKBOOK_MB",
+    MB,
+)
+WORKBOOK_CELLS = Limit(
+    "The workbook's sheets span more than {} cells. "
+    "Delete the rows and columns beyond the table, or save it as CSV.",
+    10_000_000,
+)
+EXPORTED_ROWS = Limit("An exported workbook takes {} rows. Ask for CSV.", 400_000)
