@@ -1,7 +1,7 @@
 """Who is looking. Every page behind the login starts here, and sees only this customer's data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property, wraps
 from hashlib import sha256
@@ -13,6 +13,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.template.response import TemplateResponse
 from django.utils import timezone, translation
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
@@ -23,6 +24,7 @@ from apps.portal import wording
 from apps.portal.queries.changes import change_marks
 from apps.portal.queries.freshness import Freshness, freshness_of
 from apps.portal.queries.supplies import Supply, supplies_of
+from kestrel.core.forms import guard_against_staleness
 
 Arguments = ParamSpec("Arguments")
 
@@ -89,7 +91,7 @@ class Visit:
 
     def page(self, template: str, section: str, **context: Any) -> HttpResponse:
         frame = {"visit": self, "menu": MENU, "section": section}
-        return render(self.request, f"portal/{template}.html", frame | context)
+        return TemplateResponse(self.request, f"portal/{template}.html", frame | context)
 
     def done(self, message: StrOrPromise, to: str, *arguments: object) -> HttpResponse:
         messages.success(self.request, str(message))
@@ -115,7 +117,9 @@ def portal_page(
         switched = settings.LANGUAGE_COOKIE_NAME in request.COOKIES
         if customer.language_chosen and not switched and not visit.by_staff:
             translation.activate(customer.language)
-        return view(visit, *args, **kwargs)
+        return guard_against_staleness(
+            request, lambda asked: view(replace(visit, request=asked), *args, **kwargs)
+        )
 
     return guarded
 

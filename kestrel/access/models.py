@@ -47,6 +47,18 @@ class IdempotencyKey(models.Model):
         return self.key
 
 
+class Submission(models.Model):
+    """A form that was sent. It leads nowhere while it is being handled."""
+
+    fingerprint = models.CharField(max_length=64, primary_key=True)
+    led_to = models.TextField(blank=True)
+    said = models.JSONField(default=list)
+    created_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.fingerprint
+
+
 class StaffChange(LogEntry):
     """Who changed what in the admin, and when, with the values before and after."""
 

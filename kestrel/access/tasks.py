@@ -4,7 +4,7 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from kestrel.access.models import IdempotencyKey
+from kestrel.access.models import IdempotencyKey, Submission
 from kestrel.events.bus import periodic
 
 
@@ -12,4 +12,5 @@ from kestrel.events.bus import periodic
 def forget_old_keys_and_sessions() -> None:
     oldest = timezone.now() - timedelta(days=settings.KESTREL_KEEP_KEYS_DAYS)
     IdempotencyKey.objects.filter(created_at__lt=oldest).delete()
+    Submission.objects.filter(created_at__lt=oldest).delete()
     SessionStore.clear_expired()

@@ -1,52 +1,39 @@
 """The customer's page, which shows what every app knows about them."""
 
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from django import forms
-from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest
 from django.utils import timezone
 
 from apps.billing import queries as billing
 from apps.billing.collection import queries as collection
 from apps.billing.ledger import queries as ledger
-from apps.contracts import admin as contracts_admin
 from apps.contracts.models import Customer
 from apps.portal import operations as portal_operations
 from apps.portal import queries as portal
 from kestrel.backoffice.privacy.anonymising import anonymise
 from kestrel.backoffice.privacy.export import export_download
 from kestrel.backoffice.timeline import LONGEST, timeline_of
-from kestrel.core.modeladmin import button
-
-admin.site.unregister(Customer)
+from kestrel.core.modeladmin import Extension, button, extends, panel
 
 
-@admin.register(Customer)
-class CustomerAdmin(contracts_admin.CustomerAdmin):
-    change_form_template = "admin/backoffice/customer.html"
+@extends(Customer)
+class CustomerOverview(Extension):
+    media = portal.CHART_MEDIA
 
-    @property
-    def media(self) -> forms.Media:
-        return super().media + portal.CHART_MEDIA
+    def columns(self, request: HttpRequest) -> list[Callable[[Any], object]]:
+        money = [self.balance] if request.user.has_perm("collection.view_debtor") else []
+        return [self.usage_up_to, *money]
 
-    def get_list_display(self, request: HttpRequest) -> list[Any]:
-        money = ["balance"] if request.user.has_perm("collection.view_debtor") else []
-        return [*self.list_display, "usage_up_to", *money]
-
-    def get_changelist_instance(self, request: HttpRequest) -> Any:
-        """Looks up the figures for this page's rows alone, however deep in the list it is."""
-        page = super().get_changelist_instance(request)
-        ids = [customer.pk for customer in page.result_list]
-        reached, balances = (
-            portal.usage_up_to(ids, today=timezone.localdate()),
-            ledger.balances(ids),
-        )
-        for customer in page.result_list:
+    def look_up(self, rows: Sequence[Any]) -> None:
+        ids = [customer.pk for customer in rows]
+        reached = portal.usage_up_to(ids, today=timezone.localdate())
+        balances = ledger.balances(ids)
+        for customer in rows:
             customer.usage_up_to, customer.balance = reached[customer.pk], balances[customer.pk]
-        return page
 
     def usage_up_to(self, customer: Any) -> datetime | None:
         reached: datetime | None = customer.usage_up_to
@@ -55,12 +42,9 @@ class CustomerAdmin(contracts_admin.CustomerAdmin):
     def balance(self, customer: Any) -> str:
         return f"€ {customer.balance}"
 
-    def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> HttpResponse:
-        if customer := context["original"]:
-            context["overview"] = _overview(customer, today=timezone.localdate())
-        return super().render_change_form(request, context, *args, **kwargs)
+    @panel("admin/backoffice/customer.html")
+    def overview(self, request: HttpRequest, customer: Customer) -> dict[str, Any]:
+        return {"overview": _overview(customer, today=timezone.localdate())}
 
     @button("Invite to the portal", when=lambda customer: bool(customer.email))
     def invite(self, request: HttpRequest, customer: Customer) -> str:

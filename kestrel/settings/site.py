@@ -66,6 +66,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "kestrel.backoffice.middleware.AdminMiddleware",
     "axes.middleware.AxesMiddleware",
+    "kestrel.access.submissions.SubmitOnceMiddleware",
     "kestrel.core.problems.ProblemMiddleware",
     "kestrel.access.rate_limit.RateLimitMiddleware",
     "kestrel.access.idempotency.IdempotencyMiddleware",

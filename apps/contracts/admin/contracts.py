@@ -11,10 +11,10 @@ from django.utils.html import format_html_join
 from apps.contracts import operations, queries
 from apps.contracts.models import Contract, Ending, Product
 from apps.contracts.schemas import ContractChange, ContractIn, MoveIn, NextProductIn, NoticeIn
-from kestrel.core.modeladmin import ReadOnlyInline, button, link_to
+from kestrel.core.modeladmin import OptionalReasonForm, ReadOnlyInline, button, link_to
 
 from .base import OperatedAdmin, day_field, filled_in
-from .moves import MoveForm, ReasonForm
+from .moves import MoveForm
 
 
 class ContractForm(forms.ModelForm[Contract]):
@@ -22,7 +22,7 @@ class ContractForm(forms.ModelForm[Contract]):
     signed_on = day_field("Signed on", required=False, help_text="Today, or an earlier start.")
 
 
-class NoticeForm(ReasonForm):
+class NoticeForm(OptionalReasonForm):
     on = day_field("First day without supply")
     waive_exit_fee = forms.BooleanField(required=False)
     field_order = ["on"]
@@ -101,7 +101,7 @@ class ContractAdmin(OperatedAdmin[Contract]):
         notice = filled_in(NoticeIn, values)
         return f"{operations.end_contract(contract.id, **vars(notice), now=timezone.now())}."
 
-    @button("Reopen", form=ReasonForm, when=lambda contract: contract.ends_on is not None)
+    @button("Reopen", form=OptionalReasonForm, when=lambda contract: contract.ends_on is not None)
     def reopen(self, request: HttpRequest, contract: Contract, reason: str) -> str:
         """Reverses the ending, or withdraws a change of product. A final invoice is credited."""
         ends_on = operations.reopen_contract(contract.id, reason=reason, now=timezone.now()).ends_on

@@ -8,7 +8,7 @@ from django.utils import timezone
 from apps.contracts import operations, queries
 from apps.contracts.models import Consent, Customer, Mandate
 from apps.contracts.schemas import BankAccountIn, CustomerChange, CustomerIn
-from kestrel.core.modeladmin import ReadOnlyInline, button
+from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button
 
 from .base import ADDRESS, ContractInline, OperatedAdmin, day_field, filled_in
 
@@ -16,10 +16,6 @@ from .base import ADDRESS, ContractInline, OperatedAdmin, day_field, filled_in
 class BankAccountForm(forms.Form):
     iban = forms.CharField(label="IBAN")
     mandate_signed_on = day_field("Mandate signed on", initial=timezone.localdate)
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=200)
 
 
 class CustomerForm(forms.ModelForm[Customer]):

@@ -10,16 +10,18 @@ from django.utils.html import format_html_join
 from apps.contracts import operations, queries
 from apps.contracts.models import Contract, Move, MoveLeg
 from apps.contracts.schemas import MoveChange
-from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button, link_to
+from kestrel.core.modeladmin import (
+    OptionalReasonForm,
+    ReadOnlyAdmin,
+    ReadOnlyInline,
+    button,
+    link_to,
+)
 from kestrel.events.sagas import operations as sagas
 from kestrel.events.sagas.admin import timeline_of
 from kestrel.events.sagas.models import Saga
 
 from .base import day_field, filled_in
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=500, required=False)
 
 
 class MoveForm(forms.Form):
@@ -94,13 +96,13 @@ class MoveAdmin(ReadOnlyAdmin[Move]):
         operations.change_move(move.pk, filled_in(MoveChange, values), now=timezone.now())
         return "The move is changed."
 
-    @button("Cancel move", form=ReasonForm, when=queries.move_is_waiting)
+    @button("Cancel move", form=OptionalReasonForm, when=queries.move_is_waiting)
     def cancel(self, request: HttpRequest, move: Move, reason: str) -> str:
         """The new address is released, and the customer is mailed."""
         operations.cancel_move(move.pk, reason=reason, now=timezone.now())
         return "The move is canceled."
 
-    @button("Undo move", form=ReasonForm, when=_is_under_way)
+    @button("Undo move", form=OptionalReasonForm, when=_is_under_way)
     def undo(self, request: HttpRequest, move: Move, reason: str) -> str:
         """What has been done is compensated: a final invoice is credited, the contract reopens."""
         sagas.abort(move.pk, reason=reason or "Staff undid it.", now=timezone.now())

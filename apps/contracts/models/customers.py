@@ -62,7 +62,7 @@ class Mandate(models.Model):
     signed_on = models.DateField()
     last_used_on = models.DateField(null=True, blank=True)
     ended_on = models.DateField(null=True, blank=True)
-    end_reason = models.CharField(max_length=200, blank=True)
+    end_reason = models.CharField(max_length=500, blank=True)
 
     class Meta:
         constraints = [

@@ -12,7 +12,7 @@ from apps.metering import operations
 from apps.metering.admin import forms
 from apps.metering.admin.points import day_url
 from apps.metering.models import Finding
-from kestrel.core.modeladmin import ReadOnlyAdmin, button
+from kestrel.core.modeladmin import ReadOnlyAdmin, ReasonForm, button
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -89,10 +89,10 @@ class FindingAdmin(ReadOnlyAdmin[Finding]):
             operations.reject_findings(_all(chosen), decision=forms.decision(request, reason))
         )
 
-    accept_one = button("Accept", form=forms.ReasonForm, when=is_open)(accept)
-    reject_one = button("Reject", form=forms.ReasonForm, when=is_open)(reject)
-    accept_selected = button("Accept", on="selection", form=forms.ReasonForm)(accept)
-    reject_selected = button("Reject", on="selection", form=forms.ReasonForm)(reject)
+    accept_one = button("Accept", form=ReasonForm, when=is_open)(accept)
+    reject_one = button("Reject", form=ReasonForm, when=is_open)(reject)
+    accept_selected = button("Accept", on="selection", form=ReasonForm)(accept)
+    reject_selected = button("Reject", on="selection", form=ReasonForm)(reject)
 
 
 def _all(chosen: Finding | QuerySet[Finding]) -> Iterable[Finding]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.metering.models.store import DIRECTIONS
 from apps.metering.operations import Decision
-from kestrel.core.modeladmin import DateInput
+from kestrel.core.modeladmin import DateInput, ReasonForm
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 2), date(2099, 12, 31)
 
@@ -29,10 +29,6 @@ def instant_field(label: str) -> forms.DateTimeField:
 
 def register_field(label: str) -> forms.DecimalField:
     return forms.DecimalField(label=label, required=False, min_value=0, decimal_places=3)
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=500, widget=forms.TextInput({"size": 60}))
 
 
 class EditForm(ReasonForm):

@@ -5,14 +5,14 @@ from django.http import HttpRequest
 from apps.metering import operations
 from apps.metering.admin import forms
 from apps.metering.models import Meter, RegisterReading
-from kestrel.core.modeladmin import KestrelAdmin, ReadOnlyAdmin, button
+from kestrel.core.modeladmin import KestrelAdmin, ReadOnlyAdmin, ReasonForm, button
 from kestrel.core.notation import in_units
 
 Status = RegisterReading.Status
 
 
 class MeterForm(django_forms.ModelForm[Meter]):
-    reason = forms.ReasonForm.base_fields["reason"]
+    reason = ReasonForm.base_fields["reason"]
 
 
 @admin.register(Meter)
@@ -61,7 +61,7 @@ class RegisterReadingAdmin(ReadOnlyAdmin[RegisterReading]):
 
     @button(
         "Discard",
-        form=forms.ReasonForm,
+        form=ReasonForm,
         when=lambda row: row.status not in (Status.DISCARDED, Status.REPLACED),
     )
     def discard(self, request: HttpRequest, reading: RegisterReading, reason: str) -> str:
@@ -71,7 +71,7 @@ class RegisterReadingAdmin(ReadOnlyAdmin[RegisterReading]):
 
     @button(
         "Count anew from here",
-        form=forms.ReasonForm,
+        form=ReasonForm,
         when=lambda row: row.status in (Status.COUNTED, Status.FALLEN) and not row.restarts,
     )
     def count_anew(self, request: HttpRequest, reading: RegisterReading, reason: str) -> str:
@@ -81,7 +81,7 @@ class RegisterReadingAdmin(ReadOnlyAdmin[RegisterReading]):
 
     @button(
         "Restore",
-        form=forms.ReasonForm,
+        form=ReasonForm,
         when=lambda row: row.status == Status.DISCARDED or row.restarts,
     )
     def restore(self, request: HttpRequest, reading: RegisterReading, reason: str) -> str:

@@ -15,6 +15,7 @@ from apps.billing.ledger import queries as ledger
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from apps.contracts.operations.privacy import erase_details
+from kestrel.access.models import Submission
 from kestrel.backoffice.timeline import staff_changes_to
 from kestrel.core.refusals import Conflict
 from kestrel.mail.models import Mail
@@ -36,6 +37,7 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
     for entries in (staff_changes_to(customer), _other_mentions(customer)):
         entries.update(object_repr=customer.pk, change_message=ERASED)
     Mail.objects.filter(customer_id=customer.pk).delete()
+    Submission.objects.exclude(said=[]).update(said=[])  # Any of these may name them.
     _erase_login(customer)
     erase_remarks(customer.pk)
     erase_details(customer, now=now)

@@ -1,25 +1,44 @@
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NoReturn, TypeVar
 
 from django.contrib import admin
 from django.contrib.admin.utils import quote, unquote
 from django.core.exceptions import ValidationError
+from django.db import connection, transaction
 from django.db.models import Model, QuerySet
-from django.forms import ModelForm
+from django.forms import Media, ModelForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
+from kestrel.core.forms import Consequence, guard_against_staleness, rehearsing
 from kestrel.core.modeladmin import changes
 from kestrel.core.modeladmin.buttons import Button, Place
+from kestrel.core.modeladmin.extensions import EXTENSIONS, Extension, Forecast, Panel, parts_of
 from kestrel.core.refusals import Refusal
 
 Row = TypeVar("Row", bound=Model)
 
 REFUSAL = "kestrel.refusal"
+CONSEQUENCE = "kestrel.consequence"
+
+
+class _NotSaved(Exception):
+    """The page will say why by itself."""
+
+
+def _saved_by(view: Callable[[HttpRequest], object], request: HttpRequest) -> Model:
+    view(request)
+    if not (row := request.META.get(changes.CHANGED)):
+        raise _NotSaved
+    saved: Model = type(row)._base_manager.get(pk=row.pk)
+    return saved
 
 
 def link_to(row: Model, text: object = None) -> str:
@@ -46,13 +65,78 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
     def has_delete_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
         return False
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+    @cached_property
+    def extensions(self) -> list[Extension]:
+        return [extension(self) for extension in EXTENSIONS[self.model]]
+
+    @property
+    def media(self) -> Media:
+        return sum((each.media for each in self.extensions), super().media)
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        added = [column for each in self.extensions for column in each.columns(request)]
+        return [*super().get_list_display(request), *added]
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        page = super().get_changelist_instance(request)
+        for extension in self.extensions:
+            extension.look_up(page.result_list)
+        return page
+
+    def changeform_view(
+        self, request: HttpRequest, object_id: str | None = None, *args: Any, **kwargs: Any
+    ) -> Any:
+        def view(asked: HttpRequest) -> HttpResponse:
+            return self._save_or_show(asked, object_id, *args, **kwargs)
+
+        if object_id is None:
+            return view(request)
+        with transaction.atomic():
+            if request.method == "POST":  # Of two who save at once, the second sees the first.
+                with connection.cursor() as cursor:
+                    cursor.execute(
+                        "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [request.path]
+                    )
+            return guard_against_staleness(request, view)
+
+    def _save_or_show(
+        self, request: HttpRequest, object_id: str | None, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        django_view = super().changeform_view
+
+        def view(asked: HttpRequest) -> HttpResponse:
+            return django_view(asked, object_id, *args, **kwargs)
+
         try:
-            return super().changeform_view(request, *args, **kwargs)
+            if request.method == "POST":
+                self._ask_first(request, object_id, view)
+            return view(request)
         except Refusal as refusal:
             # The save has been rolled back. Go round again, with a form that fails to validate.
             request.META[REFUSAL] = str(refusal)
-            return super().changeform_view(request, *args, **kwargs)
+            return view(request)
+
+    def _ask_first(
+        self, request: HttpRequest, object_id: str | None, view: Callable[[HttpRequest], object]
+    ) -> None:
+        if forecast := self._forecast("save" if object_id else "add"):
+            row = self.get_object(request, unquote(object_id)) if object_id else None
+            with suppress(_NotSaved), rehearsing(request) as unheard:
+                if object_id and not (row and self.has_change_permission(request, row)):
+                    raise _NotSaved
+                act = partial(_saved_by, view, unheard)
+                request.META[CONSEQUENCE] = forecast.handler(unheard, row, act)
+        consequence = request.META.get(CONSEQUENCE, Consequence(""))
+        if not consequence.is_agreed_in(request.POST):
+            raise Refusal("Nothing is saved yet. Check what this will cause, below.")
+
+    def log_addition(self, request: HttpRequest, obj: Row, message: Any) -> Any:
+        request.META[changes.CHANGED] = obj
+        return super().log_addition(request, obj, message)
+
+    def log_change(self, request: HttpRequest, obj: Row, message: Any) -> Any:
+        request.META[changes.CHANGED] = obj
+        return super().log_change(request, obj, message)
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> type[ModelForm[Row]]:
         form = super().get_form(request, *args, **kwargs)
@@ -108,15 +192,29 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         context["show_save_and_add_another"] = False
+        context["consequence"] = request.META.get(CONSEQUENCE)
+        context["has_consequence"] = bool(self._forecast("save" if context["original"] else "add"))
         if row := context["original"]:
+            context["panels"] = [
+                render_to_string(panel.template, {"original": row, **shown}, request)
+                for panel in parts_of([self, *self.extensions], Panel)
+                if (shown := panel.handler(request, row)) is not None
+            ]
             context |= {"title": str(row), "subtitle": None}
             buttons = [button for button in self._buttons("object") if button.when(row)]
             context["buttons"] = self._links(request, buttons, quote(row.pk))
         return super().render_change_form(request, context, *args, **kwargs)
 
     def _buttons(self, on: Place) -> list[Button]:
-        members = {k: v for cls in reversed(type(self).__mro__) for k, v in vars(cls).items()}
-        return [each for each in members.values() if isinstance(each, Button) and each.on == on]
+        return [
+            replace(button, forecast=self._forecast(button.name))
+            for button in parts_of([self, *self.extensions], Button)
+            if button.on == on
+        ]
+
+    def _forecast(self, action: str) -> Forecast | None:
+        forecasts = parts_of([self, *self.extensions], Forecast)
+        return next((each for each in forecasts if action in each.actions), None)
 
     def _links(
         self, request: HttpRequest, buttons: list[Button], *args: object
@@ -135,7 +233,10 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
         row = self.get_object(request, unquote(object_id))
         if row is None:
             raise Http404
-        return button.respond(self, request, row, self._url("change", object_id))
+        back = self._url("change", object_id)
+        return guard_against_staleness(
+            request, lambda asked: button.respond(self, asked, row, back)
+        )
 
     def _as_action(self, button: Button) -> Callable[..., HttpResponseBase]:
         def action(page: object, request: HttpRequest, rows: QuerySet[Row]) -> HttpResponseBase:

@@ -1,7 +1,10 @@
 """A button in the admin: it asks for a form, makes one call and shows the outcome."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from django import forms
@@ -15,7 +18,10 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
+from kestrel.core.forms import Consequence, agreed, rehearsing
+from kestrel.core.forms.consequences import PREVIEW
 from kestrel.core.modeladmin import changes
+from kestrel.core.modeladmin.extensions import Forecast, Part
 from kestrel.core.refusals import Refusal
 
 Handler = Callable[..., str | HttpResponseBase]
@@ -32,15 +38,26 @@ class DateInput(forms.DateInput):
         super().__init__(format="%Y-%m-%d")
 
 
+class ReasonForm(forms.Form):
+    reason = forms.CharField(max_length=500, widget=forms.TextInput({"size": 60}))
+
+
+class OptionalReasonForm(ReasonForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["reason"].required = False
+
+
 @dataclass(frozen=True)
-class Button:
-    handler: Handler
+class Button(Part):
     label: str
     on: Place
     form: type[forms.Form]
     permission: str
     when: Callable[[Any], bool]
     erases: bool
+    initial: Callable[[Any], dict[str, Any]]
+    forecast: Forecast | None = None
 
     @property
     def name(self) -> str:
@@ -56,24 +73,25 @@ class Button:
         if not self.is_allowed(page, request):
             raise PermissionDenied
         only_looks = self.permission == "view" and not self.form.base_fields
-        confirmed = only_looks or "_confirmed" in request.POST
-        form = self.form(request.POST, request.FILES) if confirmed else self.form()
-        if confirmed and form.is_valid():
+        sent = only_looks or "_confirmed" in request.POST or PREVIEW in request.POST
+        data = (request.POST, request.FILES) if sent else ()
+        form = self.form(*data, initial=self.initial(target))
+        if not sent:
+            self._foresee_as_proposed(request, target, form)
+        elif form.is_valid():
             try:
-                outcome = self._press(page, request, target, form.cleaned_data)
+                if self._may_go_ahead(request, target, form):
+                    return self._press(page, request, target, form.cleaned_data, back)
             except Refusal as refusal:
                 form.add_error(None, str(refusal))
-            else:
-                if not isinstance(outcome, str):
-                    return outcome
-                page.message_user(request, outcome)
-                return redirect(back)
         context = page.admin_site.each_context(request) | {
             "title": self.label,
             "opts": page.opts,
             "explanation": self.handler.__doc__,
             "target": _describe(page, target),
             "form": form,
+            "has_consequence": self.forecast is not None,
+            "facts": changes.facts(target) if isinstance(target, Model) else {},
             "back": back,
             "carried": [
                 (name, value)
@@ -84,17 +102,42 @@ class Button:
         }
         return TemplateResponse(request, "admin/kestrel/button.html", context)
 
+    def _may_go_ahead(self, request: HttpRequest, target: Target, form: forms.Form) -> bool:
+        if self.forecast is None:
+            return PREVIEW not in form.data
+        return agreed(form, self._foresee(self.forecast, request, target, form.cleaned_data))
+
+    def _foresee_as_proposed(self, request: HttpRequest, target: Target, form: forms.Form) -> None:
+        if self.forecast is None:
+            return
+        proposed = self.form({field.name: field.value() for field in form})
+        if proposed.is_valid():
+            with suppress(Refusal):  # It is shown when the form is sent.
+                agreed(form, self._foresee(self.forecast, request, target, proposed.cleaned_data))
+
+    def _foresee(
+        self, forecast: Forecast, request: HttpRequest, target: Target, values: dict[str, Any]
+    ) -> Consequence:
+        with rehearsing(request) as unheard:
+            act = partial(self._call, unheard, copy(target), values)
+            consequence: Consequence = forecast.handler(unheard, target, act, **values)
+        return consequence
+
+    def _call(self, request: HttpRequest, target: Target, values: dict[str, Any]) -> Any:
+        return self.handler(request, *([] if target is None else [target]), **values)
+
     def _press(
         self,
         page: admin.ModelAdmin[Any],
         request: HttpRequest,
         target: Target,
         values: dict[str, Any],
-    ) -> str | HttpResponseBase:
+        back: str,
+    ) -> HttpResponseBase:
         described = _describe(page, target)
         row = target if isinstance(target, Model) else None
         before = changes.snapshot(row) if row else {}
-        outcome = self.handler(page, request, *([] if target is None else [target]), **values)
+        outcome: str | HttpResponseBase = self._call(request, target, values)
         if row and self.erases:
             described, before = str(row.pk), changes.snapshot(row)
         if self.permission != "view":
@@ -108,7 +151,11 @@ class Button:
                 action_flag=CHANGE,
                 change_message="\n".join([self.label, *changes.entered(values), *changed, *said]),
             )
-        return outcome
+            request.META[changes.CHANGED] = row
+        if not isinstance(outcome, str):
+            return outcome
+        page.message_user(request, outcome)
+        return redirect(back)
 
 
 def _describe(page: admin.ModelAdmin[Any], target: Target) -> str:
@@ -127,13 +174,15 @@ def button(
     permission: str = "change",
     when: Callable[[Any], bool] = lambda row: True,
     erases: bool = False,
+    initial: Callable[[Any], dict[str, Any]] = lambda target: {},
 ) -> Callable[[Handler], Button]:
-    """Turns a method of a `KestrelAdmin` into a button.
+    """Turns a method of a `KestrelAdmin` or an `Extension` into a button.
 
     The method gets the request; then the row (on an "object"), a queryset (on a "selection") or
     nothing (on the "list"); then the form's values by keyword. It returns a message or a response.
     Its docstring is shown above the form, and a refusal inside it. With the permission "view" it
     must change nothing: it is not logged, and without a form it asks for no confirmation.
-    With `erases`, the log has the row's key and none of its former values.
+    With `erases`, the log has the row's key and none of its former values. `initial` gives the
+    form's first values for a target.
     """
-    return lambda handler: Button(handler, label, on, form, permission, when, erases)
+    return lambda handler: Button(handler, label, on, form, permission, when, erases, initial)

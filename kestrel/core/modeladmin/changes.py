@@ -3,16 +3,27 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import BinaryField, JSONField, Model, QuerySet
 from django.forms import BaseForm, BaseFormSet
 
 LONGEST_VALUE = 200
 SECRET_WORDS = ("password", "secret", "digest")
+# In `request.META` once the request has changed something, with the row if there is one.
+CHANGED = "kestrel.changed"
 
 
 def snapshot(row: Model) -> dict[str, object]:
     """The row as it is stored now; empty once it has been deleted."""
     return type(row)._base_manager.filter(pk=row.pk).values().first() or {}
+
+
+def facts(row: Model) -> dict[str, str]:
+    """What staff could have changed about the row, by the names that they know."""
+    return {
+        str(field.verbose_name): _shown(field.name, field.value_from_object(row))
+        for field in row._meta.fields
+        if field.editable and not isinstance(field, BinaryField | JSONField)
+    }
 
 
 def differences(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -12,15 +11,11 @@ from django.utils import timezone
 from django.utils.formats import localize
 from django.utils.html import format_html
 
-from kestrel.core.modeladmin import ReadOnlyAdmin, button, link_to
+from kestrel.core.modeladmin import ReadOnlyAdmin, ReasonForm, button, link_to
 from kestrel.events import operations, queries
 from kestrel.events.models import ParkedSubject, Skip
 
 COLUMNS = ("subject", "subscriber", "error", "attempts", "failed_at", "next_attempt")
-
-
-class ReasonForm(forms.Form):
-    reason = forms.CharField(max_length=500, widget=forms.Textarea({"rows": 3}))
 
 
 class StateFilter(admin.SimpleListFilter):

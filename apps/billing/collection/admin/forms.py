@@ -42,10 +42,6 @@ class StatementForm(forms.Form):
     file = forms.FileField(help_text="camt.053, version 02 or 08.")
 
 
-class ReasonForm(forms.Form):
-    reason = _reason()
-
-
 class AssignForm(forms.Form):
     customer_id = forms.CharField(label="Customer id")
     invoice = _invoice("Without one, it pays the oldest debts.")

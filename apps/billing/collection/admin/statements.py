@@ -8,10 +8,10 @@ from django.utils.html import format_html
 
 from apps.billing.collection import operations, queries
 from apps.billing.collection.models import BankLine, BankStatement
-from kestrel.core.modeladmin import ReadOnlyAdmin, button, link_to
+from kestrel.core.modeladmin import ReadOnlyAdmin, ReasonForm, button, link_to
 from kestrel.core.uploads import Upload
 
-from .forms import AssignForm, ReasonForm, StatementForm
+from .forms import AssignForm, StatementForm
 
 
 def _is_waiting(line: BankLine) -> bool:

@@ -1,0 +1,15 @@
+// Keeps "what this will cause" up to date while a form is filled in. The server decides either way.
+const box = document.getElementById("consequence");
+const form = box.closest("form");
+let latest;
+
+form.addEventListener("change", async ({ target }) => {
+  if (box.contains(target)) return;
+  const body = new FormData(form);
+  body.delete("_seen");
+  body.set("_preview", "1");
+  const asked = (latest = fetch(location.href, { method: "POST", body }).then((answer) => answer.text()));
+  const page = new DOMParser().parseFromString(await asked, "text/html");
+  const fresh = page.getElementById("consequence");
+  if (asked === latest && fresh?.textContent !== box.textContent) box.replaceChildren(...(fresh?.childNodes ?? []));
+});
