@@ -11,9 +11,9 @@ import numpy as np
 from django.conf import settings
 from PySAM import Utilityrate5
 
+from apps.billing.models import LineKind, Rating
 from apps.billing.queries.measuring import measure
 from apps.billing.queries.terms import terms_of
-from apps.billing.rating.lines import LineKind, Rating
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
 from apps.contracts.queries import contracts

@@ -67,10 +67,10 @@ def test_what_if_shows_what_the_end_of_net_metering_costs(api):
 
     netted, apart = (Decimal(each["Sample single"][0][1:]) for each in offers(logged_in()))
 
-    tax = Decimal("0.09161")
-    lost = 120 * ((Decimal("0.25") + tax) * Decimal("1.21") - Decimal("0.05"))
     assert netted == Decimal(preview(api, "2026-09-01", "2026-09-11"))
-    assert abs(apart - netted - lost) <= Decimal("0.02")
+    of_2027 = api.get("/tax-rates").json()[-1]
+    api.put("/tax-rates", [of_2027 | {"from": "2026-01-01"}], expect=200)
+    assert apart == Decimal(preview(api, "2026-09-01", "2026-09-11"))
 
 
 def test_what_if_takes_the_last_twelve_months_and_no_more(api):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from apps.billing.rating.lines import Rating
-from apps.billing.rating.parts import Span, spans_of
+from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
-from apps.billing.rating.sums import PRICE_SCALE, Sums, added
+from apps.billing.rating.sums import PRICE_SCALE, Span, Sums, added
 from apps.billing.rating.terms import Terms
 from kestrel.core.periods import Period
 

@@ -7,7 +7,8 @@ from math import ceil
 
 from apps.billing.cycle.account import Account, Instalments
 from apps.billing.cycle.forecast import Forecast
-from apps.billing.rating.lines import INSTALMENTS, ZERO, Group, Line, Rating, Vat, net_of
+from apps.billing.rating.kinds import INSTALMENTS, Group
+from apps.billing.rating.lines import ZERO, Line, Rating, Vat, net_of
 from apps.billing.rating.parts import parts_of
 from kestrel.core.money import cents, rounded
 from kestrel.core.periods import Period

@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from apps.billing.cycle.drafts import Kind
 from apps.billing.models import Invoice, kind_label, line_label, unit_label
-from apps.billing.rating.lines import INSTALMENTS, PER_DAY, Group, Line, net_of
+from apps.billing.rating.kinds import Counts, Group
+from apps.billing.rating.lines import Line, net_of
 from kestrel.core import notation
 from kestrel.core.notation import day, euros, number, percent, short_day
 from kestrel.core.periods import Period
@@ -201,7 +202,8 @@ class Content:
                 yield {"title": self.say(name), "amount": euros(net_of(lines)), "lines": rows}
 
     def _line(self, line: Line) -> list[str]:
-        language, is_counted = self.invoice.language, line.kind in PER_DAY | INSTALMENTS.keys()
+        language = self.invoice.language
+        is_counted = line.type.counts in (Counts.DAYS, Counts.INSTALMENTS)
         unit = unit_label(line, self.stated.commodity, language)
         if line.price is None:
             price = self.say("per_interval") if line.is_rated and not is_counted else ""

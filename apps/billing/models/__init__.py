@@ -1,7 +1,8 @@
 """Read these and point foreign keys at them; change them only through `operations`."""
 
 from apps.billing.cycle.drafts import Kind
-from apps.billing.rating.lines import Group, Line, LineKind, Rating, Vat
+from apps.billing.rating.kinds import Group, LineKind
+from apps.billing.rating.lines import Line, Rating, Vat
 
 from .invoices import BilledDays, Invoice, InvoiceCounter
 from .runs import Batch, BillRun, Hold, Schedule

@@ -7,13 +7,14 @@ from django.db import models
 from django.db.models import F, Func, Q
 
 from apps.billing.cycle.drafts import Kind
-from apps.billing.rating.lines import INSTALMENTS, Group, Line, Vat, net_of
+from apps.billing.rating.kinds import Group
+from apps.billing.rating.lines import Line, Vat, net_of
 from apps.contracts.models import Contract, Customer, Ending
 from kestrel.core.periods import Period
 
 from .fields import StructField
 from .statement import Basis, Statement
-from .wording import KINDS, kind_label
+from .wording import KINDS
 
 
 class Invoice(models.Model):
@@ -26,7 +27,7 @@ class Invoice(models.Model):
     # Its place in the one series of numbers, which has no gaps.
     id = models.BigIntegerField(primary_key=True)
     number = models.CharField(max_length=32, unique=True, db_collation="C")
-    kind = models.CharField(max_length=16, choices=[(str(k), kind_label(k)) for k in KINDS])
+    kind = models.CharField(max_length=16, choices=[(str(k), v) for k, v in KINDS.items()])
     contract = models.ForeignKey(Contract, models.PROTECT, related_name="invoices", db_index=False)
     customer = models.ForeignKey(Customer, models.PROTECT, related_name="invoices", db_index=False)
     ending = models.OneToOneField(
@@ -87,7 +88,7 @@ class Invoice(models.Model):
         """The lines, without the instalments that are deducted."""
         if not self.statement.deducted:
             return self.lines
-        return [line for line in self.lines if line.kind not in INSTALMENTS]
+        return [line for line in self.lines if not line.is_instalment]
 
     @property
     def costs(self) -> dict[Group, Decimal]:

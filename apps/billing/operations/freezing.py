@@ -23,7 +23,8 @@ from apps.billing.queries.mandates import valid_mandates
 from apps.billing.queries.measuring import hull
 from apps.billing.queries.plans import Plan
 from apps.billing.rating.lines import ZERO
-from apps.billing.rating.parts import Part, parts_of
+from apps.billing.rating.parts import parts_of
+from apps.billing.rating.pricings import pricing_of
 from apps.billing.rating.sums import added
 from apps.billing.rating.terms import Terms, in_force
 from apps.metering.queries import registers_near
@@ -106,19 +107,16 @@ class Freezer:
 def basis_of(terms: Terms, draft: Draft) -> Basis:
     if draft.kind == Kind.INSTALMENT:
         return Basis()
-    parts: Sequence[Part] = ()
-    if terms.pricing == "dynamic" and draft.measured:
+    pricing, spans = pricing_of(terms), []
+    if draft.measured:
         parts = parts_of(terms, Period(draft.year_starts_on, draft.measured[-1].period.end))
+        spans = [pricing.span(part, part.period) for part in parts]
     return Basis(
         measured=tuple(draft.measured),
         deducted=tuple(draft.deducted),
-        off_peak_from=terms.off_peak_from if terms.pricing == "dual" else None,
+        off_peak_from=terms.off_peak_from if pricing.has_off_peak else None,
         gas_factors=terms.gas_factors,
-        floors=tuple(
-            (part.period, share, part.price.rates[0])
-            for part in parts
-            if (share := part.tax.feed_in_minimum)
-        ),
+        floors=tuple((span.period, *span.floor) for span in spans if span.floor),
         closes=draft.closes,
     )
 
@@ -129,7 +127,7 @@ def _bounds(plan: Plan, draft: Draft) -> list[tuple[str, datetime]]:
 
 
 def _volumes(terms: Terms, measured: Sequence[Measured]) -> Volumes:
-    sums, dual = added([each.sums for each in measured]), terms.pricing == "dual"
+    sums, dual = added([each.sums for each in measured]), pricing_of(terms).has_off_peak
     factors = [terms.factor_on(each.period.start) for each in measured if terms.gas_factors]
     return Volumes(
         imported=in_units(sums.imported),

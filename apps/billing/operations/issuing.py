@@ -16,27 +16,11 @@ from apps.billing.ledger import models as ledger
 from apps.billing.ledger.operations import NewEntry, NewPosting, post
 from apps.billing.models import BilledDays, Invoice, Kind, SettlementYear
 from apps.billing.models.statement import Basis, Statement
-from apps.billing.rating.lines import INSTALMENTS, PER_DAY, Line, LineKind, Vat, net_of
+from apps.billing.rating.lines import Line, Vat, net_of
 from apps.contracts.models import Contract
 from kestrel.core.periods import Period
 from kestrel.core.sql import run
 from kestrel.events.bus import publish
-
-# Whatever is not named here is booked as supply.
-ROLES = {
-    LineKind.FEED_IN: ledger.Role.FEED_IN,
-    LineKind.FEED_IN_NETTED: ledger.Role.FEED_IN,
-    LineKind.GRID_FEE: ledger.Role.GRID_FEES,
-    LineKind.INSTALMENT_GRID: ledger.Role.GRID_FEES,
-    LineKind.ENERGY_TAX: ledger.Role.ENERGY_TAX,
-    LineKind.TAX_REDUCTION: ledger.Role.ENERGY_TAX,
-    LineKind.INSTALMENT_TAXES: ledger.Role.ENERGY_TAX,
-    LineKind.EXIT_FEE: ledger.Role.EXIT_FEES,
-}
-HEADINGS = {
-    kind: "instalment" if kind in INSTALMENTS else kind.replace("_", " ") for kind in LineKind
-}
-WITHOUT_VOLUME = {*PER_DAY, *INSTALMENTS, LineKind.EXIT_FEE}
 
 
 class NewInvoice(Struct, kw_only=True):
@@ -155,10 +139,10 @@ def _postings(new: NewInvoice) -> list[NewPosting]:
     postings = [NewPosting(role=ledger.Role.RECEIVABLES, amount=new.total)]
     postings += [
         NewPosting(
-            role=ROLES.get(line.kind, ledger.Role.SUPPLY),
+            role=line.type.role,
             amount=-line.amount,
-            detail=f"{commodity}, {HEADINGS[line.kind]}{f' band {line.band}' if line.band else ''}",
-            quantity=None if line.kind in WITHOUT_VOLUME else line.quantity,
+            detail=f"{commodity}, {_heading(line)}",
+            quantity=line.quantity if line.type.is_metered else None,
             vat_rate=line.vat_rate,
         )
         for line in new.lines
@@ -169,3 +153,9 @@ def _postings(new: NewInvoice) -> list[NewPosting]:
         if each.amount
     ]
     return postings
+
+
+def _heading(line: Line) -> str:
+    """Reports add up by it, so it is the same in every language."""
+    heading = "instalment" if line.is_instalment else line.kind.replace("_", " ")
+    return f"{heading} band {line.band}" if line.band else heading

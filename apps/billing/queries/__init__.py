@@ -7,6 +7,7 @@ from .audit import audit
 from .explain import NoSuchLine, explain
 from .previews import Estimator, preview
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
+from .tariffs import QuarterPrice, Tariff, UnitPrice
 from .unbilled import Unbilled, unbilled
 
 __all__ = [
@@ -15,7 +16,10 @@ __all__ = [
     "Estimator",
     "NoSuchInvoice",
     "NoSuchLine",
+    "QuarterPrice",
+    "Tariff",
     "Unbilled",
+    "UnitPrice",
     "audit",
     "bill_run",
     "explain",

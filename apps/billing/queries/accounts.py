@@ -6,8 +6,7 @@ from apps.billing.cycle.account import Account, Measured
 from apps.billing.models import SettlementYear
 from apps.billing.queries.measuring import Market, Summed, measure
 from apps.billing.queries.terms import terms_of
-from apps.billing.rating.parts import Span
-from apps.billing.rating.sums import Sums
+from apps.billing.rating.sums import Span, Sums
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract
 from kestrel.core.periods import Period

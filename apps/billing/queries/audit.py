@@ -12,7 +12,7 @@ from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.history import in_batches, invoices_by_year
 from apps.billing.queries.measuring import Summed, measure
 from apps.billing.queries.plans import year_spans
-from apps.billing.rating.lines import INSTALMENTS, ZERO, difference, net_of, vat_on
+from apps.billing.rating.lines import ZERO, difference, net_of, vat_on
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import version_of
 from apps.contracts.models import Contract
@@ -78,7 +78,7 @@ def _check_batch(contract_ids: Sequence[str]) -> list[str]:
 def _check_sums(invoice: Invoice) -> Iterator[str]:
     vat = sum((each.amount for each in invoice.vat_lines), ZERO)
     # The VAT of an instalment is what its total leaves, which can be a cent off the rate.
-    slack = CENT * max((abs(x.quantity) for x in invoice.lines if x.kind in INSTALMENTS), default=0)
+    slack = CENT * max((abs(x.quantity) for x in invoice.lines if x.is_instalment), default=0)
     off = abs(vat - sum(each.amount for each in vat_on(invoice.lines)))
     if net_of(invoice.lines) != invoice.net or vat != invoice.vat or off > 2 * slack:
         yield f"The lines of invoice {invoice} do not add up to its amounts."
@@ -100,7 +100,7 @@ def _check_years(
         if difference(year.charged, [*year.excused, *(line for line in lines if line.is_rated)]):
             yield f"The invoices of {pk} in its year from {start} differ from what it counts on."
         counted.bill(year.billed)
-        advances += year.instalments_taken_over + net_of(x for x in lines if x.kind in INSTALMENTS)
+        advances += year.instalments_taken_over + net_of(x for x in lines if x.is_instalment)
         advances -= sum(each.total - each.vat for each in year.undeducted)
     if stored.billed != counted.billed:
         yield f"The billed days of {pk} differ from those that its settlement years count on."

@@ -9,7 +9,9 @@ from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
 from apps.billing.queries.advice import own_history
 from apps.billing.queries.terms import terms_of
-from apps.billing.rating.lines import Line, LineKind
+from apps.billing.rating.kinds import LineKind
+from apps.billing.rating.lines import Line
+from apps.billing.rating.pricings import pricing_of
 from apps.billing.rating.sums import Sums, added
 from apps.billing.rating.terms import Terms, in_force
 from apps.contracts.models import Ending
@@ -47,6 +49,6 @@ def exit_fee_lines(ending: Ending) -> tuple[Line, ...]:
 
 
 def _supply_cost(use: Sums, terms: Terms, day: date) -> Fraction:
-    rates = terms.as_on(day).prices[0].rates
+    rates = [terms.as_on(day).prices[0][name] for name in pricing_of(terms).rates]
     normal, off_peak = use.imported - use.imported_off_peak, use.imported_off_peak
     return (normal * Fraction(rates[0]) + off_peak * Fraction(rates[-1])) / 1000

@@ -6,9 +6,10 @@ from itertools import groupby
 
 from apps.billing.cycle.account import Measured
 from apps.billing.market.queries import market_prices
-from apps.billing.models import Invoice, Kind, Line, LineKind, line_label
+from apps.billing.models import Invoice, Kind, Line, line_label
 from apps.billing.queries.measuring import hull
-from apps.billing.rating.lines import PER_DAY, ZERO
+from apps.billing.rating.kinds import INSTALMENTS, Counts
+from apps.billing.rating.lines import ZERO
 from apps.billing.rating.sums import PRICE_SCALE
 from apps.billing.rating.terms import in_force
 from apps.metering.queries import QUARTER, Quality, off_peak_mask, read_usage
@@ -18,8 +19,6 @@ from kestrel.core.periods import midnight
 from kestrel.core.refusals import NotFound
 
 HEADER = ("what", "start", "import", "export", "quality", "quantity", "price", "amount")
-EXPORTS = {LineKind.FEED_IN, LineKind.FEED_IN_NETTED, LineKind.FEED_IN_COST}
-RATES = {LineKind.SUPPLY_NORMAL: False, LineKind.SUPPLY_OFF_PEAK: True}
 
 Row = tuple[object, ...]
 
@@ -38,7 +37,7 @@ def explain(invoice: Invoice, line_number: int) -> tuple[Sequence[str], list[Row
         raise NoSuchLine(f"{invoice} has {len(invoice.lines)} lines, and no line {line_number}.")
     line = invoice.lines[line_number - 1]
     original = -line if invoice.kind == Kind.CREDIT_NOTE else line
-    if line.kind in PER_DAY:
+    if line.type.counts is Counts.DAYS:
         rows = _days(invoice, original)
     elif line.is_rated:
         rows = list(_intervals(invoice, original))
@@ -67,10 +66,9 @@ def _days(invoice: Invoice, line: Line) -> list[Row]:
 
 
 def _deducted(invoice: Invoice, line: Line) -> list[Row]:
-    places = [LineKind.INSTALMENT_SUPPLY, LineKind.INSTALMENT_GRID, LineKind.INSTALMENT_TAXES]
-    if line.kind not in places:
+    if not line.is_instalment:
         return []
-    place = places.index(line.kind)
+    place = INSTALMENTS.index(line.kind)
     return [
         ("instalment", each.period.starts_at, *[None] * 3, -each.count, None, -each.nets[place])
         for each in invoice.basis.deducted
@@ -83,7 +81,9 @@ def _spans(invoice: Invoice, line: Line) -> list[Measured]:
 
 
 def _intervals(invoice: Invoice, line: Line) -> Iterator[Row]:
-    ean, basis, exported = invoice.statement.ean, invoice.basis, line.kind in EXPORTS
+    ean, basis, counts = invoice.statement.ean, invoice.basis, line.type.counts
+    exported = counts is Counts.EXPORT
+    other_rate = {Counts.NORMAL_IMPORT: True, Counts.OFF_PEAK_IMPORT: False}.get(counts)
     for (versions, market_version), group in groupby(
         _spans(invoice, line), key=lambda each: (each.versions, each.market_version)
     ):
@@ -101,7 +101,7 @@ def _intervals(invoice: Invoice, line: Line) -> Iterator[Row]:
             slots = range(first, first + (days.ends_at - days.starts_at) // QUARTER)
             first = slots.stop
             for slot in slots:
-                if off_peak is not None and off_peak[slot] != RATES.get(line.kind, off_peak[slot]):
+                if off_peak is not None and off_peak[slot] == other_rate:
                     continue
                 volumes = [in_units(side[slot]) for side in (imports, exports)]
                 quantity = volumes[exported] * (factor.value if factor else 1)

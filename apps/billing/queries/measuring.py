@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from apps.billing.cycle.account import Measured
 from apps.billing.market.queries import market_prices
-from apps.billing.rating.parts import Span
-from apps.billing.rating.sums import Sums, sum_intervals
+from apps.billing.rating.sums import Span, Sums, sum_intervals
 from apps.billing.rating.terms import CannotRate, checksum
 from apps.metering import queries as metering
 from kestrel.core.periods import Period

@@ -14,7 +14,8 @@ from apps.billing.models import Invoice
 from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.exit_fee import exit_fee_lines
 from apps.billing.queries.measuring import Summed
-from apps.billing.rating.parts import Span, spans_of
+from apps.billing.rating.parts import spans_of
+from apps.billing.rating.sums import Span
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract, Ending
 from apps.contracts.queries import standing_endings

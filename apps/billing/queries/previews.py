@@ -53,7 +53,7 @@ class Estimator:
     """Rates any usage of a period, as often as needed and with no further queries.
 
     It never refuses: what the terms lack is filled in, and a missing market price counts as zero.
-    `product` stands in for the contract's own, `netting` overrides the tax rows, and `prices_on`
+    `product` stands in for the contract's own, `netting` picks the tax rows, and `prices_on`
     applies that day's prices, fees and taxes to the whole period.
     """
 
@@ -67,8 +67,8 @@ class Estimator:
         prices_on: date | None = None,
     ) -> None:
         terms = terms_of([contract], product=product)[contract.pk].for_estimates()
-        terms = terms.as_on(prices_on) if prices_on else terms
-        self._terms = terms if netting is None else terms.with_netting(netting)
+        terms = terms if netting is None else terms.with_netting(netting)
+        self._terms = terms.as_on(prices_on) if prices_on else terms
         self._period = period
         spans = spans_of(self._terms, period)
         self._market = Market(spans)

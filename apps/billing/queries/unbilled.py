@@ -11,7 +11,7 @@ from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.history import in_batches, invoices_by_year
 from apps.billing.queries.measuring import Summed
 from apps.billing.queries.plans import year_spans
-from apps.billing.rating.lines import INSTALMENTS, ZERO, net_of
+from apps.billing.rating.lines import ZERO, net_of
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract
@@ -94,6 +94,6 @@ def _row(
         contract=contract,
         days=days,
         net=delivered - net_of(line for line in lines if line.is_rated),
-        instalments=brought + net_of(line for line in lines if line.kind in INSTALMENTS),
+        instalments=brought + net_of(line for line in lines if line.is_instalment),
         problem=str(problems[0]) if problems else "",
     )

@@ -3,62 +3,23 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
-from enum import StrEnum
 
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from msgspec import Struct
 from msgspec.structs import replace
 
+from apps.billing.rating.kinds import LINE_TYPES, Counts, Group, LineKind, LineType
 from kestrel.core.money import cents
 from kestrel.core.periods import Period
 
 ZERO = Decimal("0.00")
 
-
-class Group(StrEnum):
-    SUPPLY = "supply"
-    GRID = "grid"
-    TAXES = "taxes"
-
-
-class LineKind(StrEnum):
-    """In the order in which an invoice lists them."""
-
-    SUPPLY = "supply"
-    SUPPLY_NORMAL = "supply_normal"
-    SUPPLY_OFF_PEAK = "supply_off_peak"
-    SUPPLY_MARKET = "supply_market"
-    MARKUP = "markup"
-    FEED_IN_NETTED = "feed_in_netted"
-    FEED_IN = "feed_in"
-    FEED_IN_COST = "feed_in_cost"
-    STANDING_CHARGE = "standing_charge"
-    GRID_FEE = "grid_fee"
-    ENERGY_TAX = "energy_tax"
-    TAX_REDUCTION = "tax_reduction"
-    EXIT_FEE = "exit_fee"
-    INSTALMENT_SUPPLY = "instalment_supply"
-    INSTALMENT_GRID = "instalment_grid"
-    INSTALMENT_TAXES = "instalment_taxes"
-
-
-INSTALMENTS = {
-    LineKind.INSTALMENT_SUPPLY: Group.SUPPLY,
-    LineKind.INSTALMENT_GRID: Group.GRID,
-    LineKind.INSTALMENT_TAXES: Group.TAXES,
-}
-PER_DAY = {LineKind.STANDING_CHARGE, LineKind.GRID_FEE, LineKind.TAX_REDUCTION}
-_GROUPS = INSTALMENTS | {
-    LineKind.GRID_FEE: Group.GRID,
-    LineKind.ENERGY_TAX: Group.TAXES,
-    LineKind.TAX_REDUCTION: Group.TAXES,
-}
-_ORDER = {kind: place for place, kind in enumerate(LineKind)}
-
 Key = tuple[date, int, int, Decimal]
 
 
 class Line(Struct, frozen=True, omit_defaults=True, gc=False):
-    """The quantity is in days for the kinds in `PER_DAY`, in instalments, or else in kWh or m³."""
+    """Its type says what the quantity counts. Volumes are in kWh or m³."""
 
     kind: LineKind
     starts_on: date
@@ -78,18 +39,40 @@ class Line(Struct, frozen=True, omit_defaults=True, gc=False):
         return Period(self.starts_on, self.ends_on)
 
     @property
+    def type(self) -> LineType:
+        return LINE_TYPES[self.kind]
+
+    @property
     def group(self) -> Group:
-        return _GROUPS.get(self.kind, Group.SUPPLY)
+        return self.type.group
 
     @property
     def is_rated(self) -> bool:
-        """Instalments and exit fees are no part of the rating."""
-        return self.kind not in INSTALMENTS and self.kind != LineKind.EXIT_FEE
+        return self.type.is_rated
+
+    @property
+    def is_instalment(self) -> bool:
+        return self.type.counts is Counts.INSTALMENTS
 
     @property
     def key(self) -> Key:
         """What makes it the same line in two ratings of one year."""
-        return (self.part_starts_on or self.starts_on, _ORDER[self.kind], self.band, self.vat_rate)
+        starts_on = self.part_starts_on or self.starts_on
+        return (starts_on, LINE_TYPES[self.kind].place, self.band, self.vat_rate)
+
+    @property
+    def label(self) -> str:
+        if self.band > 1:
+            return _("%(label)s, band %(band)s") % {"label": self.type.label, "band": self.band}
+        return str(self.type.label)
+
+    def unit(self, commodity: str) -> str:
+        """Of the quantity; empty for what is simply counted."""
+        if self.type.counts is Counts.DAYS:
+            return ngettext("day", "days", int(abs(self.quantity)))
+        if self.is_instalment or (not self.is_rated and self.price is None):
+            return ""
+        return "m³" if commodity == "gas" else "kWh"
 
     def __neg__(self) -> "Line":
         return replace(self, quantity=-self.quantity, amount=-self.amount)
@@ -153,4 +136,4 @@ def difference(rated: Sequence[Line], charged: Iterable[Line]) -> list[Line]:
         else:
             quantity, amount = same.quantity - line.quantity, same.amount - line.amount
             left[key] = replace(same, quantity=quantity, amount=amount)
-    return [line for _, line in sorted(left.items()) if line.quantity or line.amount]
+    return [line for _key, line in sorted(left.items()) if line.quantity or line.amount]

@@ -1,18 +1,34 @@
 """From intervals to the few sums that rating needs, for many contracts at once."""
 
 from collections.abc import Iterable
+from datetime import time
 from decimal import Decimal
 from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
+
+from kestrel.core.periods import Period
 
 # A market price is in euros per kWh times this.
 PRICE_SCALE = 10**7
 
 Integers = NDArray[np.integer]
+
+
+class Span(Struct, frozen=True, cache_hash=True):
+    """Days within one part and one month, with all that decides how their intervals are summed."""
+
+    period: Period
+    # Where off-peak volumes are summed apart.
+    off_peak_from: time | None = None
+    # Whether each interval is valued at its market price.
+    dynamic: bool = False
+    # Export then earns at least this share of the market price plus this markup.
+    floor: tuple[Decimal, Decimal] | None = None
 
 
 class Sums(NamedTuple):

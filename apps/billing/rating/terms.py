@@ -5,7 +5,7 @@ from datetime import date, time
 from decimal import Decimal
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Literal, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -19,14 +19,17 @@ class CannotRate(Conflict):
     """Something is missing. A preview is refused, and a bill run holds the contract."""
 
 
-class Price(Struct, frozen=True, kw_only=True, cache_hash=True):
+class Price(Struct, frozen=True, cache_hash=True):
+    """A product's amounts by the names of their fields. Pricings and charges take their own."""
+
     starts_on: date
-    per_day: Decimal
-    # Per kWh or m³: one for a single product, normal and off-peak for a dual one, and the markup
-    # for a dynamic one.
-    rates: tuple[Decimal, ...]
-    feed_in: Decimal | None = None
-    feed_in_cost: Decimal | None = None
+    amounts: tuple[tuple[str, Decimal], ...]
+
+    def __getitem__(self, name: str) -> Decimal:
+        return dict(self.amounts)[name]
+
+    def get(self, name: str) -> Decimal | None:
+        return dict(self.amounts).get(name)
 
 
 class Band(Struct, frozen=True):
@@ -54,7 +57,7 @@ class Dated(Struct, frozen=True):
 class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Each series is in date order, and a row holds until the next one starts."""
 
-    pricing: Literal["single", "dual", "dynamic"]
+    pricing: str
     prices: tuple[Price, ...]
     taxes: tuple[Tax, ...]
     # Per day. None when they are unknown, and empty when the connection has none on purpose.
@@ -74,7 +77,10 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
         return factor.value if factor else Decimal(1)
 
     def with_netting(self, netting: bool) -> "Terms":
-        return replace(self, taxes=tuple(replace(tax, netting=netting) for tax in self.taxes))
+        """Under the nearest tax rows that have it, or lack it, with all else that those say."""
+        rows = [tax for tax in self.taxes if tax.netting == netting]
+        forced = [replace(tax, netting=netting) for tax in self.taxes]
+        return replace(self, taxes=_backdated(rows or forced))
 
     def as_on(self, day: date) -> "Terms":
         """As if the price, fee and taxes of this day had always applied."""
@@ -87,7 +93,8 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
 
     def for_estimates(self) -> "Terms":
         """With what is missing filled in, for figures that are shown and never invoiced."""
-        prices = [replace(price, feed_in=price.feed_in or Decimal(0)) for price in self.prices]
+        unpaid = {"feed_in": Decimal(0)}
+        prices = [Price(x.starts_on, (*(unpaid | dict(x.amounts)).items(),)) for x in self.prices]
         taxes = [
             replace(tax, bands=(*tax.bands[:-1], Band(UNLIMITED, tax.bands[-1].rate)))
             for tax in self.taxes

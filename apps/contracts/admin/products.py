@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from apps.contracts import operations
-from apps.contracts.models import Price, Product
+from apps.contracts.models import PRICINGS, Price, Product
 from apps.contracts.schemas import PriceForm, PriceList, ProductChange, ProductForm
 
 from .base import OperatedAdmin, TimelineInline, filled_in
@@ -17,8 +17,8 @@ class PriceInline(TimelineInline):
     verbose_name_plural = "prices, in euros without tax and VAT"
 
     def get_fields(self, request: HttpRequest, obj: Product | None = None) -> Any:
-        rates = Price.RATES
-        foreign = {name for each in rates if obj and each != obj.pricing for name in rates[each]}
+        every = {name for pricing in PRICINGS.values() for name in pricing.rates}
+        foreign = every.difference(obj.rules.rates) if obj else ()
         return [name for name in PriceForm.model_fields if name not in foreign]
 
 

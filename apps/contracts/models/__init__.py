@@ -5,9 +5,11 @@ from .connections import Commodity, Connection, CorrectionFactor, GridFee, Share
 from .contracts import Contract, Ending
 from .customers import Consent, Customer, Mandate
 from .moves import Move, MoveLeg
+from .pricings import PRICINGS, PricingRules
 from .products import Price, Product
 
 __all__ = [
+    "PRICINGS",
     "Addressed",
     "Commodity",
     "Connection",
@@ -21,6 +23,7 @@ __all__ = [
     "Move",
     "MoveLeg",
     "Price",
+    "PricingRules",
     "Product",
     "SharedGridFee",
 ]

@@ -8,6 +8,7 @@ from kestrel.core.choices import Choices
 from .addresses import Addressed, compact
 
 PHASE_VOLTS = 230
+SMALL_UP_TO_WATTS = 3 * 80 * PHASE_VOLTS
 
 
 class Commodity(models.TextChoices):
@@ -32,7 +33,11 @@ class Connection(Addressed):
     status = models.CharField(max_length=16, choices=Status, default=Status.CONNECTED)
     capacity = models.CharField(max_length=16, blank=True, help_text="Such as 3x25A or G4.")
     off_peak_from = models.TimeField("off-peak from", default=time(23))
-    residential = models.BooleanField(default=True, help_text="Earns the tax reduction.")
+    residential = models.BooleanField(
+        default=True,
+        help_text="Earns the tax reduction, which is for any building that people stay in: "
+        "homes, but also shops and offices. Not for a garage box, a pump or a charging point.",
+    )
     grid_operator = models.CharField(max_length=100, blank=True)
     own_grid_fees = models.BooleanField(
         default=False,
@@ -71,6 +76,11 @@ class Connection(Addressed):
             phases, amperes = self.capacity.removesuffix("A").split("x")
             return int(phases) * int(amperes) * PHASE_VOLTS
         return None
+
+    @property
+    def is_small(self) -> bool:
+        """Up to 3x80A, which net metering is for. An unknown capacity counts as small."""
+        return (self.capacity_watts or 0) <= SMALL_UP_TO_WATTS
 
 
 class DailyFee(models.Model):

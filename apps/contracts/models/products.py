@@ -1,14 +1,18 @@
-from typing import ClassVar
+from decimal import Decimal
 
 from django.db import models
+from django.utils.functional import classproperty
 
 from .connections import Commodity
+from .pricings import PRICINGS, PricingRules, pricing_choices
 
 
 class Product(models.Model):
     """Its commodity and pricing never change. `version` rises with every change of its prices."""
 
     class Pricing(models.TextChoices):
+        """The names of those that Kestrel brings itself."""
+
         SINGLE = "single"
         DUAL = "dual"
         DYNAMIC = "dynamic"
@@ -16,7 +20,7 @@ class Product(models.Model):
     code = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)
     commodity = models.CharField(max_length=16, choices=Commodity)
-    pricing = models.CharField(max_length=16, choices=Pricing)
+    pricing = models.CharField(max_length=16, choices=pricing_choices)
     on_offer = models.BooleanField(
         default=True, help_text="Customers can compare it with their own in the portal."
     )
@@ -43,19 +47,16 @@ class Product(models.Model):
         return self.name
 
     @property
+    def rules(self) -> PricingRules:
+        return PRICINGS[self.pricing]
+
+    @property
     def is_dynamic(self) -> bool:
-        return self.pricing == self.Pricing.DYNAMIC
+        return self.rules.follows_market
 
 
 class Price(models.Model):
     """Holds from `starts_on` until the next one does. In euros, without tax and VAT."""
-
-    # The rates that each kind of pricing has; the others are None.
-    RATES: ClassVar[dict[str, list[str]]] = {
-        Product.Pricing.SINGLE: ["rate"],
-        Product.Pricing.DUAL: ["normal", "off_peak"],
-        Product.Pricing.DYNAMIC: ["markup"],
-    }
 
     product = models.ForeignKey(Product, models.CASCADE, related_name="prices", db_index=False)
     starts_on = models.DateField("from")
@@ -79,3 +80,14 @@ class Price(models.Model):
 
     def __str__(self) -> str:
         return f"Price from {self.starts_on}"
+
+    @classproperty
+    def RATES(cls) -> dict[str, list[str]]:  # noqa: N802, N805
+        """The rates that each pricing has; the others are None."""
+        return {name: list(pricing.rates) for name, pricing in PRICINGS.items()}
+
+    @property
+    def amounts(self) -> dict[str, Decimal]:
+        """All that are filled in, by the name of their field."""
+        values = {field.attname: getattr(self, field.attname) for field in self._meta.fields}
+        return {name: value for name, value in values.items() if isinstance(value, Decimal)}

@@ -7,7 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.contracts import queries
-from apps.contracts.models import Consent, Product
+from apps.contracts.models import Consent
+from apps.contracts.models.pricings import pricings_that_follow_the_market
 from kestrel.core.refusals import Conflict
 
 from .customers import lock_customer
@@ -29,7 +30,7 @@ def give_consent(customer_ids: Iterable[str], *, source: Consent.Source, now: da
 def withdraw_consent(customer_id: str, *, now: datetime) -> None:
     customer = lock_customer(customer_id)
     running = customer.contracts.filter(queries.running_after(timezone.localdate(now)))
-    if dynamic := running.filter(product__pricing=Product.Pricing.DYNAMIC).first():
+    if dynamic := running.filter(product__pricing__in=pricings_that_follow_the_market()).first():
         raise ConsentNeeded(
             f"{dynamic} has dynamic prices, which need quarter-hour data. Change its product first."
         )

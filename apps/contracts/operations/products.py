@@ -4,7 +4,7 @@ from django.db import transaction
 from pydantic.alias_generators import to_camel
 
 from apps.contracts import queries
-from apps.contracts.models import Commodity, Price, Product
+from apps.contracts.models import PRICINGS, Price, Product
 from apps.contracts.schemas import PriceForm, ProductChange, ProductForm
 from kestrel.core.refusals import Refusal
 
@@ -38,15 +38,11 @@ def lock_product(code: str) -> Product:
 
 
 def _check_terms(product: Product) -> None:
-    if product.commodity == Commodity.GAS and product.pricing != Product.Pricing.SINGLE:
+    if product.commodity not in product.rules.commodities:
+        fit = [name for name, each in PRICINGS.items() if product.commodity in each.commodities]
         raise InvalidProduct(
-            f"Gas has single pricing, so {product.code} cannot be {product.pricing}."
-        )
-    if product.rolls_over_to_id and Product.objects.filter(
-        pk=product.rolls_over_to_id, pricing=Product.Pricing.DYNAMIC
-    ):
-        raise InvalidProduct(
-            "Dynamic prices need the customer's own choice, so nothing rolls over to them."
+            f"{product.commodity.capitalize()} has {' or '.join(fit)} pricing,"
+            f" so {product.code} cannot be {product.pricing}."
         )
     codes = [code for code in (product.rolls_over_to_id, product.comparable_id) if code]
     for other in rows.referred_to(Product, codes).values():
@@ -55,20 +51,18 @@ def _check_terms(product: Product) -> None:
                 f"{product.code} can only name another {product.commodity} product, "
                 f"which {other.code} is not."
             )
+        if other.code == product.rolls_over_to_id and other.is_dynamic:
+            raise InvalidProduct(
+                "Dynamic prices need the customer's own choice, so nothing rolls over to them."
+            )
 
 
 def add_prices(product: Product, prices: Sequence[PriceForm]) -> None:
     if not prices:
         raise InvalidProduct(f"{product.code} needs at least one price.")
-    needed = Price.RATES[product.pricing]
+    needed, every = product.rules.rates, {name for each in PRICINGS.values() for name in each.rates}
     for price in prices:
-        stated = [
-            name
-            for names in Price.RATES.values()
-            for name in names
-            if vars(price)[name] is not None
-        ]
-        if stated != needed:
+        if {name for name in every if vars(price)[name] is not None} != set(needed):
             raise InvalidProduct(
                 f"{product.code} has {product.pricing} pricing, so its price from "
                 f"{price.starts_on} needs {' and '.join(map(to_camel, needed))}, and no other rate."

@@ -34,7 +34,9 @@ class ConnectionDetails(Schema):
     status: Connection.Status = Connection.Status.CONNECTED
     capacity: Capacity | None = None
     off_peak_from: OffPeakFrom = time(23)
-    residential: bool = True
+    residential: bool = Field(
+        True, description="Earns the tax reduction: any building that people stay in, shops too"
+    )
     grid_operator: GridOperator | None = None
     grid_fees: Timeline[GridFeeForm] | None = Field(
         None, description="Null: those shared by its operator and capacity. Empty: none at all"

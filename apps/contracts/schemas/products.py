@@ -1,13 +1,26 @@
 from collections.abc import Sequence
-from typing import Self
+from typing import Annotated, Self
 
 from django.db.models import prefetch_related_objects
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from apps.contracts.models import Commodity, Product
+from apps.contracts.models import PRICINGS, Commodity, Product
 from kestrel.core.schema import Schema
 
 from .fields import Dated, Id, Name, Rate, SignedRate, Timeline
+
+
+def _declared(name: str) -> str:
+    if name not in PRICINGS:
+        raise ValueError(f"Input should be one of {', '.join(PRICINGS)}")
+    return name
+
+
+Pricing = Annotated[
+    str,
+    AfterValidator(_declared),
+    Field(json_schema_extra=lambda schema: schema.update(enum=list(PRICINGS))),
+]
 
 
 class PriceForm(Dated):
@@ -42,7 +55,7 @@ class ProductForm(ProductDetails):
     code: Id
     name: Name
     commodity: Commodity
-    pricing: Product.Pricing
+    pricing: Pricing
     prices: Timeline[PriceForm]
 
     @classmethod

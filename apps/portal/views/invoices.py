@@ -6,14 +6,12 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from django.utils.translation import get_language
 
 from apps.billing import queries as billing
 from apps.billing.collection.queries import next_payment
 from apps.billing.documents.queries import invoice_pdf
 from apps.billing.ledger import queries as ledger
-from apps.billing.models import Invoice, line_label, unit_label
-from apps.contracts.models import Commodity
+from apps.billing.models import Group, Invoice
 from apps.portal import explanations
 from apps.portal.queries.invoices import invoices_of
 from apps.portal.visits import Visit, portal_page
@@ -51,20 +49,18 @@ def money_of(visit: Visit) -> dict[str, object]:
 
 @portal_page
 def invoice(visit: Visit, number: str) -> HttpResponse:
-    found, language = _own(visit, number), get_language()
+    found = _own(visit, number)
     charges, groups = found.charges, defaultdict(list)
-    is_gas = found.statement.commodity == Commodity.GAS
-    meanings = explanations.GAS_LINES if is_gas else explanations.LINES
     for place, line in enumerate(found.lines, 1):
         if line in charges:
             groups[line.group].append(
                 {
                     "place": place,
                     "line": line,
-                    "label": line_label(line, language),
-                    "unit": unit_label(line, found.statement.commodity, language),
+                    "label": line.label,
+                    "unit": line.unit(found.statement.commodity),
                     "places": 3 if line.quantity % 1 else 0,
-                    "meaning": meanings.get(line.kind),
+                    "meaning": line.type.explanation,
                 }
             )
     # Instalments are taken off with their VAT, as the customer paid them.
@@ -73,7 +69,7 @@ def invoice(visit: Visit, number: str) -> HttpResponse:
         "invoice",
         "invoices",
         invoice=found,
-        groups=[(title, groups[group]) for group, title in explanations.GROUPS.items()],
+        groups=[(group.label, groups[group]) for group in Group],
         vat=found.total - deducted - sum(found.costs.values()),
         deducted=deducted,
     )

@@ -1,18 +1,15 @@
 """The contract with its prices, and a dynamic contract's prices for today and tomorrow."""
 
-from datetime import date
 from decimal import Decimal
 
 from django.http import Http404, HttpResponse
 from django.utils import timezone
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from apps.billing.models import Line, line_label
+from apps.billing.queries import QuarterPrice, Tariff
 from apps.metering.queries import QUARTER
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import clock_tick
-from apps.portal.queries.tariffs import QuarterPrice, Tariff, UnitPrice
 from apps.portal.visits import Visit, portal_page
 from kestrel.core import notation
 from kestrel.core.periods import DAY
@@ -24,15 +21,9 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     tariff, day = Tariff(supply.contract), supply.so_far.last_day
     coming = [each for each in tariff.changes_after(day) if supply.contract.supplies_on(each)]
     tariffs = [
-        (on, [(_label(price, on), price) for price in tariff.prices_on(on)])
-        for on in [day, *coming]
+        (on, [(price.label, price) for price in tariff.prices_on(on)]) for on in [day, *coming]
     ]
     return visit.page("contract", "account", supply=supply, tariffs=tariffs)
-
-
-def _label(price: UnitPrice, on: date) -> str:
-    """As an invoice calls it."""
-    return line_label(Line(price.kind, on, on, Decimal(), Decimal(), Decimal()), get_language())
 
 
 @portal_page

@@ -15,6 +15,7 @@ from apps.billing.rating.lines import difference
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.sums import Sums
 from apps.billing.rating.terms import Band, Dated, Price, Tax, Terms
+from apps.contracts.models import PRICINGS
 from kestrel.core.periods import Period
 
 D = Decimal
@@ -25,19 +26,15 @@ TAXES = (
     replace(TAX, netting=True),
     replace(TAX, starts_on=date(2027, 1, 1), feed_in_minimum=D("0.5")),
 )
-RATES = {"single": ["0.25"], "dual": ["0.13345", "0.12345"], "dynamic": ["0.0165"]}
+RATES = {"rate": "0.25", "normal": "0.13345", "off_peak": "0.12345", "markup": "0.0165"}
+OTHERS = (("per_day", D("0.28767")), ("feed_in", D("0.07")), ("feed_in_cost", D("0.04284")))
 
 
 def terms_of(pricing):
-    rates = tuple(map(D, RATES[pricing]))
-    first = Price(
-        starts_on=YEAR.start,
-        per_day=D("0.28767"),
-        rates=rates,
-        feed_in=D("0.07"),
-        feed_in_cost=D("0.04284"),
+    first, later = (
+        Price(day, (*((name, times * D(rate)) for name, rate in RATES.items()), *OTHERS))
+        for day, times in [(YEAR.start, 1), (date(2026, 10, 11), 2)]
     )
-    later = replace(first, starts_on=date(2026, 10, 11), rates=tuple(2 * each for each in rates))
     fees = (Dated(YEAR.start, D("1.0774")),)
     return Terms(pricing=pricing, prices=(first, later), taxes=TAXES, grid_fees=fees)
 
@@ -63,7 +60,7 @@ def total(drafts):
 
 
 @given(
-    pricing=st.sampled_from(sorted(RATES)),
+    pricing=st.sampled_from(list(PRICINGS)),
     first=st.lists(sums(), min_size=13, max_size=13),
     late=st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12), sums()), max_size=8),
 )

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from apps.billing.rating.charges import AboveLastBand
 from apps.billing.rating.parts import NoGridFee, NoPrice, NoTaxRow, spans_of
-from apps.billing.rating.rate import AboveLastBand, NoFeedInPrice, rate
+from apps.billing.rating.pricings import NoFeedInPrice
+from apps.billing.rating.rate import rate
 from apps.billing.rating.sums import PRICE_SCALE, Sums, sum_intervals
 from apps.billing.rating.terms import Band, Dated, Price, Tax, Terms
 from tests.support.billing import days
@@ -24,8 +26,10 @@ MINIMUM = replace(NETTING, netting=False, feed_in_minimum=D("0.5"))
 
 
 def price(*rates, starts_on=LONG_AGO, per_day="0", **others):
-    others = {name: D(value) for name, value in others.items()}
-    return Price(starts_on=starts_on, per_day=D(per_day), rates=tuple(map(D, rates)), **others)
+    """One rate serves a single or a dynamic product, and two a dual one."""
+    amounts = {"rate": rates[0], "markup": rates[0], "normal": rates[0], "off_peak": rates[-1]}
+    amounts |= others | {"per_day": per_day}
+    return Price(starts_on, tuple((name, D(value)) for name, value in amounts.items()))
 
 
 def terms(*prices, pricing="single", taxes=(NETTING,), **others):

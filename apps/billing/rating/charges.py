@@ -1,0 +1,119 @@
+"""A class for each cost beside the energy itself, whatever the pricing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
+from typing import TypeVar
+
+from apps.billing.rating import kinds
+from apps.billing.rating.kinds import Counts, LineType
+from apps.billing.rating.lines import Line
+from apps.billing.rating.terms import CannotRate
+from apps.billing.rating.usage import Exact, Netting, Part, Usage
+from kestrel.core.money import rounded
+from kestrel.core.periods import Period
+
+
+class AboveLastBand(CannotRate):
+    pass
+
+
+class Charge(ABC):
+    def __init__(self, of: LineType) -> None:
+        self.type = of
+
+    @abstractmethod
+    def price(self, part: Part) -> Exact | None:
+        """Per unit that its kind of line counts, without VAT. None where it does not apply."""
+
+
+class DailyCharge(Charge):
+    """It does not depend on usage, so contracts on the same terms share its line."""
+
+    def line(self, part: Part, price: Exact) -> Line:
+        days = part.period.days
+        return part.line(self.type, days, price * days, rounded(price, 6))
+
+
+class UsageCharge(Charge):
+    @abstractmethod
+    def price(self, part: Part) -> Decimal | None: ...
+
+    def charge(self, used: Usage, netting: Netting) -> None:
+        """On all the import, or all the export, netted or not."""
+        volume = used.exported if self.type.counts is Counts.EXPORT else used.imported
+        if volume and (price := self.price(used.part)):
+            used.charge(self.type, volume, volume * price, price)
+
+
+DAILY_CHARGES: list[DailyCharge] = []
+USAGE_CHARGES: list[UsageCharge] = []
+
+Declared = TypeVar("Declared", bound=type[DailyCharge] | type[UsageCharge])
+
+
+def charge(of: LineType) -> Callable[[Declared], Declared]:
+    """Declares the class that prices this kind of line. Every rating then asks it."""
+
+    def declare(cls: Declared) -> Declared:
+        made = cls(of)
+        if isinstance(made, DailyCharge):
+            DAILY_CHARGES.append(made)
+        else:
+            USAGE_CHARGES.append(made)
+        return cls
+
+    return declare
+
+
+@charge(kinds.FEED_IN_COST)
+class FeedInCost(UsageCharge):
+    def price(self, part: Part) -> Decimal | None:
+        return part.price.get("feed_in_cost") or None
+
+
+@charge(kinds.STANDING_CHARGE)
+class StandingCharge(DailyCharge):
+    def price(self, part: Part) -> Exact:
+        return part.price["per_day"]
+
+
+@charge(kinds.GRID_FEE)
+class GridFee(DailyCharge):
+    def price(self, part: Part) -> Exact | None:
+        return part.grid_fee
+
+
+@charge(kinds.TAX_REDUCTION)
+class TaxReduction(DailyCharge):
+    def price(self, part: Part) -> Exact | None:
+        if part.terms.gas or not part.terms.residential:
+            return None
+        return -Fraction(part.tax.reduction_per_year) / Period.year_of(part.period.start).days
+
+
+@charge(kinds.ENERGY_TAX)
+class EnergyTax(UsageCharge):
+    def price(self, part: Part) -> Decimal:
+        return part.tax.bands[0].rate
+
+    def charge(self, used: Usage, netting: Netting) -> None:
+        """The period's whole volume runs through the bands, and the part takes its share."""
+        volume, part = used.taxed, used.part
+        if not volume:
+            return
+        if netting.taxed <= part.limits[0]:
+            rate = part.tax.bands[0].rate
+            used.charge(self.type, volume, volume * rate, rate, band=1)
+            return
+        if netting.taxed > part.limits[-1]:
+            raise AboveLastBand(
+                f"{rounded(netting.taxed, 3)} {part.terms.unit} is above the last energy tax band,"
+                f" which ends at {rounded(part.limits[-1], 3)} for these days."
+            )
+        whole, below = Fraction(netting.taxed), Fraction(0)
+        for number, (band, limit) in enumerate(zip(part.tax.bands, part.limits, strict=True), 1):
+            within = (min(whole, limit) - below) * Fraction(volume) / whole
+            used.charge(self.type, within, within * Fraction(band.rate), band.rate, band=number)
+            below = min(whole, limit)

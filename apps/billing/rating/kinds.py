@@ -1,0 +1,235 @@
+"""Every kind of line: how it is taxed, booked, named and explained. Nothing has a default."""
+
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from typing import Self
+
+from django.core.exceptions import ImproperlyConfigured
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
+
+from apps.billing.ledger.models import Role
+
+
+class Group(TextChoices):
+    SUPPLY = "supply", _("Supply")
+    GRID = "grid", _("Grid")
+    TAXES = "taxes", _("Taxes")
+
+
+class Counts(Enum):
+    """What a line's quantity counts, and so what is listed to explain it."""
+
+    IMPORT = auto()
+    NORMAL_IMPORT = auto()
+    OFF_PEAK_IMPORT = auto()
+    EXPORT = auto()
+    DAYS = auto()
+    # These two are no part of the rating.
+    INSTALMENTS = auto()
+    TERM_LEFT = auto()
+
+
+class VatRule(Enum):
+    STANDARD = auto()
+    NOT_FOR_HOUSEHOLDS = auto()
+
+
+class LineKind(StrEnum):
+    """The code that a line stores. Any other code is taken once it has a `LineType`."""
+
+    SUPPLY = "supply"
+    SUPPLY_NORMAL = "supply_normal"
+    SUPPLY_OFF_PEAK = "supply_off_peak"
+    SUPPLY_MARKET = "supply_market"
+    MARKUP = "markup"
+    FEED_IN_NETTED = "feed_in_netted"
+    FEED_IN = "feed_in"
+    FEED_IN_COST = "feed_in_cost"
+    STANDING_CHARGE = "standing_charge"
+    GRID_FEE = "grid_fee"
+    ENERGY_TAX = "energy_tax"
+    TAX_REDUCTION = "tax_reduction"
+    EXIT_FEE = "exit_fee"
+    INSTALMENT_SUPPLY = "instalment_supply"
+    INSTALMENT_GRID = "instalment_grid"
+    INSTALMENT_TAXES = "instalment_taxes"
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        if not isinstance(value, str) or value not in LINE_TYPES:
+            return None
+        kind = str.__new__(cls, value)
+        kind._name_, kind._value_ = value.upper(), value
+        return kind
+
+
+@dataclass(kw_only=True, slots=True, eq=False)
+class LineType:
+    """Making one declares it. An invoice lists its lines in the order of declaration."""
+
+    code: str
+    group: Group
+    role: Role
+    vat: VatRule
+    counts: Counts
+    label: StrOrPromise
+    # For someone who is no accountant.
+    explanation: StrOrPromise
+    kind: LineKind = field(init=False)
+    place: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        if LINE_TYPES.setdefault(self.code, self) is not self:
+            raise ImproperlyConfigured(f"The kind of line {self.code} is declared twice.")
+        self.kind, self.place, self.role = LineKind(self.code), len(LINE_TYPES), Role(self.role)
+
+    @property
+    def is_rated(self) -> bool:
+        return self.counts not in (Counts.INSTALMENTS, Counts.TERM_LEFT)
+
+    @property
+    def is_metered(self) -> bool:
+        return self.is_rated and self.counts is not Counts.DAYS
+
+
+LINE_TYPES: dict[str, LineType] = {}
+
+SUPPLY = LineType(
+    code=LineKind.SUPPLY,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.IMPORT,
+    label=_("Supply"),
+    explanation=_("What you used."),
+)
+SUPPLY_NORMAL = LineType(
+    code=LineKind.SUPPLY_NORMAL,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.NORMAL_IMPORT,
+    label=_("Supply, normal"),
+    explanation=_("What you used on working days, in the daytime."),
+)
+SUPPLY_OFF_PEAK = LineType(
+    code=LineKind.SUPPLY_OFF_PEAK,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.OFF_PEAK_IMPORT,
+    label=_("Supply, off-peak"),
+    explanation=_("What you used at night, at weekends and on holidays."),
+)
+SUPPLY_MARKET = LineType(
+    code=LineKind.SUPPLY_MARKET,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.IMPORT,
+    label=_("Supply at the market price"),
+    explanation=_("Each quarter of an hour at the market price of that moment."),
+)
+MARKUP = LineType(
+    code=LineKind.MARKUP,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.IMPORT,
+    label=_("Markup"),
+    explanation=_("Our cost of buying, per unit that you used."),
+)
+FEED_IN_NETTED = LineType(
+    code=LineKind.FEED_IN_NETTED,
+    group=Group.SUPPLY,
+    role=Role.FEED_IN,
+    vat=VatRule.STANDARD,
+    counts=Counts.EXPORT,
+    label=_("Feed-in, netted"),
+    explanation=_("The market value of the feed-in that is netted against your use."),
+)
+FEED_IN = LineType(
+    code=LineKind.FEED_IN,
+    group=Group.SUPPLY,
+    role=Role.FEED_IN,
+    vat=VatRule.NOT_FOR_HOUSEHOLDS,
+    counts=Counts.EXPORT,
+    label=_("Feed-in"),
+    explanation=_("What we pay for feed-in that is not netted."),
+)
+FEED_IN_COST = LineType(
+    code=LineKind.FEED_IN_COST,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.EXPORT,
+    label=_("Feed-in costs"),
+    explanation=_("Our cost of handling all that you fed in."),
+)
+STANDING_CHARGE = LineType(
+    code=LineKind.STANDING_CHARGE,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.DAYS,
+    label=_("Standing charge"),
+    explanation=_("A fixed amount per day for being our customer."),
+)
+GRID_FEE = LineType(
+    code=LineKind.GRID_FEE,
+    group=Group.GRID,
+    role=Role.GRID_FEES,
+    vat=VatRule.STANDARD,
+    counts=Counts.DAYS,
+    label=_("Grid fee"),
+    explanation=_("For the cables, the pipes and the meter. We pass it to the grid operator."),
+)
+ENERGY_TAX = LineType(
+    code=LineKind.ENERGY_TAX,
+    group=Group.TAXES,
+    role=Role.ENERGY_TAX,
+    vat=VatRule.STANDARD,
+    counts=Counts.IMPORT,
+    label=_("Energy tax"),
+    explanation=_("Set by the government, per unit that you used."),
+)
+TAX_REDUCTION = LineType(
+    code=LineKind.TAX_REDUCTION,
+    group=Group.TAXES,
+    role=Role.ENERGY_TAX,
+    vat=VatRule.STANDARD,
+    counts=Counts.DAYS,
+    label=_("Energy tax reduction"),
+    explanation=_("A fixed reduction for every building that people live or work in."),
+)
+EXIT_FEE = LineType(
+    code=LineKind.EXIT_FEE,
+    group=Group.SUPPLY,
+    role=Role.EXIT_FEES,
+    vat=VatRule.STANDARD,
+    counts=Counts.TERM_LEFT,
+    label=_("Exit fee"),
+    explanation=_("For leaving before the end of your fixed term."),
+)
+# In the order of the groups, as are the amounts that an instalment is split into.
+INSTALMENTS = [
+    LineType(
+        code=code,
+        group=group,
+        role=role,
+        vat=VatRule.STANDARD,
+        counts=Counts.INSTALMENTS,
+        label=label,
+        explanation=_("An advance, which the settlement deducts."),
+    ).kind
+    for code, group, role, label in [
+        (LineKind.INSTALMENT_SUPPLY, Group.SUPPLY, Role.SUPPLY, _("Instalment, supply")),
+        (LineKind.INSTALMENT_GRID, Group.GRID, Role.GRID_FEES, _("Instalment, grid")),
+        (LineKind.INSTALMENT_TAXES, Group.TAXES, Role.ENERGY_TAX, _("Instalment, taxes")),
+    ]
+]
+
+if undeclared := set(LineKind) - LINE_TYPES.keys():
+    raise ImproperlyConfigured(f"These kinds of line have no LineType: {', '.join(undeclared)}.")
