@@ -13,7 +13,7 @@ from celery.beat import Service
 from celery.worker import state
 
 from kestrel.celery import app
-from kestrel.events.delivery import watchdog
+from kestrel.events.delivery import crashes
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ GRACE_SECONDS = 8
 @contextmanager
 def working() -> Iterator[None]:
     os.environ["CELERY_SKIP_CHECKS"] = "1"
-    watchdog.on_hang(_restart)
+    crashes.on_hang(_restart)
     worker = app.WorkController(without_heartbeat=True, without_mingle=True, without_gossip=True)
 
     def work() -> None:

@@ -38,8 +38,7 @@ A handler that raises is tried again later, and only that event's subject waits.
 service away raises `Unavailable`, which uses up no attempts.
 """
 
-from kestrel.events.envelopes import Envelope
-from kestrel.events.messages import Command, Event, Reply, Unavailable
+from kestrel.events.messages import Command, Envelope, Event, Reply, Unavailable
 from kestrel.events.publishing import publish
 from kestrel.events.schedule import periodic
 from kestrel.events.subscribing import Rebuild, handles, outside_subscriber, subscriber

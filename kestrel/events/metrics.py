@@ -8,7 +8,7 @@ from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Met
 from prometheus_client.utils import floatToGoString
 
 from kestrel.events import queries
-from kestrel.events.delivery.settling import LATENCY_BOUNDS
+from kestrel.events.delivery.batches import LATENCY_BOUNDS
 from kestrel.events.models import PeriodicTask
 from kestrel.events.monitoring import SOURCES, Counter, Totals, gauge
 

@@ -6,8 +6,9 @@ from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
 from kestrel.core import sql
-from kestrel.events import causes, wakeups
+from kestrel.events.delivery import wakeups
 from kestrel.events.messages import Event
+from kestrel.events.monitoring import causes
 
 # One statement, however many events and subscribers there are. Subscriptions are read from their
 # rows, so that code from before a deploy also feeds the subscribers that came with it.
@@ -32,7 +33,7 @@ WITH event AS (
 ), feed AS (
     INSERT INTO events_feedentry (event_ids, published_at) SELECT array_agg(id ORDER BY id), %(now)s
     FROM event
-), tally AS (
+), counted AS (
     INSERT INTO events_tally (name, labels, value)
     SELECT 'events_published', ARRAY[type], count(*) FROM event GROUP BY type
 )
@@ -67,4 +68,4 @@ def publish(*events: Event) -> None:
         causation_ids=list(causation_ids),
         traceparents=list(traceparents),
     )
-    wakeups.after_commit(name for (name,) in subscribers)
+    wakeups.after_commit([name for (name,) in subscribers])

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from django.utils import timezone
 
-from kestrel.events.causes import caused_by, new_cause
 from kestrel.events.models import PeriodicTask
+from kestrel.events.monitoring.causes import caused_by, new_cause
 
 logger = logging.getLogger(__name__)
 

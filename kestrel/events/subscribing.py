@@ -10,9 +10,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
 
 from kestrel.core.refusals import Refusal
-from kestrel.events.causes import Batch, caused_by
-from kestrel.events.envelopes import Envelope
-from kestrel.events.messages import Command, Event, Reply
+from kestrel.events.messages import Command, Envelope, Event, Reply
+from kestrel.events.monitoring.causes import Handling, caused_by
 from kestrel.events.publishing import publish
 
 BatchHandler = TypeVar("BatchHandler", bound=Callable[[Any], None])
@@ -78,7 +77,7 @@ def subscriber(
 
     def declare(handler: BatchHandler) -> BatchHandler:
         def handle(envelopes: Sequence[Envelope]) -> None:
-            batch = Batch(envelopes, [envelope.open() for envelope in envelopes])
+            batch = Handling(envelopes, [envelope.open() for envelope in envelopes])
             with caused_by(batch):
                 handler(batch)
 
@@ -107,7 +106,7 @@ def outside_subscriber(
 
     def declare(handler: OutsideHandler) -> OutsideHandler:
         def handle(envelopes: Sequence[Envelope]) -> None:
-            with caused_by(Batch(envelopes)):
+            with caused_by(Handling(envelopes)):
                 handler(envelopes[0].open(), envelopes[0])
 
         _add(name, to, handle=handle, batch_size=1, timeout=timeout, outside=True)

@@ -9,10 +9,9 @@ from django.db import close_old_connections
 from django.utils import timezone
 
 from kestrel.celery import app
-from kestrel.events import operations, schedule, tallies, wakeups
-from kestrel.events.delivery import lanes, watchdog
-from kestrel.events.delivery.turns import take_turn
-from kestrel.events.lulls import traffic
+from kestrel.events import monitoring, operations, schedule
+from kestrel.events.delivery import crashes, partitions, wakeups
+from kestrel.events.delivery.batches import deliver_batch
 from kestrel.events.models import Heartbeat
 from kestrel.events.queries import find_subscriber
 
@@ -23,13 +22,13 @@ BUDGET_SECONDS = 2
 
 @app.task(name=wakeups.DELIVER)
 def deliver(name: str) -> None:
-    if wakeups.stands_for_later_ones(name):
-        traffic.wait_for_a_lull()
+    if wakeups.in_memory():  # then this wake-up stands for later ones
+        wakeups.uploads.give_way()
     wakeups.arrived(wakeups.DELIVER, name)
-    watchdog.start()
+    crashes.start_watchdog()
     deadline = time.monotonic() + BUDGET_SECONDS
     if subscriber := find_subscriber(name):
-        while take_turn(subscriber):
+        while deliver_batch(subscriber):
             if time.monotonic() > deadline:
                 return wakeups.send(wakeups.DELIVER, name)
     return None
@@ -46,7 +45,7 @@ def run_periodic(name: str) -> None:
 def sweep() -> None:
     """Finds what no wake-up announced: retries, periodic tasks, and work whose message was lost."""
     now = timezone.now()
-    for name in lanes.subscribers_with_work(now=now):
+    for name in partitions.subscribers_with_work(now=now):
         wakeups.send(wakeups.DELIVER, name)
     for name in schedule.due(now=now):
         wakeups.send(RUN_PERIODIC, name)
@@ -65,7 +64,7 @@ def prune_events() -> None:
 
 @schedule.periodic(every=timedelta(minutes=1))
 def merge_tallies() -> None:
-    tallies.merge()
+    monitoring.merge_increments()
 
 
 @signals.task_prerun.connect

@@ -61,7 +61,7 @@ _level = env.str("KESTREL_LOG_LEVEL", default="WARNING").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"correlation": {"()": "kestrel.events.logs.CorrelationFilter"}},
+    "filters": {"correlation": {"()": "kestrel.events.monitoring.causes.CorrelationFilter"}},
     "formatters": {
         "json": {
             "()": "pythonjsonlogger.json.JsonFormatter",

@@ -7,7 +7,7 @@ import time
 import psycopg
 from celery import Celery
 
-from kestrel.events import wakeups
+from kestrel.events.delivery import wakeups
 from tests.support.cluster import WORKERS
 
 SUMMARIES = "portal_daysummary"

@@ -17,7 +17,7 @@ def plant(**_):
         with elsewhere.cursor() as cursor:
             cursor.execute(
                 "DELETE FROM events_delivery WHERE lane_id = %s AND event_id = ANY (%s)",
-                [attempt.claim.lane_id, [each.number for each in attempt.work.envelopes]],
+                [attempt.claim.partition_id, [each.number for each in attempt.batch.envelopes]],
             )
         elsewhere.close()
         run_handler(attempt)

@@ -13,7 +13,7 @@ from django.contrib.auth.models import Group
 from django.db import connection, transaction
 from django.utils import timezone
 
-from kestrel.events import operations, queries, tallies, tasks
+from kestrel.events import monitoring, operations, queries, tasks
 from kestrel.events.bus import Unavailable, outside_subscriber, publish
 from tests.events.sample import BellRang, note, noted
 from tests.support.database import at_once
@@ -133,4 +133,4 @@ def test_each_effect_happens_once_and_in_order_per_subject(subscribe, settings, 
         assert noted(door) == [f"{door}{event.ring}" for event in events]
         assert [event for event in run.fed if event.door == door] == events
         assert [event for event in dict.fromkeys(run.relayed) if event.door == door] == events
-    assert tallies.totals()["handler_retries"].keys() == {("notes",), ("relay",)}
+    assert monitoring.totals()["handler_retries"].keys() == {("notes",), ("relay",)}

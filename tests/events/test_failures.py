@@ -21,7 +21,7 @@ from tests.events.sample import (
     ring,
 )
 
-pytestmark = pytest.mark.usefixtures("one_lane", "clock")
+pytestmark = pytest.mark.usefixtures("one_partition", "clock")
 
 
 def test_a_bad_event_holds_only_its_own_subject_for_its_own_subscriber(subscribe):

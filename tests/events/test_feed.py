@@ -116,7 +116,7 @@ def test_after_pruning_only_a_reader_that_missed_something_is_refused(api, clock
     assert poll(api, up_to_date)[0] == poll(api)[0] == ["a4"]
 
 
-def test_undelivered_events_are_never_pruned(subscribe, clock, settings, one_lane):
+def test_undelivered_events_are_never_pruned(subscribe, clock, settings, one_partition):
     settings.KESTREL_BUS_ATTEMPTS = 1
     handler = Flaky("a1")
     subscribe("notes", handler, to=[BellRang])

@@ -19,7 +19,7 @@ from tests.events.sample import (
 )
 from tests.support.brokers import RabbitMQ
 
-pytestmark = pytest.mark.usefixtures("db", "clock", "one_lane")
+pytestmark = pytest.mark.usefixtures("db", "clock", "one_partition")
 
 RELAY = "outbound.erp"
 

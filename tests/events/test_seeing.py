@@ -9,9 +9,10 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from kestrel.events import queries, tallies, tasks, tracing
+from kestrel.events import monitoring, queries, tasks
 from kestrel.events.bus import publish
-from kestrel.events.correlation import CorrelationMiddleware
+from kestrel.events.monitoring import tracing
+from kestrel.events.monitoring.tracing import CorrelationMiddleware
 from tests.events.receiver import receiving
 from tests.events.sample import (
     BellRang,
@@ -45,7 +46,9 @@ def open_each(events):
         publish(DoorOpened(door=event.door))
 
 
-def test_an_effect_names_its_cause_even_in_a_batch_of_several_requests(api, subscribe, one_lane):
+def test_an_effect_names_its_cause_even_in_a_batch_of_several_requests(
+    api, subscribe, one_partition
+):
     subscribe("opener", open_each, to=[BellRang])
     answer = request_that_rings("a1", traceparent=TRACEPARENT)
     request_that_rings("b1", x_correlation_id="second")
@@ -64,7 +67,7 @@ def test_unusable_tracing_headers_are_passed_over(api):
 
 
 def test_spans_run_from_the_request_through_every_subscriber(
-    subscribe, settings, monkeypatch, one_lane
+    subscribe, settings, monkeypatch, one_partition
 ):
     exporter, provider = InMemorySpanExporter(), TracerProvider()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
@@ -169,7 +172,7 @@ def test_metrics_count_what_was_committed(api, subscribe, clock, settings):
     ring("a1", "a2", "b1", "c1")
     clock.advance(timedelta(minutes=2))
     deliver_with_retries(clock, rounds=2)
-    tallies.merge()
+    monitoring.merge_increments()
 
     figures = scrape(api)
 

@@ -7,13 +7,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from kestrel.events import schedule, tasks, wakeups
+from kestrel.events import schedule, tasks
 from kestrel.events.bus import outside_subscriber
+from kestrel.events.delivery import wakeups
 from kestrel.events.models import PeriodicTask
 from tests.events.sample import BellRang, deliver, lag, note, noted, ring
 from tests.support.database import at_once, in_thread
 
-pytestmark = pytest.mark.usefixtures("db", "clock", "one_lane", "own_workers")
+pytestmark = pytest.mark.usefixtures("db", "clock", "one_partition", "own_workers")
 
 
 class Stall:
@@ -70,7 +71,7 @@ def test_a_second_worker_cannot_take_a_subject_s_next_event(subscribe, stall, cl
     assert noted() == ["a1", "a2"]
 
 
-def test_a_frozen_worker_loses_its_lane_and_its_effects(subscribe, stall, clock):
+def test_a_frozen_worker_loses_its_partition_and_its_effects(subscribe, stall, clock):
     def note_and_stall(events):
         note(events)
         stall()

@@ -30,7 +30,7 @@ from tests.support.brokers import program
 from tests.support.database import in_thread
 from tests.support.staff import staff_client
 
-pytestmark = pytest.mark.usefixtures("db", "clock", "one_lane")
+pytestmark = pytest.mark.usefixtures("db", "clock", "one_partition")
 
 HOOK = "outbound.crm"
 

@@ -4,6 +4,8 @@ python -m tests.events.troubled_worker SCENARIO N        N workers, each restart
 python -m tests.events.troubled_worker SCENARIO serve    `kestrel serve`
 """
 
+# ruff: noqa: E402
+
 import os
 import signal
 import sys
@@ -15,13 +17,13 @@ import django
 
 django.setup()
 
-from django.core.management import call_command  # noqa: E402
+from django.core.management import call_command
 
-from kestrel.embedded import worker  # noqa: E402
-from kestrel.events import schedule, tasks  # noqa: E402
-from kestrel.events.bus import outside_subscriber, subscriber  # noqa: E402
-from kestrel.events.delivery import lanes  # noqa: E402
-from tests.events.sample import BellRang, DoorOpened, note  # noqa: E402
+from kestrel.embedded import worker
+from kestrel.events import schedule, tasks
+from kestrel.events.bus import outside_subscriber, subscriber
+from kestrel.events.delivery import partitions
+from tests.events.sample import BellRang, DoorOpened, note
 
 BAD = BellRang(door="a", ring=2)
 
@@ -100,7 +102,7 @@ def start_worker():
 if __name__ == "__main__":
     scenario, how = sys.argv[1:]
     {each.__name__: each for each in (deadly, hanging, slow, killed_once)}[scenario]()
-    lanes.LEASE = timedelta(seconds=0.2)
+    partitions.LEASE = timedelta(seconds=0.2)
     schedule.PERIODIC.clear()
     if how == "serve":
         call_command("serve", port=0)

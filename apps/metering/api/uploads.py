@@ -17,7 +17,7 @@ from apps.metering.api.forms import Reading, RegisterReading
 from apps.metering.schemas import Notice, Run, UploadResult
 from kestrel.access.auth import UploadAuth, allowed_eans
 from kestrel.core.refusals import Refusal, TooLarge
-from kestrel.events.lulls import traffic
+from kestrel.events.delivery.wakeups import uploads
 
 Item = TypeVar("Item")
 
@@ -73,7 +73,7 @@ def _body(forms: dict[str, type]) -> dict[str, Any]:
         }
     ),
 )
-@traffic.upload()
+@uploads.under_way()
 def upload_readings(request: HttpRequest) -> HttpResponse:
     """Interval readings, plain or as CloudEvents. The answer counts quarter-hours."""
     structured, binary = cloud_events.is_structured(request), cloud_events.is_binary(request)

@@ -10,8 +10,7 @@ from kestrel.core.refusals import Conflict
 from kestrel.events.catalog.compatibility import breaks
 from kestrel.events.catalog.examples import example_of
 from kestrel.events.catalog.page import page
-from kestrel.events.envelopes import decode
-from kestrel.events.messages import EVENT_CLASSES, Event
+from kestrel.events.messages import EVENT_CLASSES, Event, decode
 
 DIALECT = "https://json-schema.org/draft/2020-12/schema"
 SOURCE = Path(__file__).parents[3]

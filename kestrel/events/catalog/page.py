@@ -6,8 +6,7 @@ from pathlib import Path
 import msgspec
 
 from kestrel.events.catalog.publishers import publishers_of
-from kestrel.events.envelopes import TYPE_PREFIX
-from kestrel.events.messages import Command, Event
+from kestrel.events.messages import TYPE_PREFIX, Command, Event
 from kestrel.events.subscribing import SUBSCRIBERS
 
 INTRODUCTION = f"""\

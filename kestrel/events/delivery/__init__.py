@@ -1,1 +1,5 @@
-"""Getting events to their handlers. Start reading at `turns`."""
+"""Getting events to their handlers.
+
+`wakeups` tell a worker that there is work. `batches` delivers one batch: it claims one of the
+`partitions`, and makes `attempts` on its events. `crashes` is for a handler that dies or hangs.
+"""

@@ -1,17 +1,25 @@
-"""Calling a handler, and finding out what is to blame when it fails."""
+"""Calling a handler, finding the event that it fails on, and parking the subject behind that."""
 
+import logging
+import random
 import time
+import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection, transaction
 
-from kestrel.events import causes, tracing
-from kestrel.events.delivery.batches import Work
-from kestrel.events.delivery.lanes import Claim
-from kestrel.events.envelopes import Envelope
-from kestrel.events.messages import Unavailable
+from kestrel.events.delivery import partitions
+from kestrel.events.delivery.partitions import Batch, Claim
+from kestrel.events.messages import Envelope, Unavailable
+from kestrel.events.models import HeldDelivery, ParkedSubject
+from kestrel.events.monitoring import causes, tracing
 
+logger = logging.getLogger(__name__)
+
+LONGEST_BACKOFF_SECONDS = 600
 # When this many subjects fail with no success in between, the fault is not theirs.
 TOO_MANY_IN_A_ROW = 3
 # No further call to another system starts after this, so that the batch ends within its lease.
@@ -35,7 +43,7 @@ class Failure:
 @dataclass
 class Attempt:
     claim: Claim
-    work: Work
+    batch: Batch
     in_a_row: int
     handled: list[Envelope] = field(default_factory=list)
     failures: dict[str, Failure] = field(default_factory=dict)
@@ -45,9 +53,9 @@ class Attempt:
 
     def run(self) -> None:
         if not self.claim.subscriber.outside:
-            return self._try(self.work.envelopes)
+            return self._try(self.batch.envelopes)
         deadline = time.monotonic() + OUTSIDE_BUDGET_SECONDS
-        for envelope in self.work.envelopes:
+        for envelope in self.batch.envelopes:
             self._try([envelope])
             if time.monotonic() > deadline:
                 break
@@ -96,8 +104,70 @@ class Attempt:
         if envelope.number < self.claim.works_at:
             return
         self._unproven.append(envelope.subject)
-        self.in_a_row += self.work.parked is None
+        self.in_a_row += self.batch.parked is None
         if self.in_a_row >= TOO_MANY_IN_A_ROW:
             self.outage = error
             for subject in self._unproven:
                 del self.failures[subject]
+
+
+def backoff(failures: int, *, longest: float = LONGEST_BACKOFF_SECONDS) -> timedelta:
+    """Doubles with each failure. Jitter keeps what failed together from returning together."""
+    seconds = min(settings.KESTREL_BUS_BACKOFF_SECONDS * 2 ** min(failures - 1, 30), longest)
+    return timedelta(seconds=seconds * random.uniform(0.5, 1))
+
+
+def summary(error: Exception) -> str:
+    first_line = str(error).partition("\n")[0]
+    return _storable(f"{type(error).__name__}: {first_line}"[:300])
+
+
+def park(
+    claim: Claim, failure: Failure, *, is_retry: bool, now: datetime, for_good: bool = False
+) -> None:
+    envelope = failure.envelope
+    if is_retry:
+        held = ParkedSubject.objects.filter(
+            lane_id=claim.partition_id, held__event_id=envelope.number
+        )
+        parked = held.first()
+        if parked is None:  # skipped by staff during a call to another system
+            return
+    else:
+        parked = ParkedSubject(lane_id=claim.partition_id, subject=envelope.subject)
+    parked.event_id = envelope.number
+    parked.attempts += 1
+    parked.failed_at = now
+    is_last = for_good or parked.attempts >= settings.KESTREL_BUS_ATTEMPTS
+    parked.retry_at = None if is_last else now + backoff(parked.attempts)
+    parked.error = summary(failure.error)
+    parked.traceback = _storable("".join(traceback.format_exception(failure.error)))
+    parked.save()
+    if not is_retry:
+        partitions.hold(claim, {envelope.number: parked.pk})
+    with causes.caused_by(causes.Handling([envelope])):
+        logger.log(
+            logging.ERROR if is_last else logging.WARNING,
+            "%s failed on %s of %s (%s)",
+            claim.subscriber.name,
+            envelope.type,
+            envelope.subject,
+            "now a dead letter" if is_last else f"attempt {parked.attempts}",
+            exc_info=failure.error,
+        )
+
+
+def advance(parked: ParkedSubject, *, past: Sequence[int], now: datetime) -> None:
+    """These events are done with. The next is due at once; after the last the subject is free."""
+    held = HeldDelivery.objects.filter(parked=parked)
+    held.filter(event_id__in=past).delete()
+    row = ParkedSubject.objects.filter(pk=parked.pk)
+    if following := held.order_by("event_id").values_list("event_id", flat=True).first():
+        row.update(event_id=following, attempts=0, retry_at=now, error="", traceback="")
+    else:
+        row.delete()
+
+
+def _storable(text: str) -> str:
+    """An error may quote the very input that PostgreSQL refuses."""
+    return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()

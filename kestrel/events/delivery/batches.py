@@ -1,99 +1,140 @@
-"""Choosing what a lane handles next. The caller holds the lane's lock."""
+"""Delivering one batch: claim a partition, call the handler, and write down how it went."""
 
-from dataclasses import dataclass
-from itertools import starmap
+import logging
+import random
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import Error, connection, transaction
+from django.utils import timezone
 
 from kestrel.core import sql
-from kestrel.events.delivery.lanes import Claim
-from kestrel.events.envelopes import COLUMNS, Envelope
-from kestrel.events.models import ParkedSubject
+from kestrel.events import monitoring
+from kestrel.events.delivery import attempts, crashes, partitions
+from kestrel.events.delivery.attempts import Attempt, is_passing
+from kestrel.events.delivery.partitions import Batch, Claim, next_batch
+from kestrel.events.models import Subscription
+from kestrel.events.monitoring.causes import Cause, caused_by
+from kestrel.events.subscribing import Subscriber
 
-# Pending rows are tracked, not a position: an event whose transaction commits late is still found.
-OLDEST = "SELECT event_id FROM events_delivery WHERE lane_id = %(lane)s ORDER BY 1 LIMIT %(size)s"
+logger = logging.getLogger(__name__)
 
-# The first pending event of one of the newest subjects, a different one each turn.
-PROBE = """
-WITH newest AS (
-    SELECT ARRAY(
-        SELECT event_id FROM events_delivery WHERE lane_id = %(lane)s ORDER BY 1 DESC LIMIT 100
-    ) AS ids
-)
-SELECT d.event_id
-FROM events_storedevent e JOIN events_delivery d ON d.event_id = e.id AND d.lane_id = %(lane)s
-WHERE e.subject = (
-    SELECT subject FROM events_storedevent, newest
-    WHERE id = ids[1 + mod(%(backoffs)s - 1, nullif(cardinality(ids), 0))]
-)
-ORDER BY 1 LIMIT 1
+
+@crashes.among_others()
+def deliver_batch(subscriber: Subscriber) -> Attempt | None:
+    """None when no partition of this subscriber has work and is free."""
+    claim = partitions.claim(subscriber, now=timezone.now())
+    if claim is None:
+        return None
+    try:
+        careful = crashes.needs_care(claim)
+        with crashes.watching(claim):
+            attempt = _deliver(claim, careful=careful)
+    except Error as error:
+        if not is_passing(error):
+            raise
+        logger.warning("%s will try its batch again: %s", subscriber.name, error)
+        connection.close_if_unusable_or_obsolete()
+        claim.release(leased_until=timezone.now() + timedelta(seconds=random.uniform(0.05, 0.5)))
+        return Attempt(claim, Batch([]), claim.failures_in_a_row)
+    _log(attempt)
+    return attempt
+
+
+def _log(attempt: Attempt) -> None:
+    name = attempt.claim.subscriber.name
+    if attempt.outage:
+        logger.warning("%s is failing, and backs off", name, exc_info=attempt.outage)
+    if logger.isEnabledFor(logging.INFO):
+        for correlation_id, count in Counter(e.correlation_id for e in attempt.handled).items():
+            with caused_by(Cause(correlation_id)):
+                logger.info("%s handled %d", name, count)
+
+
+def _deliver(claim: Claim, *, careful: bool) -> Attempt:
+    with transaction.atomic():
+        claim.lock()
+        size = 1 if careful else claim.subscriber.batch_size
+        batch = next_batch(claim, size=size, parked_first=careful)
+        attempt = Attempt(claim, batch, claim.failures_in_a_row)
+        if not claim.subscriber.outside:
+            attempt.run()
+            settle(attempt, now=timezone.now())
+            return attempt
+    attempt.run()
+    with transaction.atomic():
+        claim.lock()
+        if claim.is_current():
+            settle(attempt, now=timezone.now())
+    return attempt
+
+
+LATENCY_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 300, 1800, float("inf"))
+LONGEST_OUTAGE_WAIT_SECONDS = 60
+
+SETTLE = f"""
+WITH done AS (
+    DELETE FROM events_delivery WHERE lane_id = %(partition)s AND event_id = ANY (%(ids)s::bigint[])
+), receipt AS (
+    INSERT INTO events_receipt (subscription_id, event_ids, first_event_id, last_event_id,
+                                handled_at)
+    SELECT %(subscription)s, ids, ids[1], ids[cardinality(ids)], %(now)s
+    FROM (SELECT %(ids)s::bigint[]) given (ids) WHERE ids <> '{{}}'
+), counted AS ({monitoring.INCREMENT})
+{partitions.RELEASE}
 """
 
-HELD = "SELECT event_id FROM events_helddelivery WHERE parked_id = %(id)s ORDER BY 1 LIMIT %(size)s"
 
-PARKED = """
-SELECT min(retry_at) <= %(now)s, min(subject) IS NOT NULL
-FROM events_parkedsubject WHERE lane_id = %(lane)s
-"""
-
-HOLD = """
-WITH moved AS (
-    DELETE FROM events_delivery WHERE lane_id = %(lane)s AND event_id = ANY (%(events)s::bigint[])
-)
-INSERT INTO events_helddelivery (parked_id, event_id)
-SELECT * FROM unnest(%(parked)s::bigint[], %(events)s::bigint[])
-"""
-
-
-@dataclass(frozen=True)
-class Work:
-    envelopes: list[Envelope]
-    parked: ParkedSubject | None = None
-    """Set when these are a parked subject's own events."""
-
-
-def next_work(claim: Claim, *, size: int, parked_first: bool = False) -> Work:
-    [(retry_is_due, any_parked)] = sql.run(PARKED, lane=claim.lane_id, now=claim.at)
-    # Retries and new events take turns, so that neither can starve the other.
-    if retry_is_due and (parked_first or claim.turns % 2):
-        return _retry(claim, size)
-    envelopes = _load(
-        PROBE if claim.backoffs else OLDEST, lane=claim.lane_id, size=size, backoffs=claim.backoffs
-    )
-    if retry_is_due and not envelopes:
-        return _retry(claim, size)
-    if envelopes and envelopes[0].number <= claim.began_after:
-        envelopes = [each for each in envelopes if each.number <= claim.began_after]
-    return Work(_without_parked(claim, envelopes) if any_parked else envelopes)
-
-
-def hold(claim: Claim, parked_ids: dict[int, int]) -> None:
-    """Moves each of these events from the lane to behind its parked subject."""
-    sql.run(HOLD, lane=claim.lane_id, events=list(parked_ids), parked=list(parked_ids.values()))
-
-
-def _retry(claim: Claim, size: int) -> Work:
-    parked = ParkedSubject.objects.filter(lane_id=claim.lane_id).earliest("retry_at")
-    alone = parked.attempts or parked.event_id <= claim.began_after
-    return Work(_load(HELD, id=parked.pk, size=1 if alone else size), parked)
-
-
-def _without_parked(claim: Claim, envelopes: list[Envelope]) -> list[Envelope]:
-    parked = dict(
-        sql.run(
-            """
-            SELECT subject, id FROM events_parkedsubject
-            WHERE lane_id = %(lane)s AND subject = ANY (%(subjects)s::text[])
-            """,
-            lane=claim.lane_id,
-            subjects=[each.subject for each in envelopes],
+def settle(attempt: Attempt, *, now: datetime) -> None:
+    """Deletes what was handled, in the handler's own transaction. This is the inbox."""
+    claim, parked = attempt.claim, attempt.batch.parked
+    numbers = [each.number for each in attempt.handled]
+    if parked and numbers:
+        attempts.advance(parked, past=numbers, now=now)
+    for failure in attempt.failures.values():
+        attempts.park(claim, failure, is_retry=parked is not None, now=now)
+    if attempt.in_a_row != claim.failures_in_a_row or attempt.outage:
+        Subscription.objects.filter(pk=claim.subscription_id).update(
+            failures_in_a_row=attempt.in_a_row,
+            last_error=attempts.summary(attempt.outage) if attempt.outage else "",
         )
+    sql.run(
+        SETTLE,
+        ids=numbers,
+        subscription=claim.subscription_id,
+        now=now,
+        counts=monitoring.as_increments(_counts(attempt, now)),
+        **claim.release_values(**_backoff(attempt, now)),
     )
-    if parked:
-        hold(claim, {e.number: parked[e.subject] for e in envelopes if e.subject in parked})
-    return [each for each in envelopes if each.subject not in parked]
 
 
-def _load(numbers: str, **values: int) -> list[Envelope]:
-    statement = (
-        f"SELECT {COLUMNS} FROM events_storedevent WHERE id = ANY (ARRAY({numbers})) ORDER BY id"
-    )
-    return list(starmap(Envelope, sql.run(statement, **values)))
+def _backoff(attempt: Attempt, now: datetime) -> dict[str, Any]:
+    """A partition that backs off comes back with one new event, to see whether the handler works.
+
+    If so, the events before that one fail by their own fault, until one of them succeeds.
+    """
+    claim = attempt.claim
+    if attempt.outage:
+        wait = attempts.backoff(claim.backoffs + 1, longest=LONGEST_OUTAGE_WAIT_SECONDS)
+        return {"backoffs": claim.backoffs + 1, "backoff_until": now + wait, "works_at": 0}
+    if attempt.handled:
+        return {"backoffs": 0, "works_at": attempt.handled[-1].number if claim.backoffs else 0}
+    return {"backoffs": 0} if attempt.failures else {}
+
+
+def _counts(attempt: Attempt, now: datetime) -> Iterator[monitoring.Count]:
+    name = attempt.claim.subscriber.name
+    yield "handler_errors", [name], len(attempt.failures) + bool(attempt.outage)
+    yield "handler_retries", [name], int(bool(attempt.batch.parked or attempt.claim.backoffs))
+    buckets: Counter[float] = Counter()
+    total = 0.0
+    for published_at, events in Counter(each.published_at for each in attempt.handled).items():
+        seconds = max((now - published_at).total_seconds(), 0)
+        buckets[LATENCY_BOUNDS[bisect_left(LATENCY_BOUNDS, seconds)]] += events
+        total += seconds * events
+    yield "latency_sum", [name], total
+    for bound, events in buckets.items():
+        yield "latency", [name, str(bound)], events

@@ -1,8 +1,8 @@
 from .destinations import Destination
 from .failures import HeldDelivery, ParkedSubject, Skip
 from .log import FeedEntry, SeenCloudEvent, StoredEvent
-from .running import Heartbeat, PeriodicTask, Tally
-from .subscriptions import Delivery, Lane, Receipt, Subscription
+from .running import Heartbeat, Increment, PeriodicTask, Tally
+from .subscriptions import Delivery, Lane, Partition, Receipt, Subscription
 
 __all__ = [
     "Delivery",
@@ -10,8 +10,10 @@ __all__ = [
     "FeedEntry",
     "Heartbeat",
     "HeldDelivery",
+    "Increment",
     "Lane",
     "ParkedSubject",
+    "Partition",
     "PeriodicTask",
     "Receipt",
     "SeenCloudEvent",

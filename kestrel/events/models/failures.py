@@ -3,13 +3,13 @@
 from django.db import models
 
 from .log import StoredEvent
-from .subscriptions import Lane
+from .subscriptions import Partition
 
 
 class ParkedSubject(models.Model):
     """A subject that waits behind a failed event. With no retry to come, it is a dead letter."""
 
-    lane = models.ForeignKey(Lane, models.CASCADE, db_index=False)
+    lane = models.ForeignKey(Partition, models.CASCADE, db_index=False)
     subject = models.TextField(db_collation="C")
     event = models.ForeignKey(StoredEvent, models.DO_NOTHING, db_constraint=False, db_index=False)
     attempts = models.PositiveIntegerField(default=0)
@@ -32,7 +32,7 @@ class ParkedSubject(models.Model):
 
 
 class HeldDelivery(models.Model):
-    """A delivery of a parked subject, kept out of its lane so that it is in nobody's way."""
+    """A delivery of a parked subject, kept out of its partition so that it is in nobody's way."""
 
     pk = models.CompositePrimaryKey("parked", "event")
     parked = models.ForeignKey(ParkedSubject, models.CASCADE, db_index=False, related_name="held")

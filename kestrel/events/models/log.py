@@ -5,7 +5,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import BrinIndex
 from django.db import models
 
-from kestrel.events.envelopes import Envelope
+from kestrel.events.messages import Envelope
 
 
 class StoredEvent(models.Model):

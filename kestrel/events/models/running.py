@@ -23,12 +23,18 @@ class PeriodicTask(models.Model):
         return self.name
 
 
-class Tally(models.Model):
+class Increment(models.Model):
     """Part of a counter. Counting adds a row, so that no transaction waits for another's count."""
 
     name = models.TextField()
     labels = ArrayField(models.TextField())
     value = models.FloatField()
 
+    class Meta:
+        db_table = "events_tally"
+
     def __str__(self) -> str:
         return self.name
+
+
+Tally = Increment  # its name in the first release

@@ -26,8 +26,8 @@ class Subscription(models.Model):
         return self.name
 
 
-class Lane(models.Model):
-    """One partition of one subscription. One worker has it at a time, which keeps the order."""
+class Partition(models.Model):
+    """A share of a subscription's subjects. One worker has it at a time, which keeps the order."""
 
     id = models.AutoField(primary_key=True)
     subscription = models.ForeignKey(Subscription, models.CASCADE, related_name="lanes")
@@ -47,8 +47,11 @@ class Lane(models.Model):
     suspect = models.BigIntegerField(default=0, help_text="The event in the last batch of one.")
     blamed = models.BooleanField(default=False, help_text="A crash now is the suspect's doing.")
 
+    class Meta:
+        db_table = "events_lane"  # and columns that refer to one are called `lane`
+
     def __str__(self) -> str:
-        return f"Lane {self.pk}"
+        return f"Partition {self.pk}"
 
 
 class Delivery(models.Model):
@@ -58,11 +61,11 @@ class Delivery(models.Model):
     """
 
     pk = models.CompositePrimaryKey("lane", "event")
-    lane = models.ForeignKey(Lane, models.CASCADE, db_constraint=False, db_index=False)
+    lane = models.ForeignKey(Partition, models.CASCADE, db_constraint=False, db_index=False)
     event = models.ForeignKey(StoredEvent, models.DO_NOTHING, db_constraint=False, db_index=False)
 
     def __str__(self) -> str:
-        return f"Event {self.event_id} in lane {self.lane_id}"
+        return f"Event {self.event_id} in partition {self.lane_id}"
 
 
 class Receipt(models.Model):
@@ -81,3 +84,6 @@ class Receipt(models.Model):
 
     def __str__(self) -> str:
         return f"Events {self.first_event_id} to {self.last_event_id}"
+
+
+Lane = Partition  # its name in the first release

@@ -9,8 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from kestrel.core.refusals import Refusal
-from kestrel.events.envelopes import TYPE_PREFIX
-from kestrel.events.messages import EVENT_CLASSES
+from kestrel.events.messages import EVENT_CLASSES, TYPE_PREFIX
 from kestrel.events.models import Destination, Subscription
 from kestrel.events.operations.subscriptions import subscribe
 from kestrel.events.outbound.addresses import check_url

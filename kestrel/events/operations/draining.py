@@ -8,8 +8,8 @@ from django.db import connection
 from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
-from kestrel.events.delivery import lanes
-from kestrel.events.delivery.turns import take_turn
+from kestrel.events.delivery import partitions
+from kestrel.events.delivery.batches import deliver_batch
 from kestrel.events.queries import find_subscriber
 from kestrel.events.subscribing import Subscriber
 
@@ -29,7 +29,7 @@ def drain(*, only: Collection[str] | None = None) -> Drained:
         raise TransactionManagementError("Drain after the commit, not inside a transaction.")
     drained = Drained()
     while subscribers := _with_work(only):
-        attempts = list(filter(None, map(take_turn, subscribers)))
+        attempts = list(filter(None, map(deliver_batch, subscribers)))
         for attempt in attempts:
             drained.handled += len(attempt.handled)
             drained.errors += [failure.error for failure in attempt.failures.values()]
@@ -40,7 +40,7 @@ def drain(*, only: Collection[str] | None = None) -> Drained:
 
 
 def _with_work(only: Collection[str] | None) -> list[Subscriber]:
-    busy = lanes.subscribers_with_work(now=timezone.now())
+    busy = partitions.subscribers_with_work(now=timezone.now())
     return [
         subscriber
         for name in sorted(busy)

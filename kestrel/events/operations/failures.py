@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from kestrel.core import sql
 from kestrel.core.refusals import Refusal
-from kestrel.events.delivery import parking
+from kestrel.events.delivery import attempts
 from kestrel.events.models import ParkedSubject, Skip
 
 
@@ -38,15 +38,15 @@ def skip(failed: QuerySet[ParkedSubject], *, reason: str, by: str, now: datetime
             skipped_by=by,
             skipped_at=now,
         )
-        parking.advance(parked, past=[parked.event_id], now=now)
+        attempts.advance(parked, past=[parked.event_id], now=now)
     return len(rows)
 
 
 def _locked(failed: QuerySet[ParkedSubject]) -> QuerySet[ParkedSubject]:
-    """Those that are still failing once their lanes stand still."""
-    lanes = sorted(set(failed.values_list("lane_id", flat=True)))
-    for lane in lanes:
-        sql.lock(sql.Lock.PARTITION, lane)
-    return ParkedSubject.objects.filter(pk__in=failed.values("pk"), lane__in=lanes).exclude(
+    """Those that are still failing once their partitions stand still."""
+    partitions = sorted(set(failed.values_list("lane_id", flat=True)))
+    for partition in partitions:
+        sql.lock(sql.Lock.PARTITION, partition)
+    return ParkedSubject.objects.filter(pk__in=failed.values("pk"), lane__in=partitions).exclude(
         error=""
     )

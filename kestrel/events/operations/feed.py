@@ -13,7 +13,7 @@ from django.db import transaction
 from kestrel.core import sql
 from kestrel.core.paging import BadCursor
 from kestrel.core.refusals import Refusal
-from kestrel.events.envelopes import Envelope
+from kestrel.events.messages import Envelope
 from kestrel.events.models import FeedEntry, StoredEvent
 
 SEQUENCE = """

@@ -15,7 +15,7 @@ WITH new AS (
     INSERT INTO events_seencloudevent (digest, seen_at)
     SELECT encode(digest, 'hex')::uuid, %(now)s FROM unnest(%(digests)b::bytea[]) digest ORDER BY 1
     ON CONFLICT DO NOTHING RETURNING digest
-), tally AS (
+), counted AS (
     INSERT INTO events_tally (name, labels, value)
     SELECT 'inbound_cloudevents', ARRAY['new'], count(*) FROM new UNION ALL
     SELECT 'inbound_cloudevents', ARRAY['duplicate'], cardinality(%(digests)b::bytea[]) - count(*)

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import transaction
 
 from kestrel.core import sql
-from kestrel.events.models import FeedEntry, Lane
+from kestrel.events.models import FeedEntry, Partition
 from kestrel.events.operations.feed import sequence_feed
 
 ENTRIES_AT_ONCE = 100
@@ -17,13 +17,13 @@ ROWS_AT_ONCE = 20_000
 PRUNE_EVENTS = """
 WITH first_pending AS MATERIALIZED (
     SELECT min((SELECT min(event_id) FROM events_delivery WHERE lane_id = lane)) AS id
-    FROM unnest(%(lanes)s::int[]) lane
+    FROM unnest(%(partitions)s::int[]) lane
 ), old AS MATERIALIZED (
     SELECT position, event.id,
            EXISTS (SELECT FROM events_helddelivery WHERE event_id = event.id)
            OR coalesce(event.id >= (TABLE first_pending), false) AND EXISTS (
                SELECT FROM events_delivery
-               WHERE lane_id = ANY (%(lanes)s::int[]) AND event_id = event.id
+               WHERE lane_id = ANY (%(partitions)s::int[]) AND event_id = event.id
            ) AS undelivered
     FROM events_feedentry, unnest(event_ids) event (id) WHERE position = ANY (%(entries)s::bigint[])
 ), kept AS (
@@ -67,9 +67,9 @@ def prune(*, now: datetime) -> int:
 @transaction.atomic
 def _prune_entries(positions: list[int]) -> int:
     sql.lock(sql.Lock.SUBSCRIPTIONS)  # a backfill may be about to want these events
-    lanes = list(Lane.objects.values_list("pk", flat=True))
-    gone: int = sql.run(PRUNE_EVENTS, lanes=lanes, entries=positions, last=positions[-1])[0][0]
-    return gone
+    partitions = list(Partition.objects.values_list("pk", flat=True))
+    [(gone,)] = sql.run(PRUNE_EVENTS, partitions=partitions, entries=positions, last=positions[-1])
+    return int(gone)
 
 
 def _delete_older(table: str, column: str, before: datetime) -> None:

@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 
 from kestrel.core import sql
 from kestrel.core.refusals import Conflict
-from kestrel.events import causes, queries
+from kestrel.events import queries
 from kestrel.events.delivery.attempts import Failure
-from kestrel.events.envelopes import Envelope
+from kestrel.events.messages import Envelope
 from kestrel.events.models import StoredEvent
+from kestrel.events.monitoring import causes
 from kestrel.events.operations.subscriptions import add_earlier_events
 from kestrel.events.subscribing import Subscriber
 
@@ -42,12 +43,12 @@ def rebuild(name: str) -> Iterator[int]:
     way = _handler(name).rebuild
     if way is None:
         raise NotReplayable(f"{name} declares no `rebuild`.")
-    lanes = sorted(queries.subscription(name).lane_ids)
+    partitions = sorted(queries.subscription(name).lane_ids)
     subjects = iter(way.subjects())
     while some := list(islice(subjects, SUBJECTS_AT_ONCE)):
         with transaction.atomic(), causes.replaying():
-            for lane in lanes:
-                sql.lock(sql.Lock.PARTITION, lane)
+            for partition in partitions:
+                sql.lock(sql.Lock.PARTITION, partition)
             way.apply(some)
         yield len(some)
 

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from kestrel.core import sql
 from kestrel.core.refusals import Conflict
-from kestrel.events.models import Lane, StoredEvent, Subscription
+from kestrel.events.models import Partition, StoredEvent, Subscription
 from kestrel.events.subscribing import SUBSCRIBERS
 
 BACKFILL = """
@@ -70,8 +70,8 @@ def subscribe(
         began_after=last,
         backfilled_from=last + 1,
     )
-    lanes = [Lane(subscription=row) for _ in range(settings.KESTREL_BUS_PARTITIONS)]
-    row.lane_ids = [lane.pk for lane in Lane.objects.bulk_create(lanes)]
+    partitions = [Partition(subscription=row) for _ in range(settings.KESTREL_BUS_PARTITIONS)]
+    row.lane_ids = [each.pk for each in Partition.objects.bulk_create(partitions)]
     row.save(update_fields=["lane_ids"])
     return row
 
@@ -99,8 +99,8 @@ def remove(subscription: Subscription) -> None:
     """With all that it has pending: a webhook, a relay, or a subscriber whose code is gone."""
     if subscription.name in SUBSCRIBERS:
         raise StillInCode(f"{subscription} is part of the code. Pause it instead.")
-    for lane in sorted(subscription.lane_ids):
-        sql.lock(sql.Lock.PARTITION, lane)
+    for partition in sorted(subscription.lane_ids):
+        sql.lock(sql.Lock.PARTITION, partition)
     _wait_for_publishers()
     subscription.delete()
 

@@ -3,8 +3,7 @@
 from django.conf import settings
 from kombu import Connection, Exchange, Producer, pools
 
-from kestrel.events.envelopes import CONTENT_TYPE, Envelope
-from kestrel.events.messages import Unavailable
+from kestrel.events.messages import CONTENT_TYPE, Envelope, Unavailable
 from kestrel.events.models import Destination
 
 

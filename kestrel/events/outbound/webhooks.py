@@ -13,8 +13,7 @@ from django.conf import settings
 from django.utils import timezone
 from standardwebhooks import Webhook
 
-from kestrel.events.envelopes import CONTENT_TYPE, Envelope
-from kestrel.events.messages import Unavailable
+from kestrel.events.messages import CONTENT_TYPE, Envelope, Unavailable
 from kestrel.events.models import Destination
 from kestrel.events.outbound.addresses import PrivateAddress, allowed_addresses
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from kestrel.core.refusals import NotFound
-from kestrel.events.envelopes import Envelope
+from kestrel.events.messages import Envelope
 from kestrel.events.models import Destination, ParkedSubject, Subscription
 from kestrel.events.outbound import relay, webhooks
 from kestrel.events.subscribing import SUBSCRIBERS, Subscriber

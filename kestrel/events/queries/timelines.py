@@ -9,7 +9,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from kestrel.core import sql
-from kestrel.events.envelopes import Envelope, number_in
+from kestrel.events.messages import Envelope, number_in
 from kestrel.events.models import StoredEvent
 
 MOST_EVENTS = 200
@@ -54,10 +54,13 @@ class Fate:
 
 
 @dataclass(frozen=True)
-class Step:
+class Entry:
     envelope: Envelope
     depth: int
     fates: list[Fate]
+
+
+Step = Entry  # its name in the first release
 
 
 def find_events(text: str) -> QuerySet[StoredEvent]:
@@ -69,7 +72,7 @@ def find_events(text: str) -> QuerySet[StoredEvent]:
         return StoredEvent.objects.filter(matches)
 
 
-def timeline(events: QuerySet[StoredEvent]) -> list[Step]:
+def timeline(events: QuerySet[StoredEvent]) -> list[Entry]:
     """The latest of these events with their causes and effects, each effect under its cause."""
     found = {row.pk: row.envelope for row in events.order_by("-pk")[:MOST_EVENTS]}
     causes = effects = list(found.values())
@@ -87,7 +90,7 @@ def timeline(events: QuerySet[StoredEvent]) -> list[Step]:
     return _arranged(found)
 
 
-def _arranged(found: dict[int, Envelope]) -> list[Step]:
+def _arranged(found: dict[int, Envelope]) -> list[Entry]:
     fates = defaultdict(list)
     for number, subscriber, state, *details in sql.run(FATES, numbers=list(found)):
         if state:
@@ -97,9 +100,9 @@ def _arranged(found: dict[int, Envelope]) -> list[Step]:
         cause = found[number].causation_id
         effects[number_in(cause) if cause and number_in(cause) in found else 0].append(number)
 
-    def under(cause: int, depth: int) -> Iterator[Step]:
+    def under(cause: int, depth: int) -> Iterator[Entry]:
         for number in effects[cause]:
-            yield Step(found[number], depth, fates[number])
+            yield Entry(found[number], depth, fates[number])
             yield from under(number, depth + 1)
 
     return list(under(0, 0))

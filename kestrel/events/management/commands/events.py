@@ -13,7 +13,7 @@ from rich.table import Table
 
 from kestrel.core.commands import KestrelCommand
 from kestrel.events import catalog, operations, queries
-from kestrel.events.delivery.parking import summary
+from kestrel.events.delivery.attempts import summary
 from kestrel.events.management.arguments import add_actions
 from kestrel.events.models import Destination, ParkedSubject, StoredEvent
 

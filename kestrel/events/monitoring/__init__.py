@@ -13,11 +13,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+import msgspec
 from django.http import HttpRequest, HttpResponse
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from kestrel.events import tallies
+from kestrel.core import sql
 
 Totals = Mapping[str, Mapping[tuple[str, ...], float]]
 Source = Callable[[Totals], Iterable[Metric]]
@@ -37,7 +38,7 @@ class Counter:
 
     def add(self, amount: float, *labels: str) -> None:
         if amount:
-            tallies.add([(self.name, labels, amount)])
+            increment([(self.name, labels, amount)])
 
     def _collect(self, totals: Totals) -> Iterator[Metric]:
         family = CounterMetricFamily(f"kestrel_{self.name}", self.help, labels=self.labels)
@@ -57,10 +58,48 @@ def gauge(name: str, help: str) -> Callable[[Reading], Reading]:
 
 class Figures:
     def collect(self) -> Iterator[Metric]:
-        totals = tallies.totals()
+        counted = totals()
         for source in SOURCES:
-            yield from source(totals)
+            yield from source(counted)
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
     return HttpResponse(generate_latest(Figures()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+Count = tuple[str, Sequence[str], float]
+
+# A statement of its own, or part of a larger one.
+INCREMENT = """
+INSERT INTO events_tally (name, labels, value)
+SELECT * FROM json_to_recordset(%(counts)s::json) AS given (name text, labels text[], value float8)
+"""
+
+MERGE = """
+WITH parts AS (DELETE FROM events_tally RETURNING name, labels, value)
+INSERT INTO events_tally (name, labels, value)
+SELECT name, labels, sum(value) FROM parts GROUP BY name, labels
+"""
+
+
+def as_increments(counts: Iterable[Count]) -> str:
+    rows = [{"name": name, "labels": labels, "value": n} for name, labels, n in counts if n]
+    return msgspec.json.encode(rows).decode()
+
+
+def increment(counts: Iterable[Count]) -> None:
+    """It commits with the work that it counts, and so is right across processes."""
+    sql.run(INCREMENT, counts=as_increments(counts))
+
+
+def merge_increments() -> None:
+    sql.run(MERGE)
+
+
+def totals() -> dict[str, dict[tuple[str, ...], float]]:
+    found: dict[str, dict[tuple[str, ...], float]] = {}
+    for name, labels, value in sql.run(
+        "SELECT name, labels, sum(value) FROM events_tally GROUP BY 1, 2 ORDER BY 1, 2"
+    ):
+        found.setdefault(name, {})[tuple(labels)] = value
+    return found

@@ -1,5 +1,6 @@
 """Why an event is being published: the request that is running, or the event being handled."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -7,8 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
-from kestrel.events.envelopes import Envelope
-from kestrel.events.messages import Event
+from kestrel.events.messages import Envelope, Event
 
 
 class Cause(NamedTuple):
@@ -21,7 +21,7 @@ def new_cause() -> Cause:
     return Cause(uuid4().hex)
 
 
-class Batch(list[Event]):
+class Handling(list[Event]):
     """The events that a handler gets. It notes which one the handler's loop is at."""
 
     def __init__(self, envelopes: Sequence[Envelope], events: Sequence[Event] = ()) -> None:
@@ -56,12 +56,12 @@ class Batch(list[Event]):
         return new_cause()
 
 
-_current: ContextVar[Cause | Batch | None] = ContextVar("cause", default=None)
+_current: ContextVar[Cause | Handling | None] = ContextVar("cause", default=None)
 _replaying = ContextVar("replaying", default=False)
 
 
 @contextmanager
-def caused_by(cause: Cause | Batch) -> Iterator[None]:
+def caused_by(cause: Cause | Handling) -> Iterator[None]:
     token = _current.set(cause)
     try:
         yield
@@ -85,12 +85,23 @@ def is_replaying() -> bool:
 
 def current_cause() -> Cause | None:
     current = _current.get()
-    return current.cause_of(None) if isinstance(current, Batch) else current
+    return current.cause_of(None) if isinstance(current, Handling) else current
 
 
 def causes_of(subjects: Sequence[str]) -> list[Cause]:
     """One for each subject, or a single one that holds for all."""
     current = _current.get()
-    if isinstance(current, Batch):
+    if isinstance(current, Handling):
         return [current.cause_of(subject) for subject in subjects]
     return [current or new_cause()]
+
+
+class CorrelationFilter(logging.Filter):
+    """Adds the correlation id to each line, in place of the request object that Django attaches."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        request = record.__dict__.pop("request", None)
+        of_request = getattr(request, "META", {}).get("kestrel.correlation_id")
+        cause = current_cause()
+        record.correlation_id = cause.correlation_id if cause else of_request
+        return True

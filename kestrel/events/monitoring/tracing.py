@@ -1,17 +1,26 @@
-"""OpenTelemetry spans. Without a collector none is made, and a `traceparent` is passed on."""
+"""A correlation id for each request, and OpenTelemetry spans for requests and batches.
 
-from collections.abc import Iterator, Sequence
+Without a collector no span is made, and a `traceparent` is passed on.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from uuid import uuid4
 
 import msgspec
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
 from opentelemetry import trace
 from opentelemetry.context import Context
+from opentelemetry.trace import SpanKind, StatusCode
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from kestrel.events.envelopes import Envelope
+from kestrel.events.messages import Envelope
+from kestrel.events.monitoring.causes import Cause, caused_by
 
 _propagator = TraceContextTextMapPropagator()
 
@@ -67,3 +76,35 @@ def handling(subscriber: str, envelopes: Sequence[Envelope]) -> Iterator[Sequenc
             )
             children[parent] = traceparent_of(spans.enter_context(trace.use_span(span, True)))
         yield [msgspec.structs.replace(e, traceparent=children[e.traceparent]) for e in envelopes]
+
+
+HEADER = "X-Correlation-ID"
+USABLE_ID = re.compile(r"[\w.:-]{1,100}", re.ASCII)
+
+
+class CorrelationMiddleware:
+    """Ties a request to its events and log lines, by the caller's id, the trace's, or a new one."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+        self.tracer = tracer()
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        headers = request.headers
+        parent = context_of(headers.get("traceparent") or headers.get("ce-traceparent"))
+        with self.tracer.start_as_current_span(
+            str(request.method), parent, SpanKind.SERVER
+        ) as span:
+            chosen = headers.get(HEADER) or headers.get("ce-correlationid", "")
+            if not USABLE_ID.fullmatch(chosen):
+                chosen = f"{span.get_span_context().trace_id or uuid4().int:032x}"
+            with caused_by(Cause(chosen, traceparent=traceparent_of(span))):
+                response = self.get_response(request)
+            if request.resolver_match:
+                span.update_name(f"{request.method} /{request.resolver_match.route}")
+            span.set_attribute("http.response.status_code", response.status_code)
+            if response.status_code >= 500:
+                span.set_status(StatusCode.ERROR)
+        # Django logs a failed request only after the last middleware has returned.
+        request.META["kestrel.correlation_id"] = response[HEADER] = chosen
+        return response
