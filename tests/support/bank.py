@@ -1,4 +1,7 @@
-"""A bank: it reads Kestrel's files, and writes the camt.053 statements that answer them."""
+"""A bank: it reads Kestrel's files, and writes the camt.053 statements that answer them.
+
+Its camt.054 and pain.002 are written from the ISO 20022 message definitions.
+"""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -57,7 +60,7 @@ def entry(amount, *, on="2026-10-20", batch="", details=None, reference=None, **
     return Entry(Decimal(amount), on, xml)
 
 
-def statement(*entries, opening="1000.00"):
+def statement(*entries, opening="1000.00", account=SUPPLIER["iban"]):
     days = sorted(each.on for each in entries)
     closing = Decimal(opening) + sum(each.amount for each in entries)
     balances = "".join(
@@ -69,10 +72,46 @@ def statement(*entries, opening="1000.00"):
 <Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.02"><BkToCstmrStmt>
     <GrpHdr><MsgId>{days[-1]}</MsgId>{created}</GrpHdr>
     <Stmt>
-        <Id>{days[-1]}</Id>{created}{_element("Acct/Id/IBAN", SUPPLIER["iban"])}
+        <Id>{days[-1]}</Id>{created}{_element("Acct/Id/IBAN", account)}
         {balances}{"".join(each.xml for each in entries)}
     </Stmt>
 </BkToCstmrStmt></Document>"""
+
+
+def notification(*entries, id="NOTE-1", version="02"):
+    created = f"<CreDtTm>{entries[-1].on}T12:00:00</CreDtTm>"
+    body = "".join(each.xml for each in entries)
+    if version >= "08":
+        body = body.replace("<Sts>BOOK", "<Sts><Cd>BOOK</Cd>")
+    return f"""<?xml version="1.0" encoding="UTF-8"?>
+<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.054.001.{version}"><BkToCstmrDbtCdtNtfctn>
+    <GrpHdr><MsgId>{id}</MsgId>{created}</GrpHdr>
+    <Ntfctn><Id>{id}</Id>{created}{_element("Acct/Id/IBAN", SUPPLIER["iban"])}{body}</Ntfctn>
+</BkToCstmrDbtCdtNtfctn></Document>"""
+
+
+def status_report(file_id, *, file="", batch="", orders=None, version="03"):
+    """A pain.002 that rejects the file or its batch with a code, or orders by a dict of codes."""
+
+    def verdict(tag, code):
+        return _element(tag, "RJCT" if code else "PART") + _element("StsRsnInf/Rsn/Cd", code)
+
+    rejected = "".join(
+        f"<TxInfAndSts>{_element('OrgnlEndToEndId', id)}{verdict('TxSts', code)}</TxInfAndSts>"
+        for id, code in (orders or {}).items()
+    )
+    of_batch = f"""<OrgnlPmtInfAndSts>
+        <OrgnlPmtInfId>{file_id}</OrgnlPmtInfId>{verdict("PmtInfSts", batch)}{rejected}
+    </OrgnlPmtInfAndSts>"""
+    return f"""<?xml version="1.0" encoding="UTF-8"?>
+<Document xmlns="urn:iso:std:iso:20022:tech:xsd:pain.002.001.{version}"><CstmrPmtStsRpt>
+    <GrpHdr><MsgId>STATUS-1</MsgId><CreDtTm>2026-10-19T12:00:00</CreDtTm></GrpHdr>
+    <OrgnlGrpInfAndSts>
+        <OrgnlMsgId>{file_id}</OrgnlMsgId><OrgnlMsgNmId>pain.008</OrgnlMsgNmId>
+        {verdict("GrpSts", file)}
+    </OrgnlGrpInfAndSts>
+    {"" if file else of_batch}
+</CstmrPmtStsRpt></Document>"""
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ SHORTEST_REFERENCE = 5
 MOST_PARTS_OF_A_REFERENCE = 4
 MOST_WORDS = 100
 
+# What a bank may charge on one return. A larger difference is for a person to look at.
+HIGHEST_CHARGE = Decimal(25)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Share:
@@ -37,6 +40,14 @@ def is_return_of(order: Order, amount: Decimal) -> bool:
     return (amount > 0) == order.is_refund
 
 
+def _charge(order: Order, line: BankLine) -> Decimal:
+    """What the bank added to a returned debit, or kept of a returned refund."""
+    if not is_return_of(order, line.amount) or (order.is_refund and not line.is_return):
+        return Decimal(0)
+    charge = order.amount.copy_sign(line.amount) - line.amount
+    return charge if 0 < charge <= HIGHEST_CHARGE else Decimal(0)
+
+
 class Matcher:
     """Looks up what a whole statement may need at once, and gives no order away twice."""
 
@@ -48,8 +59,12 @@ class Matcher:
         self.lines_per_entry = Counter(line.entry_key for line in lines)
 
     def match(self, line: BankLine) -> tuple[BankLine.Match, list[Share]]:
+        """The shares add up to the line's amount, but for a bank's charge on a return."""
+        # An order that is named but does not fit must not be booked again by a weaker rule.
+        if order := self.orders.get(line.end_to_end_id):
+            share = self._settling(order, line)
+            return (BankLine.Match.END_TO_END_ID, [share]) if share else (BankLine.Match.NONE, [])
         for how, rule in [
-            (BankLine.Match.END_TO_END_ID, self._by_end_to_end_id),
             (BankLine.Match.BATCH_ID, self._by_batch_id),
             (BankLine.Match.INVOICE_NUMBER, self._by_invoice_number),
             (BankLine.Match.IBAN_AND_AMOUNT, self._by_iban_and_amount),
@@ -61,8 +76,8 @@ class Matcher:
     def taking_back(self, line: BankLine, item: Item) -> Share | None:
         """The item's debit or transfer of the line's amount, unless that has come back before."""
         for order in self._known(_orders().filter(item=item).order_by("-batch__created_at")):
-            if order.status != Order.Status.CANCELED and self._is_free(order, line.amount):
-                return self._take(order, line.amount)
+            if order.status != Order.Status.CANCELED and (share := self._settling(order, line)):
+                return share
         clearings = Clearing.objects.filter(
             debt=item, credit__entry__kind=Kind.PAYMENT, credit__amount=-abs(line.amount)
         )
@@ -78,19 +93,16 @@ class Matcher:
                 )
         return None
 
-    def _by_end_to_end_id(self, line: BankLine) -> list[Share]:
-        order = self.orders.get(line.end_to_end_id)
-        if not order or not self._is_free(order, line.amount):
-            return []
-        # More than was paid holds the bank's charges, which are not simply the customer's.
-        if is_return_of(order, line.amount) and abs(line.amount) > order.amount:
-            return []
-        return [self._take(order, line.amount)]
+    def _settling(self, order: Order, line: BankLine) -> Share | None:
+        amount = line.amount + _charge(order, line)
+        too_much = is_return_of(order, amount) and abs(amount) > order.amount
+        fits = amount and not too_much and self._is_free(order, amount)
+        return self._take(order, amount) if fits else None
 
     def _by_batch_id(self, line: BankLine) -> list[Share]:
         """All of a batch's orders, or all that have not dropped out."""
         is_detail = self.lines_per_entry[line.entry_key] > 1
-        if line.end_to_end_id in self.orders or (is_detail and not line.iban):
+        if is_detail and not line.iban:
             return []
         sign = Decimal(1).copy_sign(line.amount)
         free = [order for order in self._batch_of(line) if self._is_free(order, sign)]
@@ -104,7 +116,9 @@ class Matcher:
         return []
 
     def _by_invoice_number(self, line: BankLine) -> list[Share]:
-        named = {item.pk: item for word in _references(line) for item in self._items.get(word, [])}
+        named = {
+            item.pk: item for word in references_in(line) for item in self._items.get(word, [])
+        }
         items = list(named.values())
         if len({item.customer_id for item in items}) != 1:
             return []
@@ -162,7 +176,7 @@ class Matcher:
 
     @cached_property
     def _items(self) -> dict[str, list[Item]]:
-        entries = ledger.entries_referred_to(w for line in self.lines for w in _references(line))
+        entries = ledger.entries_referred_to(w for line in self.lines for w in references_in(line))
         found = defaultdict(list)
         items = Item.objects.filter(entry__in=entries.filter(kind__in=INVOICED))
         for item in items.select_related("entry"):
@@ -188,7 +202,7 @@ def _orders() -> QuerySet[Order]:
     return Order.objects.select_related("item__entry")
 
 
-def _references(line: BankLine) -> Iterator[str]:
+def references_in(line: BankLine) -> Iterator[str]:
     """All that could be an invoice's number: "nr2026 000123" also gives "2026000123"."""
     text = OUR_IDS.sub(" ", f"{line.text} {line.end_to_end_id}")
     words = re.findall(r"[A-Z]+|[0-9]+", text.upper())[:MOST_WORDS]

@@ -5,18 +5,16 @@ from django.utils import timezone
 
 from apps.billing.collection import operations
 from apps.billing.collection.operations.debits import NothingToCollect
+from apps.billing.collection.sepa.calendar import first_day_to_ask
 from kestrel.core.periods import DAY
 from kestrel.events.bus import periodic
-
-# Leaves staff a day to take the file to the bank.
-AHEAD = 2 * DAY
 
 
 @periodic(every=DAY)
 def collect_what_is_due() -> None:
     with suppress(NothingToCollect):
         while settings.KESTREL_COLLECT_ON_SCHEDULE:
-            operations.collect(on=timezone.localdate() + AHEAD, now=timezone.now())
+            operations.collect(on=first_day_to_ask(timezone.localdate()), now=timezone.now())
 
 
 @periodic(every=DAY)

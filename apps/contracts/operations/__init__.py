@@ -16,7 +16,13 @@ from .contracts import (
 from .customers import add_customers, change_customer, lock_customer, set_login
 from .endings import cancel_in_cooling_off, end_contract, reopen_contract
 from .grid_fees import add_shared_grid_fees, remove_shared_grid_fee, set_shared_grid_fees
-from .mandates import InvalidIban, change_bank_account, end_mandate, note_mandates_used
+from .mandates import (
+    InvalidIban,
+    change_bank_account,
+    end_mandate,
+    note_mandates_used,
+    resume_mandate,
+)
 from .moves import announce_move, cancel_move, change_move, mark_move_seen
 from .prices import add_price, set_prices
 from .product_changes import change_product_of, roll_over_due
@@ -58,6 +64,7 @@ __all__ = [
     "note_taken_over",
     "remove_shared_grid_fee",
     "reopen_contract",
+    "resume_mandate",
     "roll_over_due",
     "set_instalments",
     "set_login",

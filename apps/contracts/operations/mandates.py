@@ -68,3 +68,11 @@ def end_mandate(mandate_id: int, *, on: date, reason: str) -> None:
     Mandate.objects.filter(pk=mandate_id, ended_on=None).update(
         ended_on=on, end_reason=reason[:200]
     )
+
+
+def resume_mandate(customer_id: str, *, iban: str, code: str) -> None:
+    """Takes back an ending for the bank's reason `code`, unless there is a later mandate."""
+    latest = Mandate.objects.filter(customer=customer_id).order_by("-pk")[:1]
+    Mandate.objects.filter(pk__in=latest.values("pk"), iban=iban, end_reason__contains=code).update(
+        ended_on=None, end_reason=""
+    )

@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from apps.billing.collection.models import BankLine
+from apps.billing.collection.operations import list_account
 from tests.support.api import Api
 from tests.support.bank import Bank, Entry, detail, entry, statement
+from tests.support.billing import add_supplier
 from tests.support.contracts import add_customer
 from tests.support.database import at_once
 from tests.support.ledger import balance, book, faults
@@ -20,7 +22,10 @@ def totals(outcome):
 
 
 def sample(reference, name):
-    return (reference / "data/bank" / name).read_bytes()
+    """Its account is listed as the supplier's."""
+    path = reference / "data/bank" / name
+    list_account("".join(etree.parse(path).find(".//{*}Acct/{*}Id").itertext()).split()[0])
+    return path.read_bytes()
 
 
 def test_ings_statement_has_nine_entries_and_two_returns(bank, reference):
@@ -96,6 +101,7 @@ def test_overlapping_statements_in_any_order_book_each_entry_once(
 ):
     reset_database()
     api = Api()
+    add_supplier(api)
     add_customer(api)
     book("N-1001", "100.00")
     entries = [entry(2**n, on=f"2026-10-0{n + 1}", text="N-1001") for n in range(5)]
@@ -139,7 +145,7 @@ def test_a_damaged_statement_is_refused_whole_with_the_cause(bank, good, bad, ca
     assert not BankLine.objects.exists()
 
 
-def test_the_command_imports_the_files_that_it_can(db, tmp_path, capsys):
+def test_the_command_imports_the_files_that_it_can(bank, tmp_path, capsys):
     (tmp_path / "good.xml").write_text(statement(entry("1.00")))
     with pytest.raises(CommandError, match=r"missing\.xml cannot be read"):
         call_command("statements", tmp_path / "missing.xml", tmp_path / "good.xml")

@@ -38,15 +38,6 @@ class DayForm(forms.Form):
     )
 
 
-class StatementForm(forms.Form):
-    file = forms.FileField(help_text="camt.053, version 02 or 08.")
-
-
-class AssignForm(forms.Form):
-    customer_id = forms.CharField(label="Customer id")
-    invoice = _invoice("Without one, it pays the oldest debts.")
-
-
 class PlanForm(forms.Form):
     terms = forms.IntegerField(label="Monthly terms", min_value=1, max_value=Plan.MOST_TERMS)
     first_due_on = forms.DateField(

@@ -1,8 +1,10 @@
 from .arrears import Debtor, Hold, Plan, Reminder, Term
 from .orders import Batch, Collection, Order, RefundBatch
-from .statements import BankLine, BankStatement
+from .statements import BankAccount, BankEntry, BankLine, BankStatement
 
 __all__ = [
+    "BankAccount",
+    "BankEntry",
     "BankLine",
     "BankStatement",
     "Batch",

@@ -5,18 +5,61 @@ from apps.billing.collection.sepa import reasons
 from apps.billing.ledger.models import Item
 
 
-class BankStatement(models.Model):
-    """A balance is None when the statement gives none in euros."""
+class BankAccount(models.Model):
+    """An account of the supplier's own. That of its invoices counts without being listed."""
 
-    digest = models.CharField(max_length=64, unique=True, editable=False)
+    number = models.CharField(
+        max_length=100, unique=True, help_text="The IBAN, or the number that its statements give."
+    )
+    name = models.CharField(max_length=200, blank=True, help_text="Such as “Refunds”.")
+
+    class Meta:
+        verbose_name = "own bank account"
+
+    def __str__(self) -> str:
+        return self.number
+
+
+class BankEntry(models.Model):
+    """One movement on an account, however many statements show it. Its lines have its key.
+
+    The references are those of the statement that brought it. The first release kept none: then
+    `reference` is None, and the key is a digest that has it.
+    """
+
+    key = models.CharField(primary_key=True, max_length=48)
+    account = models.TextField()
+    booked_on = models.DateField(db_index=True)
+    amount = models.DecimalField(max_digits=14, decimal_places=2)
+    reference = models.TextField(null=True)  # noqa: DJ001
+    entry_reference = models.TextField(blank=True)
+    notification_id = models.TextField(blank=True)
+    from_notification = models.BooleanField(default=False)
+    has_details = models.BooleanField()
+
+    class Meta:
+        verbose_name_plural = "bank entries"
+
+    def __str__(self) -> str:
+        return f"{self.amount} on {self.booked_on}"
+
+
+class BankStatement(models.Model):
+    """A camt.053 statement or a camt.054 notification. A balance not given in euros is None."""
+
+    digest = models.CharField(max_length=64, db_index=True, editable=False)
     reference = models.TextField()
     account = models.TextField()
+    is_notification = models.BooleanField("camt.054", default=False)
     first_day = models.DateField()
     last_day = models.DateField()
     opening = models.DecimalField(max_digits=14, decimal_places=2, null=True)
     closing = models.DecimalField(max_digits=14, decimal_places=2, null=True)
+    entries = models.ManyToManyField(BankEntry, related_name="statements")
     warnings = models.TextField(blank=True)
     imported_at = models.DateTimeField()
+    reversed_at = models.DateTimeField(null=True, blank=True)
+    reversal_reason = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"{self.reference} of {self.account}"
@@ -25,7 +68,7 @@ class BankStatement(models.Model):
 class BankLine(models.Model):
     """An entry of a statement, or one detail of a batch. Money that came in is positive.
 
-    It belongs to the first statement that brought it.
+    It belongs to the first statement that brought it, of those that have not been reversed.
     """
 
     class Match(models.TextChoices):
@@ -36,6 +79,7 @@ class BankLine(models.Model):
         IBAN_AND_AMOUNT = "iban_and_amount", "By IBAN and amount"
         STAFF = "staff", "By staff"
         SET_ASIDE = "set_aside", "Not a customer's"
+        BANK_CHARGE = "bank_charge", "The bank's charge on a return"
 
     statement = models.ForeignKey(BankStatement, models.PROTECT, related_name="lines")
     entry_key = models.CharField(max_length=48, editable=False)
@@ -47,6 +91,7 @@ class BankLine(models.Model):
     text = models.TextField(blank=True)
     end_to_end_id = models.TextField("end-to-end id", blank=True)
     batch_id = models.TextField(blank=True)
+    is_rest = models.BooleanField(default=False, editable=False)
     is_return = models.BooleanField()
     return_code = models.TextField(blank=True)
     match = models.CharField(max_length=16, choices=Match, default=Match.NONE)
@@ -74,3 +119,11 @@ class BankLine(models.Model):
     @property
     def return_reason(self) -> str:
         return reasons.in_words(self.return_code)
+
+    @property
+    def customer(self) -> str | None:
+        return self.item.customer_id if self.item else None
+
+    @property
+    def customer_name(self) -> str | None:
+        return self.item.customer.name if self.item else None

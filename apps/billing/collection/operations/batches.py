@@ -9,8 +9,10 @@ from django.db.models import QuerySet
 from apps.billing.collection.models import Batch, Order
 from apps.billing.collection.sepa import pain
 from apps.billing.collection.sepa.calendar import business_day_from
+from apps.billing.collection.sepa.reasons import ACCOUNT_GONE, ENDS_THE_MANDATE
 from apps.billing.models import Supplier
 from apps.contracts import operations as contracts
+from apps.contracts.models import Mandate
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict, Refusal
 
@@ -137,3 +139,23 @@ def release_orders(orders: QuerySet[Order]) -> int:
     if count := pending.update(status=Order.Status.CANCELED):
         return count
     raise NotPending("None of these is waiting at the bank.")
+
+
+def reject_orders(orders: QuerySet[Order], *, code: str, today: date) -> int:
+    """Frees the pending ones, which the bank rejected unbooked. Without a code it was the file."""
+    pending = orders.filter(status=Order.Status.PENDING)
+    rejected = list(pending) if code else []
+    count = pending.update(status=Order.Status.CANCELED, return_code=code)
+    for order in rejected:
+        order.return_code = code
+        stop_debits(order, on=today)
+    return count
+
+
+def stop_debits(order: Order, *, on: date) -> None:
+    """Never those of an account that the customer has given since."""
+    mandates = Mandate.objects.filter(customer=order.customer_id, iban=order.iban)
+    if order.return_code in ENDS_THE_MANDATE - ACCOUNT_GONE:
+        mandates = mandates.filter(pk=order.mandate_id or 0)
+    for mandate in mandates if order.return_code in ENDS_THE_MANDATE else ():
+        contracts.end_mandate(mandate.pk, on=on, reason=order.return_reason)

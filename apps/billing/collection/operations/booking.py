@@ -1,31 +1,23 @@
 """Moves bank transactions from the unmatched account to their customers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import TypeVar
 
-from apps.billing.collection.matching import Matcher, Share, is_return_of
+from django.db.models import Q
+
+from apps.billing.collection.matching import Share, is_return_of
 from apps.billing.collection.models import BankLine, Batch, Order
 from apps.billing.collection.queries.items import free_credits
-from apps.billing.collection.sepa.reasons import ACCOUNT_GONE, ENDS_THE_MANDATE
 from apps.billing.ledger import operations as ledger
 from apps.billing.ledger.models import Item, Kind, Role
 from apps.contracts import operations as contracts
-from apps.contracts.models import Mandate
 
-from .batches import note_sent
+from .batches import note_sent, stop_debits
+from .netting import net_credit
 
 Booking = tuple[BankLine, Share]
 Row = TypeVar("Row", Order, BankLine)
-
-
-def match_lines(lines: Sequence[BankLine], *, today: date) -> None:
-    """Books those that a rule matches. The others stay in the queue."""
-    matcher, bookings = Matcher(lines), []
-    for line in lines:
-        line.match, shares = matcher.match(line)
-        bookings += [(line, share) for share in shares]
-    book(bookings, today=today)
 
 
 def book(bookings: Sequence[Booking], *, today: date) -> None:
@@ -56,6 +48,49 @@ def book(bookings: Sequence[Booking], *, today: date) -> None:
         note_sent(batch)
 
 
+def unbook(item_ids: Collection[int], *, reason: str, today: date) -> None:
+    """Undoes what `book` made these items for: what they paid is open again, and so on."""
+    items = list(Item.objects.filter(pk__in=item_ids).select_related("entry").order_by("pk"))
+    counters = ledger.post([_counter_entry(item, reason) for item in items])
+    ledger.undo_clearings(item_ids, on=today)
+    ledger.clear([(item.pk, pk) for item, pk in zip(items, counters, strict=True)], on=today)
+    settled = Order.objects.filter(Q(paid_by__in=item_ids) | Q(returned_by__in=item_ids))
+    orders = list(settled.order_by("-batch__created_at"))
+    pending = Order.objects.filter(
+        status=Order.Status.PENDING, customer__in={order.customer_id for order in orders}
+    )
+    at_the_bank = set(pending.values_list("customer", "item"))
+    for order in orders:
+        if order.paid_by_id in item_ids:
+            order.paid_by_id = None
+        if order.returned_by_id in item_ids:
+            if order.return_code:
+                contracts.resume_mandate(order.customer_id, iban=order.iban, code=order.return_code)
+            order.returned_by_id, order.return_code = None, ""
+        if order.returned_by_id or order.paid_by_id:
+            order.status = Order.Status.RETURNED if order.returned_by_id else Order.Status.PAID
+        elif (order.customer_id, order.item_id) in at_the_bank:
+            order.status = Order.Status.CANCELED  # A statement can still settle it.
+        else:
+            order.status = Order.Status.PENDING
+            at_the_bank.add((order.customer_id, order.item_id))
+    _save(Order, orders, ["status", "paid_by", "returned_by", "return_code"])
+    ledger.clear(
+        [(o.paid_by_id, o.item_id) for o in orders if o.paid_by_id and o.item_id], on=today
+    )
+    net_credit({item.customer_id for item in items if item.amount > 0}, on=today)
+
+
+def _counter_entry(item: Item, reason: str) -> ledger.NewEntry:
+    return ledger.NewEntry(
+        kind=Kind.BANK,
+        dated_on=item.entry.dated_on,
+        customer_id=item.customer_id,
+        description=reason,
+        postings=ledger.transfer(item.amount, debit=Role.UNMATCHED, credit=Role.RECEIVABLES),
+    )
+
+
 def _entry(line: BankLine, share: Share) -> ledger.NewEntry:
     if is_return_of(share.order, share.amount) if share.order else line.is_return:
         kind = Kind.RETURN
@@ -76,21 +111,8 @@ def _note_outcome(order: Order, line: BankLine, item_id: int, *, is_return: bool
         order.paid_by_id = item_id
     else:
         order.returned_by_id, order.return_code = item_id, line.return_code[:35]
-        _stop_debits(order, on=line.booked_on)
+        stop_debits(order, on=line.booked_on)
     order.status = Order.Status.RETURNED if order.returned_by_id else Order.Status.PAID
-
-
-def _stop_debits(order: Order, *, on: date) -> None:
-    """Never those of an account that the customer has given since."""
-    mandates = Mandate.objects.filter(customer=order.customer_id)
-    if order.return_code in ACCOUNT_GONE:
-        mandates = mandates.filter(iban=order.iban)
-    elif order.return_code in ENDS_THE_MANDATE and order.mandate_id:
-        mandates = mandates.filter(pk=order.mandate_id)
-    else:
-        return
-    for mandate in mandates:
-        contracts.end_mandate(mandate.pk, on=on, reason=order.return_reason)
 
 
 def _save(model: type[Row], rows: list[Row], fields: list[str]) -> None:

@@ -1,20 +1,29 @@
-"""What staff do with a transaction that no rule matched, or that went to the wrong customer."""
+"""The queue of bank transactions: rules or staff take them out, and staff can put them back."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from copy import copy
 from datetime import date
+from decimal import Decimal
 
-from django.db.models import Q
+from django.db.models import Max, Q
 
 from apps.billing.collection import queries
-from apps.billing.collection.matching import Matcher, Share
+from apps.billing.collection.matching import HIGHEST_CHARGE, OUR_IDS, Matcher, Share
 from apps.billing.collection.models import BankLine, Order
 from apps.billing.ledger import operations as ledger
 from apps.billing.ledger.models import Item, Kind, Role
 from apps.contracts import queries as contracts
 from kestrel.core.refusals import Conflict
 
-from .booking import book, match_lines
+from .booking import book, unbook
 from .netting import net_credit
 from .turns import in_turn
+
+NO_CUSTOMERS: dict[str, Role] = {
+    BankLine.Match.SET_ASIDE: Role.OTHER_BANK,
+    BankLine.Match.BANK_CHARGE: Role.BANK_CHARGES,
+}
 
 
 class AlreadyMatched(Conflict):
@@ -23,6 +32,27 @@ class AlreadyMatched(Conflict):
 
 class CannotUnassign(Conflict):
     pass
+
+
+def match_lines(lines: list[BankLine], *, today: date) -> None:
+    """Books those that a rule matches; the others stay. A charge that is split off is added."""
+    matcher, bookings, charges = Matcher(lines), [], []
+    returns: dict[str, int] = defaultdict(int)
+    for line in lines:
+        line.match, shares = matcher.match(line)
+        bookings += [(line, share) for share in shares]
+        returns[line.entry_key] += bool(shares) and line.is_return
+        charges += _split_off_charge(line, shares)
+    rests = [
+        line
+        for line in lines
+        if line.is_rest
+        and line.match == BankLine.Match.NONE
+        and 0 < -line.amount <= HIGHEST_CHARGE * returns[line.entry_key]
+    ]
+    book(bookings, today=today)
+    _book_charges(charges + rests)
+    lines += charges
 
 
 @in_turn()
@@ -35,6 +65,7 @@ def assign(line: BankLine, *, customer_id: str, invoice: str = "", today: date) 
     share = Matcher([]).taking_back(line, items[0]) if items and line.amount < 0 else None
     line.match = BankLine.Match.STAFF
     share = share or Share(customer_id=customer_id, amount=line.amount, items=items)
+    _book_charges(_split_off_charge(line, [share]))
     book([(line, share)], today=today)
     net_credit([customer_id], on=today)
 
@@ -53,25 +84,34 @@ def set_aside(line: BankLine, *, reason: str) -> None:
 def unassign(line: BankLine, *, reason: str, today: date) -> None:
     """Puts the line back in the queue, and opens what it paid."""
     line.refresh_from_db()
-    if line.match == BankLine.Match.SET_ASIDE:
-        postings = ledger.transfer(line.amount, debit=Role.OTHER_BANK, credit=Role.UNMATCHED)
-        ledger.post([_entry(line, reason, postings)])
-    elif line.item and not _settles_an_order(line.item):
-        postings = ledger.transfer(line.amount, debit=Role.RECEIVABLES, credit=Role.UNMATCHED)
-        [reversal] = ledger.post([_entry(line, reason, postings, line.item.customer_id)])
-        ledger.undo_clearings([line.item.pk], on=today)
-        ledger.clear([(line.item.pk, reversal)], on=today)
-    else:
+    if line.match not in NO_CUSTOMERS and (not line.item or _settles_an_order(line.item)):
         raise CannotUnassign("It is unmatched, or belongs to a debit or refund of Kestrel's own.")
-    line.match, line.item = BankLine.Match.NONE, None
-    line.save(update_fields=["match", "item"])
+    put_back([line], reason=reason, today=today)
+    line.refresh_from_db()
+
+
+def put_back(lines: Sequence[BankLine], *, reason: str, today: date) -> None:
+    """Undoes whatever these lines were booked as."""
+    counters = []
+    item_ids: set[int] = set()
+    for line in lines:
+        if role := NO_CUSTOMERS.get(line.match):
+            postings = ledger.transfer(line.amount, debit=role, credit=Role.UNMATCHED)
+            counters.append(_entry(line, reason, postings))
+        elif line.match != BankLine.Match.NONE:
+            item_ids.update([line.item_id] if line.item_id else _shares_of(line))
+    ledger.post(counters)
+    unbook(item_ids, reason=reason, today=today)
+    BankLine.objects.filter(pk__in=[line.pk for line in lines]).update(
+        match=BankLine.Match.NONE, item=None
+    )
 
 
 @in_turn()
 def match_again(*, today: date) -> int:
     """Tries the whole queue, since its invoices may exist by now. Returns how many matched."""
     lines = list(queries.unmatched_lines().order_by("pk"))
-    match_lines(lines, today=today)
+    match_lines(list(lines), today=today)
     return sum(line.match != BankLine.Match.NONE for line in lines)
 
 
@@ -85,13 +125,50 @@ def _settles_an_order(item: Item) -> bool:
     return Order.objects.filter(Q(paid_by=item) | Q(returned_by=item)).exists()
 
 
-def _entry(
-    line: BankLine, reason: str, postings: list[ledger.NewPosting], customer_id: str | None = None
-) -> ledger.NewEntry:
+def _shares_of(line: BankLine) -> list[int]:
+    """The items of a batch that was shared out: those of its orders that have no line."""
+    found = OUR_IDS.search(f"{line.batch_id} {line.text}")
+    orders = Order.objects.filter(batch=found["batch"] if found else None)
+    orders = orders.filter(iban=line.iban) if line.iban else orders
+    items = Item.objects.filter(
+        Q(pk__in=orders.values("paid_by")) | Q(pk__in=orders.values("returned_by")),
+        Q(amount__lt=0) if line.amount > 0 else Q(amount__gt=0),
+        entry__dated_on=line.booked_on,
+    ).exclude(pk__in=BankLine.objects.filter(booked_on=line.booked_on, item__gt=0).values("item"))
+    amounts = dict(items.values_list("pk", "amount"))
+    if sum(amounts.values()) != -line.amount:
+        raise CannotUnassign(f"It cannot be told which debits or refunds make up the {line}.")
+    return list(amounts)
+
+
+def _split_off_charge(line: BankLine, shares: Sequence[Share]) -> list[BankLine]:
+    """Leaves the line with the customer's part, and gives the bank's a line of its own."""
+    theirs = sum((share.amount for share in shares), Decimal(0))
+    if not shares or theirs == line.amount:
+        return []
+    last = BankLine.objects.filter(entry_key=line.entry_key).aggregate(last=Max("position"))["last"]
+    charge = copy(line)
+    charge.pk, charge.position, charge.amount = None, last + 1, line.amount - theirs
+    charge.name = charge.iban = charge.end_to_end_id = charge.return_code = ""
+    charge.is_rest, charge.is_return = True, False
+    charge.text = f"The bank's charge on a return of {abs(theirs)}"
+    charge.save()
+    line.amount = theirs
+    line.save(update_fields=["amount"])
+    return [charge]
+
+
+def _book_charges(lines: Sequence[BankLine]) -> None:
+    entries = []
+    for line in lines:
+        line.match = BankLine.Match.BANK_CHARGE
+        postings = ledger.transfer(line.amount, debit=Role.UNMATCHED, credit=Role.BANK_CHARGES)
+        entries.append(_entry(line, "Charge on a return", postings))
+    ledger.post(entries)
+    BankLine.objects.bulk_update(lines, ["match"], batch_size=200)
+
+
+def _entry(line: BankLine, reason: str, postings: list[ledger.NewPosting]) -> ledger.NewEntry:
     return ledger.NewEntry(
-        kind=Kind.BANK,
-        dated_on=line.booked_on,
-        customer_id=customer_id,
-        description=reason,
-        postings=postings,
+        kind=Kind.BANK, dated_on=line.booked_on, description=reason, postings=postings
     )

@@ -1,38 +1,36 @@
-"""Importing bank statements. Every entry is booked on the bank account once, and then matched."""
+"""Importing what a bank hands out. A file is booked whole, or not at all."""
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 
-from django.db.models import Sum
+from django.db import transaction
 from django.utils import timezone
 
 from apps.billing.collection import queries
 from apps.billing.collection.models import BankLine, BankStatement
+from apps.billing.collection.queries.bank import ZERO
+from apps.billing.collection.queries.entries import standing_statements
 from apps.billing.collection.sepa import camt
-from apps.billing.ledger import operations as ledger
-from apps.billing.ledger.models import Kind, Posting, Role
-from apps.billing.ledger.queries import entries_referred_to
-from apps.billing.models import Supplier
-from kestrel.core.refusals import Conflict
+from apps.billing.collection.sepa.files import read_bank_file
 from kestrel.core.uploads import Upload
 
-from .booking import match_lines
+from .bank_accounts import NoDifference, book_difference, book_opening_balance, check_own
+from .entries import record
+from .rejections import apply_report
 from .turns import in_turn
 
-ZERO = Decimal("0.00")
-OPENING = "Opening balance"
-
-
-class NoDifference(Conflict):
-    pass
+__all__ = ["Imported", "NoDifference", "book_difference", "import_statements", "preview_statements"]
 
 
 @dataclass
 class Imported:
-    """Counts the file's entries. A batch is matched when all of its details are."""
+    """Counts the file's entries. A batch is matched when all of its details are.
+
+    `rejected` counts the debits and refunds that status reports freed.
+    """
 
     entries: int = 0
     credit: Decimal = ZERO
@@ -41,77 +39,97 @@ class Imported:
     unmatched: int = 0
     duplicates: int = 0
     warnings: list[str] = field(default_factory=list)
+    rejected: int = 0
+    accounts: list[str] = field(default_factory=list)
+    lines: list[BankLine] = field(default_factory=list)
 
     def __str__(self) -> str:
         return (
             f"Entries: {self.entries} (credit {self.credit}, debit {self.debit}). "
             f"Matched: {self.matched}. Unmatched: {self.unmatched}. Seen before: {self.duplicates}."
-        )
+        ) + (f" Rejected by the bank: {self.rejected}." if self.rejected else "")
+
+
+@dataclass(frozen=True)
+class Preview:
+    outcome: Imported
+    transactions: list[queries.Booked]
 
 
 def import_statements(upload: Upload, *, now: datetime) -> Imported:
-    statements, outcome = camt.read_statements(upload), Imported()
+    """A camt.053, a camt.054, a pain.002, or a zip of those."""
+    file, today = read_bank_file(upload), timezone.localdate(now)
+    outcome = Imported(accounts=sorted({statement.account for statement in file.statements}))
+    outcome.warnings += [f"{name} is no XML file, and was left out." for name in file.skipped]
     with in_turn():
-        for statement in statements:
+        for account in outcome.accounts:
+            check_own(account)
+        # Rejections go first, since a batch may be booked without the debits that they name.
+        for report in file.reports:
+            rejected, warnings = apply_report(report, today=today)
+            outcome.rejected += rejected
+            outcome.warnings += warnings
+        for statement in sorted(file.statements, key=lambda each: min(_days(each, today))):
             _import(statement, outcome, now)
-        accounts = sorted({statement.account for statement in statements})
-        outcome.warnings += map(str, filter(None, map(queries.difference, accounts)))
+        outcome.warnings += map(str, filter(None, map(queries.difference, outcome.accounts)))
     return outcome
 
 
+def preview_statements(upload: Upload, *, now: datetime) -> Preview:
+    """Imports the file, notes what became of it, and rolls all of that back."""
+    with transaction.atomic():
+        outcome = import_statements(upload, now=now)
+        preview = Preview(outcome, queries.as_booked(outcome.lines))
+        transaction.set_rollback(True)
+    return preview
+
+
 def _import(statement: camt.Statement, outcome: Imported, now: datetime) -> None:
-    today = timezone.localdate(now)
     stored = _store(statement, now)
-    seen = BankLine.objects.filter(entry_key__in=[entry.key for entry in statement.entries])
-    seen_keys = set(seen.values_list("entry_key", flat=True))
-    new = [entry for entry in statement.entries if entry.key not in seen_keys]
-    lines = [
-        BankLine(
-            statement=stored,
-            entry_key=entry.key,
-            position=n,
-            booked_on=entry.booked_on,
-            **asdict(t),
-        )
-        for entry in new
-        for n, t in enumerate(entry.transactions)
-    ]
-    BankLine.objects.bulk_create(lines, batch_size=2000)
-    _book_opening_balance(stored.account)
-    ledger.post([_on_the_bank(stored, e.amount, Role.UNMATCHED, e.booked_on) for e in new])
-    match_lines(lines, today=today)
-    unmatched = len({line.entry_key for line in lines if line.match == BankLine.Match.NONE})
+    recorded = record(statement, stored, today=timezone.localdate(now))
+    book_opening_balance(stored)
+    waiting = {line.entry_key for line in recorded.lines if line.match == BankLine.Match.NONE}
     outcome.entries += len(statement.entries)
     outcome.credit += sum(entry.amount for entry in statement.entries if entry.amount > 0)
     outcome.debit -= sum(entry.amount for entry in statement.entries if entry.amount < 0)
-    outcome.matched += len(new) - unmatched
-    outcome.unmatched += unmatched
-    outcome.duplicates += len(statement.entries) - len(new)
-    outcome.warnings += stored.warnings.splitlines()
+    outcome.matched += len(recorded.new_keys - waiting)
+    outcome.unmatched += len(recorded.new_keys & waiting)
+    outcome.duplicates += len(statement.entries) - len(recorded.new_keys)
+    outcome.warnings += _warnings(statement)
+    outcome.lines += recorded.lines
 
 
 def _store(statement: camt.Statement, now: datetime) -> BankStatement:
+    """A statement that is downloaded again, with more details or fewer, is the same statement."""
     opening, closing = statement.opening, statement.closing
-    days = [entry.booked_on for entry in statement.entries]
-    days += [balance.on for balance in (opening, closing) if balance]
-    facts = [statement.account, statement.reference, opening, closing]
-    facts += [entry.key for entry in statement.entries]
-    return BankStatement.objects.get_or_create(
-        digest=hashlib.sha256(repr(facts).encode()).hexdigest(),
-        defaults={
-            "reference": statement.reference,
-            "account": statement.account,
-            "first_day": min(days, default=timezone.localdate(now)),
-            "last_day": max(days, default=timezone.localdate(now)),
-            "opening": opening.amount if opening and opening.currency == "EUR" else None,
-            "closing": closing.amount if closing and closing.currency == "EUR" else None,
-            "warnings": "\n".join(_warnings(statement)),
-            "imported_at": now,
-        },
-    )[0]
+    days = _days(statement, timezone.localdate(now))
+    movements = [(each.booked_on, each.amount, each.reference) for each in statement.entries]
+    digest = hashlib.sha256(repr(movements).encode()).hexdigest()
+    facts = {
+        "reference": statement.reference,
+        "account": statement.account,
+        "is_notification": statement.is_notification,
+        "first_day": min(days),
+        "last_day": max(days),
+        "opening": opening.amount if opening and opening.currency == "EUR" else None,
+        "closing": closing.amount if closing and closing.currency == "EUR" else None,
+    }
+    same = standing_statements().filter(**facts)
+    if facts["opening"] is None or facts["closing"] is None:
+        same = same.filter(digest=digest)
+    return same.first() or BankStatement.objects.create(
+        **facts, digest=digest, warnings="\n".join(_warnings(statement)), imported_at=now
+    )
+
+
+def _days(statement: camt.Statement, today: date) -> list[date]:
+    balances = [balance.on for balance in (statement.opening, statement.closing) if balance]
+    return [entry.booked_on for entry in statement.entries] + balances or [today]
 
 
 def _warnings(statement: camt.Statement) -> Iterator[str]:
+    if statement.is_notification:
+        return
     name, opening, closing = statement.reference, statement.opening, statement.closing
     moved = sum((entry.amount for entry in statement.entries), ZERO)
     if not opening or not closing:
@@ -122,43 +140,3 @@ def _warnings(statement: camt.Statement) -> Iterator[str]:
             f"{opening.currency} and moves {moved} EUR, but closes at {closing.amount} "
             f"{closing.currency}."
         )
-    if Supplier.objects.exclude(iban__in=["", statement.account]).exists():
-        yield f"Statement {name} is of {statement.account}, which is not the supplier's IBAN."
-
-
-def _book_opening_balance(account: str) -> None:
-    """The earliest statement's. When a yet earlier one arrives, the difference is booked."""
-    first = BankStatement.objects.filter(account=account).earliest("first_day", "last_day", "pk")
-    postings = Posting.objects.filter(
-        entry__in=entries_referred_to([OPENING]), role=Role.BANK, detail=account
-    )
-    booked = postings.aggregate(total=Sum("amount", default=ZERO))["total"]
-    if first.opening is not None and (change := first.opening - booked):
-        entry = _on_the_bank(first, change, Role.TAKEN_OVER, first.first_day)
-        ledger.post([replace(entry, reference=OPENING)])
-
-
-@in_turn()
-def book_difference(account: str, *, reason: str, today: date) -> Decimal:
-    """Makes the ledger agree with the bank, when the statement that explains it cannot be had."""
-    found = queries.difference(account)
-    if not found:
-        raise NoDifference(f"The ledger agrees with the latest statement of {account}.")
-    amount = found.closing - found.booked
-    entry = _on_the_bank(found.statement, amount, Role.OTHER_BANK, today)
-    ledger.post([replace(entry, description=reason)])
-    return amount
-
-
-def _on_the_bank(
-    statement: BankStatement, amount: Decimal, against: Role, day: date
-) -> ledger.NewEntry:
-    return ledger.NewEntry(
-        kind=Kind.BANK,
-        dated_on=day,
-        reference=statement.reference,
-        postings=[
-            ledger.NewPosting(role=Role.BANK, amount=amount, detail=statement.account),
-            ledger.NewPosting(role=against, amount=-amount),
-        ],
-    )

@@ -1,6 +1,6 @@
 from apps.billing.queries.mandates import valid_mandates
 
-from .bank import audit, difference, known_until
+from .bank import Booked, as_booked, audit, difference, known_until
 from .due import NextPayment, next_payment, open_debts, unpaid_terms
 from .items import (
     customers_to_remind,
@@ -19,7 +19,9 @@ from .work import (
 )
 
 __all__ = [
+    "Booked",
     "NextPayment",
+    "as_booked",
     "audit",
     "awaiting_decision",
     "awaiting_refund",

@@ -12,3 +12,8 @@ def business_day_from(day: date) -> date:
     while not holidays.financial_holidays("XECB", years=day.year).is_working_day(day):
         day += DAY
     return day
+
+
+def first_day_to_ask(today: date) -> date:
+    """The first business day that leaves a whole one, after today, to hand the file in."""
+    return business_day_from(business_day_from(today + DAY) + DAY)

@@ -1,22 +1,21 @@
-"""Reads camt.053 bank statements, versions 02 and 08. Money that comes in is positive.
+"""Reads camt.053 statements and camt.054 notifications. Money that comes in is positive.
 
 Real banks break the schema, so it is not checked; only what is used must be readable.
 """
 
-import hashlib
 import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 
 from kestrel.core.refusals import Refusal
-from kestrel.core.uploads import Upload
-from kestrel.core.xml import Element, is_xml, parse_xml, text_at
+from kestrel.core.xml import Element, text_at
 
+PATHS = [".//BkToCstmrStmt/Stmt", ".//BkToCstmrDbtCdtNtfctn/Ntfctn"]
 SIGNS = {"CRDT": 1, "DBIT": -1}
-AMOUNT = re.compile(r"\+?(\d{1,11}(\.\d{0,2}0*)?|\.\d{1,2}0*)", re.ASCII)
+AMOUNT = re.compile(r"\+?(0*\d{1,11}(\.\d{0,2}0*)?|\.\d{1,2}0*)", re.ASCII)
 LONGEST_ID = 100
 YEARS = range(2000, 2100)
 
@@ -27,7 +26,10 @@ class BadStatement(Refusal):
 
 @dataclass(frozen=True, kw_only=True)
 class Transaction:
+    """`is_rest` marks what is left of an entry after its details."""
+
     amount: Decimal
+    is_rest: bool = False
     is_return: bool = False
     return_code: str = ""
     end_to_end_id: str = ""
@@ -37,14 +39,38 @@ class Transaction:
     text: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Entry:
-    """Its transactions add up to its amount. `key` is the same in every statement that has it."""
+    """Its transactions add up to its amount. Two entries can be alike in everything.
 
-    key: str
+    `notification_id` names the camt.054 that it came in, or that is said to have its details.
+    """
+
     booked_on: date
     amount: Decimal
     transactions: list[Transaction]
+    reference: str
+    entry_reference: str
+    notification_id: str
+    from_notification: bool
+    has_details: bool
+
+    @cached_property
+    def end_to_end_ids(self) -> set[str]:
+        return {each.end_to_end_id for each in self.transactions} - {""}
+
+    @cached_property
+    def ibans(self) -> set[str]:
+        return {each.iban for each in self.transactions} - {""}
+
+    @cached_property
+    def batch_ids(self) -> set[str]:
+        return {each.batch_id for each in self.transactions} - {""}
+
+    @cached_property
+    def text(self) -> str:
+        """Its first transaction's, without spaces: exports break their lines anywhere."""
+        return self.transactions[0].text.replace(" ", "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,22 +84,15 @@ class Balance:
 class Statement:
     reference: str
     account: str
+    is_notification: bool
     opening: Balance | None
     closing: Balance | None
     entries: list[Entry]
 
 
-def read_statements(upload: Upload) -> list[Statement]:
-    if not is_xml(upload):
-        raise BadStatement(
-            "This is no XML file. Download the statement as camt.053, not as MT940, CSV or PDF,"
-            " and unpack it if the bank gives a zip file."
-        )
-    root = parse_xml(upload)
-    if statements := [_statement(each) for each in root.iterfind(".//BkToCstmrStmt/Stmt")]:
-        return statements
-    found = "/".join(str(element.tag) for element in [root, *root[:1]])
-    raise BadStatement(f"This is no camt.053 statement: it holds {found}, not BkToCstmrStmt/Stmt.")
+def statements_in(root: Element) -> list[Statement]:
+    """Empty for any other kind of document."""
+    return [_statement(each) for path in PATHS for each in root.iterfind(path)]
 
 
 def _statement(node: Element) -> Statement:
@@ -81,20 +100,19 @@ def _statement(node: Element) -> Statement:
     if not 0 < len(account) <= LONGEST_ID:
         raise BadStatement(f"Line {node.sourceline}: the statement names no account number.")
     balances = {text_at(each, "Tp/CdOrPrtry/Cd"): each for each in node.iterfind("Bal")}
-    seen: Counter[str] = Counter()
-    entries = []
-    for each in node.iterfind("Ntry"):
-        if _first(each, "Sts/Cd", "Sts") not in ("PDNG", "INFO", "FUTR"):
-            entry = _entry(each, account)
-            # Two payments can be alike in everything, the bank's reference included.
-            seen[entry.key] += 1
-            entries.append(replace(entry, key=f"{entry.key}-{seen[entry.key]}"))
+    is_notification = node.tag == "Ntfctn"
+    message_id = _first(node, "../GrpHdr/MsgId") if is_notification else ""
     return Statement(
         reference=_first(node, "Id")[:LONGEST_ID],
         account=account,
+        is_notification=is_notification,
         opening=_balance(balances.get("OPBD", balances.get("PRCD"))),
         closing=_balance(balances.get("CLBD")),
-        entries=entries,
+        entries=[
+            _entry(each, account, message_id, from_notification=is_notification)
+            for each in node.iterfind("Ntry")
+            if _first(each, "Sts/Cd", "Sts") not in ("PDNG", "INFO", "FUTR")
+        ],
     )
 
 
@@ -105,24 +123,26 @@ def _balance(node: Element | None) -> Balance | None:
     return Balance(amount=amount * _sign(node), currency=currency, on=_day(node, "Dt"))
 
 
-def _entry(node: Element, account: str) -> Entry:
+def _entry(node: Element, account: str, message_id: str, *, from_notification: bool) -> Entry:
     size, currency = _money(node, "Amt")
     if currency != "EUR":
         raise BadStatement(f"Line {node.sourceline}: the entry is in {currency}, not in euros.")
     # The indicator tells which way the money went. A reversal does not turn it round again.
-    amount, booked_on = size * _sign(node), _day(node, "BookgDt", "ValDt")
-    transactions = _transactions(node, amount)
-    # A low NtryRef is only a place in this statement, and differs in one that overlaps it.
-    reference = text_at(node, "AcctSvcrRef") or re.sub(r"^\d{1,4}$", "", text_at(node, "NtryRef"))
-    # One export may give a batch with its details and another without, so those do not count.
-    first, is_batch = transactions[0], node.find("NtryDtls/Btch") is not None
-    content = [] if is_batch else [first.end_to_end_id, first.iban, first.text.replace(" ", "")]
-    facts = [account, booked_on, amount, reference or first.batch_id, *content]
-    key = hashlib.sha256("\n".join(map(str, facts)).encode()).hexdigest()[:32]
-    return Entry(key=key, booked_on=booked_on, amount=amount, transactions=transactions)
+    amount = size * _sign(node)
+    return Entry(
+        booked_on=_day(node, "BookgDt", "ValDt"),
+        amount=amount,
+        transactions=_transactions(node, amount, account),
+        reference=text_at(node, "AcctSvcrRef"),
+        # A low NtryRef is only a place in this statement, and differs in one that overlaps it.
+        entry_reference=re.sub(r"^\d{1,4}$", "", text_at(node, "NtryRef")),
+        notification_id=message_id or _first(node, "AddtlInfInd/MsgId"),
+        from_notification=from_notification,
+        has_details=node.find("NtryDtls/TxDtls") is not None,
+    )
 
 
-def _transactions(node: Element, amount: Decimal) -> list[Transaction]:
+def _transactions(node: Element, amount: Decimal, own: str) -> list[Transaction]:
     whole = Transaction(
         amount=amount,
         is_return=text_at(node, "RvslInd") in ("true", "1")
@@ -134,16 +154,16 @@ def _transactions(node: Element, amount: Decimal) -> list[Transaction]:
     amounts = [_detail_amount(each, _sign(node)) for each in details]
     if len(details) == 1 and not amounts[0]:
         alone = text_at(node, "NtryDtls/Btch/NbOfTxs") in ("", "1")
-        return [_detail(details[0], whole) if alone else whole]
+        return [_detail(details[0], whole, own) if alone else whole]
     if not details or not all(amounts):
         return [whole]
     parts = [
-        _detail(each, replace(whole, amount=part))
+        _detail(each, replace(whole, amount=part), own)
         for each, part in zip(details, amounts, strict=True)
     ]
     if rest := amount - sum(amounts):
         text = f"The rest of an entry of {amount}, which its details do not explain"
-        parts.append(Transaction(amount=rest, batch_id=whole.batch_id, text=text))
+        parts.append(Transaction(amount=rest, is_rest=True, batch_id=whole.batch_id, text=text))
     return parts
 
 
@@ -155,10 +175,9 @@ def _detail_amount(node: Element, entry_sign: int) -> Decimal:
     return Decimal(0)
 
 
-def _detail(node: Element, whole: Transaction) -> Transaction:
+def _detail(node: Element, whole: Transaction, own: str) -> Transaction:
     # Banks differ on whether the parties of a return keep their first roles.
     sides = ["Dbtr", "Cdtr"] if whole.amount > 0 else ["Cdtr", "Dbtr"]
-    own = _iban(_first(node, "../../../Acct/Id/IBAN"))
     ibans = {side: _iban(text_at(node, f"RltdPties/{side}Acct/Id/IBAN")) for side in sides}
     side = next((side for side in sides if ibans[side] not in ("", own)), sides[0])
     texts = [*node.iterfind("RmtInf/Ustrd"), *node.iterfind("RmtInf/Strd/CdtrRefInf/Ref")]

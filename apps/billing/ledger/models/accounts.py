@@ -8,6 +8,7 @@ class Role(models.TextChoices):
     RECEIVABLES = "receivables"
     UNMATCHED = "unmatched", "Unmatched payments"
     OTHER_BANK = "other_bank", "Other bank transactions"
+    BANK_CHARGES = "bank_charges"
     TAKEN_OVER = "taken_over", "Taken-over balances"
     VAT = "vat", "VAT"
     ENERGY_TAX = "energy_tax"
