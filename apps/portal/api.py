@@ -8,7 +8,7 @@ from apps.contracts import queries as contracts
 from apps.contracts.models import Customer
 from apps.contracts.schemas import CustomerChange, CustomerOut
 from apps.portal import queries
-from apps.portal.schemas import CustomerWithUsage, UsageOut
+from apps.portal.schemas import CostsOut, CustomerWithUsage, UsageOut
 from apps.portal.zooms import Resolution
 from kestrel.core.schema import Day
 
@@ -21,10 +21,28 @@ class UsageAsked(BaseModel):
     resolution: Resolution = Resolution.DAY
 
 
+class CostsAsked(BaseModel):
+    start: Day | None = Field(None, alias="from", description="Else the contract's first day")
+    to: Day | None = Field(None, description="Not included. Else up to and including today")
+    resolution: Resolution = Resolution.DAY
+
+
 @router.get("/connections/{ean}/usage", response=UsageOut)
 def get_usage(request: HttpRequest, ean: str, asked: Query[UsageAsked]) -> UsageOut:
     return queries.usage_report(
         ean,
+        start=asked.start,
+        end=asked.to,
+        resolution=asked.resolution,
+        today=timezone.localdate(),
+    )
+
+
+@router.get("/contracts/{id}/costs", response=CostsOut)
+def get_costs(request: HttpRequest, id: str, asked: Query[CostsAsked]) -> CostsOut:
+    """What each stretch adds to its settlement year, so that all add up to the invoices."""
+    return queries.cost_report(
+        contracts.contract(id),
         start=asked.start,
         end=asked.to,
         resolution=asked.resolution,

@@ -1,4 +1,4 @@
-"""The answers of the usage and customer routes. Amounts are in `unit`, with three decimals."""
+"""The answers of the usage, costs and customer routes. Volumes have three decimals."""
 
 from datetime import date, datetime
 from decimal import Decimal
@@ -48,6 +48,29 @@ class UsageOut(Schema):
     estimated_intervals: int
     points: list[UsagePoint]
     estimates_beyond: EstimatesBeyond = Field(description="After `usageUpTo`; in no other figure")
+
+
+class CostPointOut(Schema):
+    start: datetime
+    cost: Decimal
+
+
+class CaveatOut(Schema):
+    code: str = Field(description="That of the hold which an invoice for these days would get")
+    detail: str
+
+
+class CostsOut(Schema):
+    """In euros, with tax and VAT."""
+
+    contract: str
+    from_: date = Field(alias="from")
+    to: date
+    resolution: Resolution
+    costs_up_to: datetime | None = Field(description="Where the figures stop; null without any")
+    total: Decimal
+    points: list[CostPointOut]
+    caveats: list[CaveatOut]
 
 
 class CustomerWithUsage(CustomerOut):

@@ -87,3 +87,17 @@ def amounts(bill):
     for line in bill["lines"]:
         found[line["kind"]] = found.get(line["kind"], 0) + Decimal(line["amount"])
     return {kind: str(amount) for kind, amount in found.items()}
+
+
+def costs(api, start, end, resolution="day", *, contract="CT-1", expect=200):
+    asked = {"from": str(start), "to": str(end), "resolution": resolution}
+    return api.get(f"/contracts/{contract}/costs", asked, expect=expect).json()
+
+
+def charged(bills):
+    """What these invoices charge with VAT, before instalments are deducted."""
+    return sum(
+        Decimal(each["total"]) + Decimal(each["instalmentsDeducted"])
+        for each in bills
+        if each["kind"] != "instalment"
+    )

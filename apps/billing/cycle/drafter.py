@@ -210,9 +210,15 @@ def open_year(account: Account, usage: Usage, year: Year) -> None:
         year.excused, year.awaits_opening = opening.lines, False
 
 
+def provisional_hold(rating: Rating) -> ProvisionalTaxRow | None:
+    if not rating.warnings:
+        return None
+    return ProvisionalTaxRow(f"{' '.join(rating.warnings)} Staff must confirm it first.")
+
+
 def _refuse_provisional(rating: Rating) -> None:
-    if rating.warnings:
-        raise ProvisionalTaxRow(f"{' '.join(rating.warnings)} Staff must confirm it first.")
+    if hold := provisional_hold(rating):
+        raise hold
 
 
 def _within(line: Line, period: Period) -> Line:

@@ -4,6 +4,7 @@ from apps.billing.rating.terms import CannotRate
 
 from .advice import Advice, instalment_advice
 from .audit import audit
+from .costs import Caveat, CostPoint, Costs, costs
 from .explain import NoSuchLine, explain
 from .previews import Estimator, preview
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
@@ -13,6 +14,9 @@ from .unbilled import Unbilled, unbilled
 __all__ = [
     "Advice",
     "CannotRate",
+    "Caveat",
+    "CostPoint",
+    "Costs",
     "Estimator",
     "NoSuchInvoice",
     "NoSuchLine",
@@ -22,6 +26,7 @@ __all__ = [
     "UnitPrice",
     "audit",
     "bill_run",
+    "costs",
     "explain",
     "holds",
     "instalment_advice",

@@ -76,7 +76,10 @@ def sums_of(
     for pk, ean in eans.items():
         if ean in waiting and waiting[ean].parked:
             gap = ParkedEvent(f"An event of {ean} is parked for {BOOKING}; retry or skip it.")
-            found[pk] = {days: Summed(each.measured, gap) for days, each in found[pk].items()}
+            found[pk] = {
+                days: Summed(each.measured, gap, other_gaps=each.gaps)
+                for days, each in found[pk].items()
+            }
     return found
 
 

@@ -1,8 +1,8 @@
 """Reading intervals and market prices, and summing them per span."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from datetime import date
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
 
 import numpy as np
 from django.utils import timezone
@@ -43,6 +43,12 @@ class Summed(Struct, frozen=True, gc=False):
     gap: CannotRate | None = None
     # Import and export per day; only where the intervals have just been read.
     daily: tuple[list[int], list[int]] | None = None
+    # What else would hold it, once that gap is mended.
+    other_gaps: Sequence[CannotRate] = ()
+
+    @property
+    def gaps(self) -> list[CannotRate]:
+        return [self.gap, *self.other_gaps] if self.gap else []
 
 
 class Market:
@@ -101,6 +107,27 @@ def measure(
     return found
 
 
+def measure_within_days(
+    ean: str, days: Mapping[Span, Sequence[int]], *, until: datetime
+) -> dict[Period, tuple[list[Sums], list[CannotRate]]]:
+    """For spans of one day, the sums of each of these numbers of its first quarter-hours.
+
+    The last sums are those of the whole day. Nothing from `until` on counts, nor is it a gap.
+    """
+    if not days:
+        return {}
+    market, usage = Market(days), metering.read_usage([ean], hull([x.period for x in days]))
+    end = (until - usage.period.starts_at) // metering.QUARTER
+    found = {}
+    for span, counts in days.items():
+        day = columns(usage.period, span.period)
+        taken = np.arange(day.stop - day.start) < np.array([*counts, end - day.start])[:, None]
+        volumes = [series.values[:, day] * taken for series in (usage.imports, usage.exports)]
+        gaps = _gaps(usage, [0], span, slice(day.start, min(day.stop, end)), market)
+        found[span.period] = market.sums(span, *volumes), gaps.get(0, [])
+    return found
+
+
 def hull(periods: Collection[Period]) -> Period:
     return Period(min(each.start for each in periods), max(each.end for each in periods))
 
@@ -136,39 +163,55 @@ def _windows(wanted: Iterable[tuple[str, Span]]) -> Iterator[dict[Span, set[str]
 
 
 def _summed(usage: metering.Usage, rows: list[int], span: Span, market: Market) -> Iterator[Summed]:
-    # Taking all rows as a slice copies nothing.
-    at = (rows if len(rows) < len(usage.eans) else slice(None), columns(usage.period, span.period))
-    sides = {"import": usage.imports, "export": usage.exports}
-    starts = metering.day_offsets(span.period)[:-1]
-    gaps: dict[int, CannotRate] = {}
+    slots = columns(usage.period, span.period)
+    at, starts = _cells(usage, rows, slots), metering.day_offsets(span.period)[:-1]
     values, estimated, daily = [], [], []
-    for name, series in sides.items():
-        volumes, qualities = series.values[at], series.qualities[at]
+    for series in (usage.imports, usage.exports):
+        volumes = series.values[at]
         values.append(volumes)
         daily.append(np.add.reduceat(volumes, starts, axis=1, dtype=np.int64).tolist())
-        guessed = qualities == metering.Quality.ESTIMATED.value
+        guessed = series.qualities[at] == metering.Quality.ESTIMATED.value
         estimated.append((volumes * guessed).sum(axis=1).tolist() if guessed.any() else None)
+
+    method, gaps = market.method(span), _gaps(usage, rows, span, slots, market)
+    guesses = zip(*(each or [0] * len(rows) for each in estimated), strict=True)
+    every = zip(rows, market.sums(span, *values), guesses, *daily, strict=True)
+    for place, (row, sums, guess, imports, exports) in enumerate(every):
+        versions = (usage.imports.versions[row], usage.exports.versions[row])
+        measured = Measured(span.period, sums, guess, versions, market.version, method)
+        own = gaps.get(place, ())
+        yield Summed(measured, own[0] if own else None, (imports, exports), own[1:])
+
+
+def _gaps(
+    usage: metering.Usage, rows: list[int], span: Span, slots: slice, market: Market
+) -> dict[int, list[CannotRate]]:
+    """All that keeps these intervals from being billed, by the place among `rows`."""
+    at = _cells(usage, rows, slots)
+    gaps: dict[int, list[CannotRate]] = defaultdict(list)
+    for name, series in {"import": usage.imports, "export": usage.exports}.items():
         checks = [
             (MissingReadings, series.missing[at], "are missing"),
             (ReadingsUnderReview, series.held[at], "wait for staff to check them"),
         ]
         if span.dynamic:
-            coarse = qualities == metering.Quality.COARSE.value
+            coarse = series.qualities[at] == metering.Quality.COARSE.value
             checks.append(
                 (CoarseReadings, coarse, "are coarser than the hour a dynamic price needs")
             )
         for refusal, mask, trouble in checks:
             for place in np.flatnonzero(mask.any(axis=1)).tolist():
                 ean, when = usage.eans[rows[place]], _when(span, mask[place])
-                gaps.setdefault(place, refusal(f"The {name} readings of {ean} {trouble}: {when}."))
+                gaps[place].append(refusal(f"The {name} readings of {ean} {trouble}: {when}."))
+    if unpriced := market.gap(span):
+        for place in range(len(rows)):
+            gaps[place].append(unpriced)
+    return gaps
 
-    method, unpriced = market.method(span), market.gap(span)
-    guesses = zip(*(each or [0] * len(rows) for each in estimated), strict=True)
-    every = zip(rows, market.sums(span, *values), guesses, *daily, strict=True)
-    for place, (row, sums, guess, imports, exports) in enumerate(every):
-        versions = (usage.imports.versions[row], usage.exports.versions[row])
-        measured = Measured(span.period, sums, guess, versions, market.version, method)
-        yield Summed(measured, gaps.get(place) or unpriced, (imports, exports))
+
+def _cells(usage: metering.Usage, rows: list[int], slots: slice) -> tuple[list[int] | slice, slice]:
+    # Taking all rows as a slice copies nothing.
+    return rows if len(rows) < len(usage.eans) else slice(None), slots
 
 
 def _when(span: Span, mask: NDArray[np.bool_]) -> str:

@@ -2,13 +2,14 @@
 
 from .audit import audit
 from .embedding import CHART_MEDIA, staff_view_url, usage_chart
-from .reports import usage_report
+from .reports import cost_report, usage_report
 from .supplies import Supply, supplies_of, usage_up_to, usage_up_to_annotation
 
 __all__ = [
     "CHART_MEDIA",
     "Supply",
     "audit",
+    "cost_report",
     "staff_view_url",
     "supplies_of",
     "usage_chart",

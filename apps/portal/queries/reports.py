@@ -1,14 +1,25 @@
-"""One EAN's usage for the API, whoever had the connection."""
+"""For the API: an EAN's usage, whoever had the connection, and a contract's costs."""
 
-from datetime import date
+from datetime import date, datetime
 
 from django.db.models import Max, Min
+from django.utils import timezone
 
-from apps.contracts.models import Connection
+from apps.billing import queries as billing
+from apps.contracts.models import Connection, Contract
 from apps.metering.models import Point as MeteringPoint
 from apps.portal.models import DaySummary
 from apps.portal.queries.usage import Point, Window, ean_up_to
-from apps.portal.schemas import EstimatedPoint, EstimatesBeyond, Totals, UsageOut, UsagePoint
+from apps.portal.schemas import (
+    CaveatOut,
+    CostPointOut,
+    CostsOut,
+    EstimatedPoint,
+    EstimatesBeyond,
+    Totals,
+    UsageOut,
+    UsagePoint,
+)
 from apps.portal.sums import Sums, Volumes
 from apps.portal.zooms import Resolution
 from kestrel.core.notation import in_units
@@ -31,10 +42,7 @@ def usage_report(
 ) -> UsageOut:
     unit = _unit_of(ean)
     period = Period(start, end) if start and end else _days_with_data(ean, start, end, today)
-    if resolution.is_within_day and period.days > MOST_DAYS_IN_DETAIL:
-        raise PeriodTooLong(
-            f"Per {resolution}, ask for at most {MOST_DAYS_IN_DETAIL} days, not {period.days}."
-        )
+    _check_length(period, resolution)
     window = Window(ean, period, [period], ean_up_to(ean))
     read = window.detailed if resolution.is_within_day else window.summarised
     points = read(resolution)
@@ -60,6 +68,48 @@ def usage_report(
             ],
         ),
     )
+
+
+def cost_report(
+    contract: Contract, *, start: date | None, end: date | None, resolution: Resolution, today: date
+) -> CostsOut:
+    so_far = min(today + DAY, contract.ends_on or date.max)
+    end = end or max(so_far, (start or contract.starts_on) + DAY)
+    period = Period(start or min(contract.starts_on, end - DAY), end)
+    _check_length(period, resolution)
+    found = billing.costs([contract], resolution.bounds(period), today=today)
+    caveats = {each.code: each.detail for each in found.caveats}
+    return CostsOut(
+        contract=contract.pk,
+        from_=period.start,
+        to=period.end,
+        resolution=resolution,
+        costs_up_to=found.until,
+        total=found.total,
+        points=[CostPointOut(start=at, cost=point.cost) for at, point in found.points.items()],
+        caveats=[
+            CaveatOut(code=code, detail=detail)
+            for code, detail in (_left_out(contract, period, found.until) | caveats).items()
+        ],
+    )
+
+
+def _left_out(contract: Contract, asked: Period, until: datetime | None) -> dict[str, str]:
+    """Why the figures stop short of what was asked, if they do."""
+    days = asked.within(contract.starts_on, contract.ends_on)
+    if days is None:
+        return {"outside_contract": f"{contract} has no day from {asked}."}
+    if until == days.ends_at:
+        return {}
+    since = f"{timezone.localtime(until or days.starts_at):%Y-%m-%d %H:%M}"
+    return {"missing_readings": f"There are no readings from {since} on; the figures stop there."}
+
+
+def _check_length(period: Period, resolution: Resolution) -> None:
+    if resolution.is_within_day and period.days > MOST_DAYS_IN_DETAIL:
+        raise PeriodTooLong(
+            f"Per {resolution}, ask for at most {MOST_DAYS_IN_DETAIL} days, not {period.days}."
+        )
 
 
 def _unit_of(ean: str) -> str:
