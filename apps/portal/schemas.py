@@ -18,7 +18,7 @@ class Totals(Schema):
 class UsagePoint(Schema):
     start: datetime
     import_: Decimal | None = Field(alias="import", description="Null in a gap")
-    export: Decimal | None
+    export: Decimal | None = Field(description="Null in a gap")
     missing_intervals: int
     estimated_intervals: int
     complete: bool = Field(description="False while any of its quarter-hours is not there")
@@ -44,7 +44,9 @@ class UsageOut(Schema):
         description="The end of the latest processed interval, estimates aside. Figures stop there"
     )
     totals: Totals
-    missing_intervals: int = Field(description="Quarter-hours before `usageUpTo` with no import")
+    missing_intervals: int = Field(
+        description="Quarter-hours before `usageUpTo` that lack a direction which the connection has"
+    )
     estimated_intervals: int
     points: list[UsagePoint]
     estimates_beyond: EstimatesBeyond = Field(description="After `usageUpTo`; in no other figure")

@@ -1,11 +1,39 @@
-"""What the portal calls a connection, and a length of time."""
+"""What the portal calls a connection, a length of time, and what a cost lacks."""
 
 from decimal import Decimal
 
+from django.utils.text import format_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
+from apps.billing.queries import Caveat
 from apps.contracts.models import Commodity, Connection
 from kestrel.core.notation import number
+
+# By the code of the hold.
+CAVEATS = {
+    "missing_readings": gettext_lazy("Readings are missing, and count as no use"),
+    "readings_under_review": gettext_lazy("We are checking an unusual reading"),
+    "coarse_readings": gettext_lazy(
+        "There are no readings per hour, so use is spread over the prices"
+    ),
+    "missing_market_prices": gettext_lazy("Some market prices are not in yet, and count as zero"),
+    "no_price": gettext_lazy("The price of some days is not known yet"),
+    "no_feed_in_price": gettext_lazy("The feed-in price is not known yet, and counts as zero"),
+    "no_grid_fee": gettext_lazy("The grid fee is not known yet"),
+    "no_tax_row": gettext_lazy("The taxes of some days are not known yet"),
+    "above_last_band": gettext_lazy("The tax on this much use is not known yet"),
+    "provisional_tax_row": gettext_lazy("The tax rates are provisional"),
+}
+ANY_OTHER_CAVEAT = gettext_lazy("We are checking something that can change this amount")
+
+
+def caveat(found: Caveat) -> StrOrPromise:
+    text = CAVEATS.get(found.code, ANY_OTHER_CAVEAT)
+    if found.is_earlier:
+        return format_lazy("{} ({})", text, gettext_lazy("earlier in your contract year"))
+    return text
 
 
 def commodity(connection: Connection) -> str:

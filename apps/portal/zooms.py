@@ -74,7 +74,12 @@ class Zoom(TextChoices):
         return Period(date(day.year + 1 - YEARS_AT_A_TIME, 1, 1), date(day.year + 1, 1, 1))
 
     def year_before(self, period: Period) -> Period:
-        """A day or a week goes back 52 weeks, so that a Sunday lies beside a Sunday."""
+        """The same dates, so that a day lies beside the same day at every zoom."""
         if self in (Zoom.DAY, Zoom.WEEK):
-            return self.around(period.start - 52 * WEEK)
-        return self.around(add_months(period.start, -12))
+            return Period(year_before(period.start), year_before(period.last_day) + DAY)
+        return self.around(year_before(period.start))
+
+
+def year_before(day: date) -> date:
+    """29 February lies beside the 28th."""
+    return add_months(day, -12)

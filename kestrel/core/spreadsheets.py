@@ -9,35 +9,51 @@ from itertools import chain
 
 from django.http import StreamingHttpResponse
 from django.utils import timezone
+from django.utils.formats import get_format
 from django.utils.http import content_disposition_header
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def csv_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def csv_lines(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, decimal_mark: str = "."
+) -> Iterator[str]:
     """Pass numbers as numbers: text that a spreadsheet would run gets a leading apostrophe."""
     for row in chain([header], rows):
         line = io.StringIO()
-        csv.writer(line).writerow(map(_cell, row))
+        writer = csv.writer(line, delimiter=";" if decimal_mark == "," else ",")
+        writer.writerow(_cell(value, decimal_mark) for value in row)
         yield line.getvalue()
 
 
 def csv_download(
     filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> StreamingHttpResponse:
+    return _download(filename, csv_lines(header, rows))
+
+
+def local_csv_download(
+    filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> StreamingHttpResponse:
+    """As a spreadsheet in the active language opens it; Excel needs the mark to read UTF-8."""
+    lines = csv_lines(header, rows, decimal_mark=get_format("DECIMAL_SEPARATOR"))
+    return _download(filename, chain(["\N{BYTE ORDER MARK}"], lines))
+
+
+def _download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        csv_lines(header, rows),
+        lines,
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, filename)},
     )
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, decimal_mark: str) -> object:
     match value:
         case str() if value.startswith(FORMULA_STARTS):
             return f"'{value}"
         case Decimal():
-            return f"{value:f}"
+            return f"{value:f}".replace(".", decimal_mark)
         case datetime():
             return timezone.localtime(value).isoformat()
     return value

@@ -105,7 +105,7 @@ def costs(
 def _reach(
     contract: Contract, account: Account, today: date, read_until: datetime | None
 ) -> datetime:
-    """As far as there are readings or estimates. A silent meter's fixed costs run on until today."""
+    """As far as there are readings or estimates. A silent meter's fixed costs run to today."""
     if read_until is None:
         extents = metering.extents([contract.connection_id]).values()
         read_until = max([midnight(contract.starts_on), *(each.ends_at for each in extents)])
@@ -226,10 +226,8 @@ def _invoiced_vat(contract: Contract, year: Period) -> list[tuple[date, Vat]]:
 
 
 def _fixed(account: Account, start: datetime, end: datetime) -> Decimal:
-    terms, last = (
-        account.terms.for_estimates(),
-        Period.day(timezone.localdate(end - metering.QUARTER)),
-    )
+    terms = account.terms.for_estimates()
+    last = Period.day(timezone.localdate(end - metering.QUARTER))
     to_come = Decimal((last.ends_at - end) // metering.QUARTER) / len(metering.slots_of(last))
     whole = rate(terms, Period(timezone.localdate(start), last.end), {}).total
     return cents(whole - to_come * rate(terms, last, {}).total) if to_come else whole

@@ -8,6 +8,7 @@ from .days import Days, Extent, extents, metered_eans, read_days
 from .findings import open_findings
 from .history import history_of
 from .registers import Display, latest_registers, registers_near
+from .rhythm import usual_delay
 from .series import Series, Usage, Versions, read_usage
 
 __all__ = [
@@ -34,4 +35,5 @@ __all__ = [
     "slot_of",
     "slots_of",
     "start_of",
+    "usual_delay",
 ]

@@ -1,7 +1,7 @@
 """A span of usage in words and units: the rows that the chart and the table both show."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 
@@ -9,16 +9,15 @@ from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from apps.billing.queries import CostPoint
 from apps.portal import wording
-from apps.portal.queries.usage import Point
+from apps.portal.queries.usage import ExportGaps, Point
 from apps.portal.sums import Sums
-from apps.portal.zooms import Zoom
+from apps.portal.zooms import Resolution, Zoom, year_before
 from kestrel.core import notation
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 
-# How a bar is found again a year earlier.
-SAME_BAR = {Zoom.DAY: "%H:%M", Zoom.WEEK: "%w", Zoom.MONTH: "%d", Zoom.YEAR: "%m", Zoom.YEARS: "%Y"}
 TITLES = {Zoom.WEEK: "D j M", Zoom.MONTH: "D j M", Zoom.YEAR: "F Y", Zoom.YEARS: "Y"}
 TICKS = {Zoom.WEEK: "D", Zoom.MONTH: "j", Zoom.YEAR: "M", Zoom.YEARS: "Y"}
 
@@ -29,7 +28,7 @@ class Row:
 
     zoom: Zoom
     point: Point
-    cost: Decimal | None = None
+    priced: CostPoint | None = None
     earlier: "Row | None" = None
 
     @property
@@ -47,6 +46,14 @@ class Row:
         return notation.clock_span(self.point.starts_at, self.point.ends_at)
 
     @property
+    def full_title(self) -> str:
+        """With its date and year, for where the page's period does not give those."""
+        if self.zoom.resolution in (Resolution.MONTH, Resolution.YEAR):
+            return self.title
+        day = notation.short_day(self.day)
+        return f"{day} {self.title}" if self.zoom == Zoom.DAY else day
+
+    @property
     def tick(self) -> str:
         if self.zoom == Zoom.DAY:
             return clock_tick(self.starts_at)
@@ -55,20 +62,24 @@ class Row:
 
     @property
     def is_shown(self) -> bool:
-        return bool(self.point.due or any(self.point.tally.beyond))
+        return bool(self.point.due or any(self.point.tally.beyond) or self.priced)
+
+    @property
+    def cost(self) -> Decimal | None:
+        return self.priced.cost if self.priced else None
 
     @property
     def imported(self) -> Decimal | None:
-        return in_units(self.point.tally.counted.imported) if self.point.has_figures else None
+        return in_units(self.point.imported)
 
     @property
     def exported(self) -> Decimal | None:
-        return in_units(self.point.tally.counted.exported) if self.point.has_figures else None
+        return in_units(self.point.exported)
 
     @property
     def off_peak(self) -> Decimal | None:
         low = self.point.off_peak
-        return in_units(low.counted.imported) if low and self.point.has_figures else None
+        return in_units(low.counted.imported) if low and self.imported is not None else None
 
     @property
     def normal(self) -> Decimal | None:
@@ -78,7 +89,7 @@ class Row:
     def notes(self) -> list[str]:
         point, totals = self.point, self.point.tally
         notes = []
-        if point.missing:
+        if point.missing or (self.priced and not point.due and not totals.beyond.intervals):
             notes.append(_("Some readings are missing") if point.has_figures else _("No readings"))
         elif point.due and not point.is_complete:
             notes.append(_("Incomplete"))
@@ -97,9 +108,12 @@ def clock_tick(local: datetime) -> str:
 def remarks_on(total: Row, unit: str) -> list[str]:
     """What a reader should know about gaps and estimates in a total."""
     totals, remarks = total.point.tally, []
-    if total.point.missing and total.point.has_figures:
+    if total.point.missing_import and total.point.has_figures:
         text = _("Readings are missing for %(time)s. That use is not in these figures.")
-        remarks.append(text % {"time": wording.quarters(total.point.missing)})
+        remarks.append(text % {"time": wording.quarters(total.point.missing_import)})
+    if total.point.export_gaps.missing and total.point.has_figures:
+        text = _("Readings of what you fed in are missing for %(time)s.")
+        remarks.append(text % {"time": wording.quarters(total.point.export_gaps.missing)})
     if totals.estimated.intervals:
         text = _("%(amount)s of this is estimated, until the meter's own readings arrive.")
         remarks.append(text % {"amount": notation.volume(totals.estimated.imported, unit)})
@@ -110,8 +124,16 @@ def remarks_on(total: Row, unit: str) -> list[str]:
 
 
 def beside(rows: Sequence[Row], earlier: Sequence[Row]) -> list[Row]:
-    known = {_bar(row): row for row in earlier if row.point.has_figures}
-    return [Row(row.zoom, row.point, row.cost, known.get(_bar(row))) for row in rows]
+    """Each with the same date and time of a year earlier."""
+    known = {
+        (row.day, row.starts_at.time()): row
+        for row in earlier
+        if row.point.has_figures or row.priced
+    }
+    return [
+        replace(row, earlier=known.get((year_before(row.day), row.starts_at.time())))
+        for row in rows
+    ]
 
 
 def total_of(rows: Sequence[Row], period: Period) -> Row:
@@ -123,6 +145,7 @@ def total_of(rows: Sequence[Row], period: Period) -> Row:
         Sums.total(point.tally for point in points),
         sum(point.due for point in points),
         Sums.total(lows) if lows else None,
+        ExportGaps(*map(sum, zip(*(point.export_gaps for point in points), strict=True))),
     )
     return Row(rows[0].zoom, whole)
 
@@ -136,7 +159,3 @@ def percent_more_than_earlier(rows: Sequence[Row]) -> Decimal | None:
     ]
     now, before = sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
     return Decimal(100) * (now - before) / before if before else None
-
-
-def _bar(row: Row) -> str:
-    return row.starts_at.strftime(SAME_BAR[row.zoom])

@@ -1,6 +1,6 @@
 """Usage as bars: import above the line, export below it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
 from django.utils.safestring import SafeString
@@ -26,13 +26,11 @@ def usage_chart(
     unit = "€" if in_euros else connection.unit
     columns = [
         Column(
-            readout=[row.title, *_readout(row, connection.unit), *row.notes],
+            readout=[row.title, *_readout(row, connection.unit, in_euros), *row.notes],
             tick=row.tick,
             parts=_costs(row) if in_euros else _volumes(row, connection),
             marks=_marks(row),
-            earlier=(row.earlier.cost if in_euros else row.earlier.imported)
-            if row.earlier
-            else None,
+            earlier=_height(row.earlier, in_euros) if row.earlier else None,
             href=link(row) if link and row.is_shown else "",
         )
         for row in rows
@@ -75,12 +73,18 @@ def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
     return [(name, in_units(amount)) for name, amount in parts]
 
 
+def _height(row: Row, in_euros: bool) -> Decimal | None:
+    if in_euros:
+        return row.priced.exact if row.priced else None
+    return row.imported
+
+
 def _costs(row: Row) -> list[tuple[str, Decimal]]:
-    totals = row.point.tally
-    if not row.cost:
+    if not row.priced:
         return []
-    guessed = row.cost * totals.estimated.intervals / max(totals.counted.intervals, 1)
-    return [("cost" if row.cost > 0 else "earned", row.cost - guessed), ("estimated", guessed)]
+    totals, cost = row.point.tally.all_counted(), row.priced.exact
+    guessed = cost * totals.estimated.intervals / max(totals.counted.intervals, 1)
+    return [("cost" if cost > 0 else "earned", cost - guessed), ("estimated", guessed)]
 
 
 def _marks(row: Row) -> list[str]:
@@ -89,13 +93,16 @@ def _marks(row: Row) -> list[str]:
     return ["partial" if row.point.has_figures else "gap"]
 
 
-def _readout(row: Row, unit: str) -> list[str]:
+def _readout(row: Row, unit: str, in_euros: bool) -> Iterator[str]:
     amounts = [
         (_("Used"), row.imported),
         (_("Normal"), row.normal if row.off_peak else None),
         (_("Off-peak"), row.off_peak or None),
         (_("Fed in"), row.exported or None),
-        (_("A year earlier"), row.earlier.imported if row.earlier else None),
     ]
-    lines = [f"{name}: {notation.quantity(x, unit)}" for name, x in amounts if x is not None]
-    return lines if row.cost is None else [*lines, f"{_('Cost')}: {notation.euros(row.cost)}"]
+    yield from (f"{name}: {notation.quantity(x, unit)}" for name, x in amounts if x is not None)
+    if row.cost is not None:
+        yield f"{_('Cost')}: {notation.euros(row.cost)}"
+    if row.earlier and (x := row.earlier.cost if in_euros else row.earlier.imported) is not None:
+        amount = notation.euros(x) if in_euros else notation.quantity(x, unit)
+        yield f"{row.earlier.full_title}: {amount}"

@@ -1,14 +1,17 @@
-"""What usage costs, by billing's own rating. A gap counts as no use."""
+"""Billing's costs of a customer's own days, with what they lack in the customer's words."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
-import numpy as np
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
-from apps.billing.queries import CannotRate, Estimator
+from apps.billing import queries as billing
 from apps.contracts.models import Contract
+from apps.portal import wording
+from apps.portal.queries.freshness import lagging_since
 from apps.portal.queries.supplies import Supply
 from apps.portal.queries.usage import Point, Window, last_day_before
 from apps.portal.sums import Integers
@@ -21,6 +24,35 @@ class Cost:
 
     total: Decimal
     fixed: Decimal
+    caveats: Sequence[StrOrPromise] = ()
+    points: Mapping[datetime, billing.CostPoint] = field(default_factory=dict)
+
+
+def cost_of(supply: Supply, bounds: Sequence[datetime]) -> Cost | None:
+    """With a point from each bound to the next. None when none of that time has a cost yet."""
+    # Like the usage beside it, the cost waits for readings that have not been processed.
+    processed = supply.usage_up_to or supply.so_far.starts_at
+    read_until = processed if lagging_since([supply]) else None
+    found = billing.costs(supply.contracts, bounds, today=supply.today, read_until=read_until)
+    if found.until is None:
+        return None
+    caveats = [wording.caveat(each) for each in found.caveats]
+    has_gap = any(each.code == "missing_readings" and not each.is_earlier for each in found.caveats)
+    if found.until > processed and not has_gap:
+        caveats.insert(0, _("Use after the last reading is estimated"))
+    return Cost(found.total, found.fixed, caveats, found.points)
+
+
+def cost_so_far(supply: Supply, window: Window) -> Cost | None:
+    return cost_of(supply, [window.period.starts_at, window.period.ends_at])
+
+
+def costs_per_point(
+    supply: Supply, window: Window, points: Sequence[Point]
+) -> dict[datetime, Decimal]:
+    """By a point's start."""
+    cost = cost_of(supply, [*(point.starts_at for point in points), window.period.ends_at])
+    return {start: point.cost for start, point in cost.points.items()} if cost else {}
 
 
 @dataclass(frozen=True)
@@ -41,43 +73,3 @@ def stretches(supply: Supply, window: Window) -> Iterator[Stretch]:
             slots = slice(window.slot_of(known.starts_at), window.slot_of(known.ends_at))
             amounts = window.intervals.amounts[:, slots] * window.counted[slots]
             yield Stretch(contract, known, slots.start, amounts)
-
-
-def cost_so_far(supply: Supply, window: Window) -> Cost | None:
-    """None when there is nothing to rate, or when prices are missing."""
-    rated = _with_estimators(supply, window)
-    if not rated:
-        return None
-    return Cost(
-        total=sum((by.rate(*each.amounts).total for each, by in rated), Decimal()),
-        fixed=sum((by.rate(*each.amounts * 0).total for each, by in rated), Decimal()),
-    )
-
-
-def costs_per_point(
-    supply: Supply, window: Window, points: Sequence[Point]
-) -> dict[datetime, Decimal]:
-    """By a point's start, what its use adds to the cost. So they add up, through netting too."""
-    costs: dict[datetime, Decimal] = {}
-    for stretch, estimator in _with_estimators(supply, window):
-        so_far, length = np.zeros_like(stretch.amounts), stretch.amounts.shape[1]
-        before = estimator.exact_total(*so_far)
-        for point in points:
-            start, end = (
-                min(max(window.slot_of(at) - stretch.first_slot, 0), length)
-                for at in (point.starts_at, point.ends_at)
-            )
-            if start < end and point.has_figures:
-                so_far[:, start:end] = stretch.amounts[:, start:end]
-                total = estimator.exact_total(*so_far)
-                costs[point.starts_at] = costs.get(point.starts_at, Decimal()) + total - before
-                before = total
-    return costs
-
-
-def _with_estimators(supply: Supply, window: Window) -> list[tuple[Stretch, Estimator]]:
-    try:
-        found = [(each, Estimator(each.contract, each.days)) for each in stretches(supply, window)]
-    except CannotRate:
-        return []
-    return [] if any(estimator.lacks_market_prices for _, estimator in found) else found

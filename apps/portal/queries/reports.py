@@ -130,11 +130,10 @@ def _totals(volumes: Volumes) -> Totals:
 
 
 def _shown(point: Point) -> UsagePoint:
-    counted = point.tally.counted
     return UsagePoint(
         start=point.starts_at,
-        import_=in_units(counted.imported) if counted.intervals or counted.imported else None,
-        export=in_units(counted.exported) if point.has_figures else None,
+        import_=in_units(point.imported),
+        export=in_units(point.exported),
         missing_intervals=point.missing,
         estimated_intervals=point.tally.estimated.intervals,
         complete=point.is_complete,

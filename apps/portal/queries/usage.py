@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from django.utils import timezone
@@ -16,7 +17,7 @@ from apps.portal.models import DaySummary
 from apps.portal.queries.store import intervals_of
 from apps.portal.sums import COLUMNS, Intervals, Mask, Sums
 from apps.portal.zooms import Resolution
-from kestrel.core.periods import Period, midnight
+from kestrel.core.periods import DAY, Period, midnight
 
 
 def last_day_before(instant: datetime) -> date:
@@ -29,6 +30,14 @@ def ean_up_to(ean: str) -> datetime | None:
     return days.values_list("measured_until", flat=True).first()
 
 
+class ExportGaps(NamedTuple):
+    """In quarter-hours. A connection has to report export from its first export on."""
+
+    missing: int = 0
+    # Those that the summaries count as present, and that lack one direction all the same.
+    one_sided: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class Point:
     starts_at: datetime
@@ -37,10 +46,26 @@ class Point:
     # How many intervals should be there by now.
     due: int
     off_peak: Sums | None = None
+    export_gaps: ExportGaps = ExportGaps()  # noqa: RUF009
+
+    @property
+    def missing_import(self) -> int:
+        return self.due - self.tally.measured.intervals - self.tally.estimated.intervals
 
     @property
     def missing(self) -> int:
-        return self.due - self.tally.measured.intervals - self.tally.estimated.intervals
+        """The quarter-hours that lack a direction."""
+        return min(self.missing_import + self.export_gaps.one_sided, self.due)
+
+    @property
+    def imported(self) -> int | None:
+        counted = self.tally.counted
+        return counted.imported if counted.intervals or counted.imported else None
+
+    @property
+    def exported(self) -> int | None:
+        is_known = self.has_figures and self.export_gaps.missing < self.due
+        return self.tally.counted.exported if is_known else None
 
     @property
     def is_complete(self) -> bool:
@@ -72,9 +97,10 @@ class Window:
                 parts[bisect_right(bounds, midnight(day)) - 1].append(
                     totals if day <= last_day else Sums(beyond=totals.beyond)
                 )
+        gaps = self._export_gaps(self._with_export(), bounds)
         return [
-            Point(start, end, Sums.total(each), self._due(start, end))
-            for (start, end), each in zip(pairwise(bounds), parts, strict=True)
+            Point(*span, Sums.total(each), self._due(*span), export_gaps=gap)
+            for span, each, gap in zip(pairwise(bounds), parts, gaps, strict=True)
         ]
 
     def detailed(self, resolution: Resolution, off_peak_from: time | None = None) -> list[Point]:
@@ -88,8 +114,9 @@ class Window:
         if off_peak_from:
             mask = metering.off_peak_mask(self.period, off_peak_from)
             off_peak = sums(self.intervals.only(mask))
-        rows = zip(pairwise(bounds), sums(self.intervals), off_peak, strict=True)
-        return [Point(*span, totals, self._due(*span), low) for span, totals, low in rows]
+        gaps = self._export_gaps(self._stored, bounds)
+        rows = zip(pairwise(bounds), sums(self.intervals), off_peak, gaps, strict=True)
+        return [Point(*span, totals, self._due(*span), low, gap) for span, totals, low, gap in rows]
 
     def slot_of(self, instant: datetime) -> int:
         return (instant - self._starts_at) // QUARTER
@@ -99,13 +126,39 @@ class Window:
         own = np.zeros(self.slot_of(self.period.ends_at), np.bool_)
         for days in self.own_days:
             own[self.slot_of(days.starts_at) : self.slot_of(days.ends_at)] = True
-        stored = metering.read_usage([self.ean], self.period)
-        return intervals_of(stored.imports, stored.exports).only(own)
+        return intervals_of(self._stored.imports, self._stored.exports).only(own)
 
     @cached_property
     def counted(self) -> Mask:
         slots = np.arange(self.slot_of(self.period.ends_at))
         return slots < (self.slot_of(self.up_to) if self.up_to else 0)
+
+    @cached_property
+    def _stored(self) -> metering.Usage:
+        return metering.read_usage([self.ean], self.period)
+
+    def _with_export(self) -> metering.Usage | None:
+        """The days that should have export. The summaries cannot tell which those are."""
+        export = metering.extents([self.ean]).get((self.ean, metering.Direction.EXPORT))
+        if not (export and self.up_to):
+            return None
+        days = self.period.within(export.period.start, last_day_before(self.up_to) + DAY)
+        return metering.read_usage([self.ean], days) if days else None
+
+    def _export_gaps(
+        self, stored: metering.Usage | None, bounds: Sequence[datetime]
+    ) -> list[ExportGaps]:
+        counts = np.zeros((len(bounds) - 1, 2), np.int64)
+        if stored:
+            imports, exports = stored.imports, stored.exports
+            one_sided = np.where(imports.missing, exports.estimated, exports.missing)
+            edges = np.array([self.slot_of(bound) for bound in bounds])
+            for column, [mask] in enumerate([exports.missing, one_sided]):
+                slots = np.flatnonzero(mask) + self.slot_of(stored.period.starts_at)
+                for span in self._due_spans:
+                    due = edges.clip(*map(self.slot_of, span))
+                    counts[:, column] += np.diff(slots.searchsorted(due))
+        return [ExportGaps(*each) for each in counts.tolist()]
 
     @cached_property
     def _starts_at(self) -> datetime:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.contracts.models import Move
 from apps.portal import queries, wording
-from apps.portal.charts.rows import Row, total_of
+from apps.portal.charts.rows import Row
 from apps.portal.charts.usage import usage_chart
 from apps.portal.queries.costs import Cost, cost_so_far
 from apps.portal.queries.freshness import Freshness, unusual_use_on
@@ -56,7 +56,7 @@ def home(visit: Visit) -> HttpResponse:
         stamp=stamp,
         up_to=queries.usage_up_to([customer], today=visit.today)[customer],
         tone=next((card.freshness.tone for card in cards if card.freshness.tone), ""),
-        month=_month(cards) if cards else None,
+        month=_month(cards, is_all=len(shown) <= MOST_CARDS) if cards else None,
         cards=cards,
         has_more=len(shown) > MOST_CARDS,
         move=Move.objects.filter(customer=customer, saga__finished_at=None).first(),
@@ -73,26 +73,25 @@ def stamp(visit: Visit) -> HttpResponse:
 
 def _card(visit: Visit, supply: Supply) -> Card:
     choice = Choice(supply, Zoom.MONTH, supply.latest_day, in_euros=False)
-    month = supply.window(choice.period)
-    rows = choice.rows(month)
+    month = choice.figures(choice.period)
     [year] = supply.window(Period.year_of(choice.day)).summarised(Resolution.YEAR)
     return Card(
         supply=supply,
         freshness=visit.freshness[supply.ean],
         month=month.period,
-        total=total_of(rows, month.period),
+        total=month.total,
         year=Row(Zoom.YEARS, year),
-        cost=cost_so_far(supply, month),
+        cost=cost_so_far(supply, supply.window(month.period)),
         chart=usage_chart(
-            rows, supply.connection, month.period, link=choice.url_into, compact=True
+            month.rows, supply.connection, month.period, link=choice.url_into, compact=True
         ),
         outlook=outlook_of(supply),
         unusual_on=unusual_use_on(supply, now=visit.now),
     )
 
 
-def _month(cards: Sequence[Card]) -> dict[str, object]:
-    """The latest month of all, over the connections that have readings in it."""
+def _month(cards: Sequence[Card], *, is_all: bool) -> dict[str, object]:
+    """The latest month with readings. Its cost is that of all cards, and says what it lacks."""
     measured = [card for card in cards if card.total.point.has_figures]
     period = max(card.month for card in measured or cards)
     measured = [card for card in measured if card.month == period]
@@ -104,9 +103,23 @@ def _month(cards: Sequence[Card]) -> dict[str, object]:
         for name, amount in amounts:
             key = (name, connection.unit)
             volumes[key] = volumes.get(key, Decimal()) + (amount or 0)
-    costs = [card.cost.total for card in measured if card.cost]
+    costs = [
+        (supply, card.cost if card.month == period else cost_so_far(supply, supply.window(period)))
+        for card in cards
+        for supply in [card.supply]
+        if any(supply.days_in(period))
+    ]
+    several = len({card.supply.connection.address_line for card in cards}) > 1
+    caveats = [
+        f"{wording.supply_name(supply.connection, with_address=several)}: {text}"
+        if len(cards) > 1
+        else text
+        for supply, cost in costs
+        for text in (cost.caveats if cost else [_("No readings yet, so not in this amount")])
+    ]
     return {
         "period": period,
-        "cost": sum(costs) if len(costs) == len(measured) else None,
+        "cost": sum(cost.total for _supply, cost in costs if cost),
+        "caveats": caveats if is_all else [*caveats, _("Only the connections on this page")],
         "volumes": [(name, amount, unit) for (name, unit), amount in volumes.items()],
     }

@@ -1,6 +1,5 @@
 """One connection's usage: the chart, its table and its download."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from urllib.parse import urlencode
@@ -13,20 +12,15 @@ from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity
 from apps.portal.charts.rows import Row, beside, percent_more_than_earlier, remarks_on, total_of
+from apps.portal.charts.table import Column, columns_of
 from apps.portal.charts.usage import usage_chart
-from apps.portal.queries.costs import cost_so_far, costs_per_point
+from apps.portal.queries.costs import Cost, cost_of, cost_so_far
 from apps.portal.queries.supplies import Supply
-from apps.portal.queries.usage import Point, Window
 from apps.portal.visits import Visit, portal_page
 from apps.portal.zooms import Resolution, Zoom
 from kestrel.core import notation
 from kestrel.core.periods import DAY, Period
-from kestrel.core.spreadsheets import csv_download
-
-CSV_HEADER = [
-    "start", "end", "unit", "import", "import_normal", "import_off_peak", "export",
-    "missing_intervals", "estimated_intervals",
-]  # fmt: skip
+from kestrel.core.spreadsheets import local_csv_download
 
 
 @dataclass(frozen=True)
@@ -47,7 +41,7 @@ class Choice:
         except ValueError:
             day = supply.latest_day
         day = min(max(day, supply.so_far.start), supply.so_far.last_day)
-        return cls(supply, zoom, day, asked.get("unit") == "eur" and zoom != Zoom.YEARS)
+        return cls(supply, zoom, day, asked.get("unit") == "eur")
 
     @property
     def period(self) -> Period:
@@ -70,17 +64,42 @@ class Choice:
     def url_into(self, row: Row) -> str:
         return replace(self, zoom=self.zoom.closer, day=row.day).url() if self.zoom.closer else ""
 
-    def points(self, window: Window, resolution: Resolution) -> list[Point]:
-        if resolution == Resolution.YEAR:
-            return window.summarised(resolution)
+    def figures(self, period: Period) -> "Figures":
+        window, resolution = self.supply.window(period), self.zoom.resolution
         connection = self.supply.connection
-        is_gas = connection.commodity == Commodity.GAS
-        return window.detailed(resolution, None if is_gas else connection.off_peak_from)
+        if resolution == Resolution.YEAR:
+            points = window.summarised(resolution)
+        else:
+            is_gas = connection.commodity == Commodity.GAS
+            points = window.detailed(resolution, None if is_gas else connection.off_peak_from)
+        cost = cost_of(self.supply, resolution.bounds(period)) if self.in_euros else None
+        priced = cost.points if cost else {}
+        rows = [Row(self.zoom, point, priced.get(point.starts_at)) for point in points]
+        return Figures(period, rows, total_of(rows, period), cost)
 
-    def rows(self, window: Window) -> list[Row]:
-        points = self.points(window, self.zoom.resolution)
-        each = costs_per_point(self.supply, window, points) if self.in_euros else {}
-        return [Row(self.zoom, point, each.get(point.starts_at)) for point in points]
+    def compared(self) -> tuple["Figures", "Figures | None"]:
+        """Its own period, and the same a year earlier if that has readings."""
+        own = self.figures(self.period)
+        earlier = (
+            None if self.zoom == Zoom.YEARS else self.figures(self.zoom.year_before(own.period))
+        )
+        if not (earlier and earlier.total.point.has_figures):
+            return own, None
+        return replace(own, rows=beside(own.rows, earlier.rows)), earlier
+
+    def table(self, own: "Figures", earlier: "Figures | None") -> tuple[list[Column], list[Row]]:
+        rows, unit = [row for row in own.rows if row.is_shown], self.supply.connection.unit
+        name = notation.days(earlier.period) if earlier else ""
+        return list(columns_of(rows, unit, in_euros=self.in_euros, earlier_name=name)), rows
+
+
+@dataclass(frozen=True)
+class Figures:
+    period: Period
+    rows: list[Row]
+    total: Row
+    # Only in euros, where each row has its part of it.
+    cost: Cost | None
 
 
 @portal_page
@@ -88,15 +107,15 @@ def usage(visit: Visit, ean: str | None = None) -> HttpResponse:
     if not ean and not visit.supplies:
         return visit.page("no_contract", "usage")
     stamp, choice = visit.stamp, Choice.of(visit, ean)
-    supply, zoom, period = choice.supply, choice.zoom, choice.period
-    window, earlier_total, cost = supply.window(period), None, None
-    rows = choice.rows(window)
-    if zoom != Zoom.YEARS:
-        year_before = zoom.year_before(period)
-        earlier = choice.rows(supply.window(year_before))
-        rows, earlier_total = beside(rows, earlier), total_of(earlier, year_before)
-        cost = cost_so_far(supply, window) if any(row.point.has_figures for row in rows) else None
-    total = total_of(rows, period)
+    supply, period, in_euros = choice.supply, choice.period, choice.in_euros
+    own, earlier = choice.compared()
+    columns, rows = choice.table(own, earlier)
+    cost = own.cost if in_euros else cost_so_far(supply, supply.window(period))
+    remarks = remarks_on(own.total, supply.connection.unit)
+    if in_euros and cost:
+        remarks.append(_("The bars include fixed costs, tax and VAT, and add up to your invoices."))
+    if in_euros and cost and own.total.exported:
+        remarks.append(_("Net metering counts over your whole contract year, as on an invoice."))
     return visit.page(
         "usage",
         "usage",
@@ -105,18 +124,21 @@ def usage(visit: Visit, ean: str | None = None) -> HttpResponse:
         unit=supply.connection.unit,
         freshness=visit.freshness[supply.ean],
         period_name=notation.day(choice.day, "D j F Y")
-        if zoom == Zoom.DAY
+        if choice.zoom == Zoom.DAY
         else notation.days(period),
         chart=usage_chart(
-            rows, supply.connection, period, in_euros=choice.in_euros, link=choice.url_into
+            own.rows, supply.connection, period, in_euros=in_euros, link=choice.url_into
         ),
-        rows=[(row, choice.url_into(row)) for row in rows if row.is_shown],
-        total=total,
-        earlier_total=earlier_total,
-        percent_more=percent_more_than_earlier(rows),
+        columns=columns,
+        rows=[
+            (row, choice.url_into(row), [(each, each.amount(row)) for each in columns])
+            for row in rows
+        ],
+        total=own.total,
+        earlier=earlier,
+        percent_more=percent_more_than_earlier(own.rows),
         cost=cost,
-        in_euros=choice.in_euros,
-        remarks=list(_remarks(choice, total, has_cost=cost is not None)),
+        remarks=remarks,
         **_links(visit, choice),
     )
 
@@ -129,7 +151,6 @@ def _links(visit: Visit, choice: Choice) -> dict[str, object]:
         "units": [
             (text, replace(choice, in_euros=in_euros).url(), in_euros == choice.in_euros)
             for text, in_euros in units
-            if choice.zoom != Zoom.YEARS
         ],
         "before": choice.url_on(choice.period.start - DAY),
         "after": choice.url_on(choice.period.end),
@@ -139,31 +160,21 @@ def _links(visit: Visit, choice: Choice) -> dict[str, object]:
     }
 
 
-def _remarks(choice: Choice, total: Row, *, has_cost: bool) -> Iterator[str]:
-    yield from remarks_on(total, choice.supply.connection.unit)
-    if choice.in_euros and has_cost:
-        yield _("The bars include tax and VAT, and leave out the fixed costs per day.")
-    if choice.in_euros and has_cost and total.exported:
-        yield _("Any net metering counts within this period only, so an invoice can differ.")
-    if total.point.has_figures and choice.zoom != Zoom.YEARS and not has_cost:
-        yield _("Some prices of this period are not known yet, so it has no cost.")
-
-
 @portal_page
 def usage_csv(visit: Visit, ean: str) -> HttpResponseBase:
+    """The page's table; or the same days by quarter-hour, without the year before."""
     choice = Choice.of(visit, ean)
-    per_quarter = visit.request.GET.get("per") == "quarter" and choice.zoom != Zoom.YEARS
-    resolution = Resolution.QUARTER if per_quarter else choice.zoom.resolution
-    points = choice.points(choice.supply.window(choice.period), resolution)
-    unit = choice.supply.connection.unit.replace("³", "3")
-    lines = (
+    period = choice.period
+    if visit.request.GET.get("per") == "quarter" and choice.zoom != Zoom.YEARS:
+        choice = replace(choice, zoom=Zoom.DAY)
+        columns, rows = choice.table(choice.figures(period), None)
+    else:
+        columns, rows = choice.table(*choice.compared())
+    return local_csv_download(
+        f"usage-{ean}-{period.start}-{choice.zoom.resolution}.csv",
+        [_("Period"), *(column.heading for column in columns), _("Notes")],
         [
-            *(point.starts_at, point.ends_at, unit),
-            *(row.imported, row.normal, row.off_peak, row.exported),
-            *(point.missing, point.tally.estimated.intervals),
-        ]
-        for point in points
-        if point.due
-        for row in [Row(choice.zoom, point)]
+            [row.full_title, *(column.amount(row) for column in columns), ". ".join(row.notes)]
+            for row in rows
+        ],
     )
-    return csv_download(f"usage-{ean}-{choice.period.start}-{resolution}.csv", CSV_HEADER, lines)

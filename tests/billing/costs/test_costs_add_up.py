@@ -40,7 +40,7 @@ class Household:
         self.anniversary = add_months(start, 12)
         self.days = Period(start, self.anniversary + DAY * (5 + self.up_to(40)))
         self.change = self.some_day()
-        # From a flat to a large house, which reaches the second tax band; with or without a surplus.
+        # From a flat to a house that reaches a higher tax band; with or without a surplus.
         self.use, self.sun = self.random.choice([60, 250, 900]), self.random.choice([0, 200, 1500])
         prices = [self.price(day, pricing) for day in (start, self.change)]
         fees = [{"from": str(day), "perDay": self.euros(2)} for day in (start, self.some_day())]

@@ -13,7 +13,7 @@ from tests.support.billing import (
     send_total,
 )
 from tests.support.bus import drain
-from tests.support.contracts import add_household
+from tests.support.contracts import add_household, add_product
 
 SEPTEMBER = ("2026-09-01", "2026-10-01")
 
@@ -110,9 +110,8 @@ def test_a_silent_meter_keeps_its_fixed_costs(api):
 
 
 def test_an_exit_fee_is_no_cost_of_any_day(api):
-    add_household(api, from_="2026-09-01", fixedUntil="2027-09-01")
-    cheaper = {"from": "2023-01-01", "perDay": "0.20", "rate": "0.15"}
-    add_household(api, 2, product={"code": "cheaper", "prices": [cheaper]})
+    add_product(api, code="today", prices=[{"from": "2026-01-01", "rate": "0.20", "perDay": "0"}])
+    add_household(api, product={"comparable": "today"}, from_="2026-09-01", fixedUntil="2027-09-01")
     send_days(api, *SEPTEMBER)
     api.post("/contracts/CT-1/end", {"on": "2026-10-01", "reason": "Switch"}, expect=200)
     drain()

@@ -1,8 +1,9 @@
 // Reads out the bar under the pointer or the arrow keys. A click or Enter opens it.
 
-const columnsOf = (plot) => [...plot.querySelectorAll(".column")];
+export const columnsOf = (plot) => [...plot.querySelectorAll(".column")];
+export const chosenIn = (plot) => columnsOf(plot).indexOf(plot.querySelector(".chosen"));
 
-function choose(plot, column) {
+export function choose(plot, column) {
   const readout = plot.querySelector("output");
   plot.querySelector(".chosen")?.classList.remove("chosen");
   readout.textContent = column?.dataset.readout ?? "";
@@ -41,7 +42,7 @@ inPlot("pointerout", (plot, { pointerType }) => pointerType === "mouse" && choos
 inPlot("focusout", (plot) => choose(plot, null));
 inPlot("keydown", (plot, event) => {
   const columns = columnsOf(plot);
-  const at = columns.indexOf(plot.querySelector(".chosen"));
+  const at = chosenIn(plot);
   const last = columns.length - 1;
   const to = { ArrowLeft: Math.max(at - 1, 0), ArrowRight: Math.min(at + 1, last), Home: 0, End: last };
   if (event.key === "Enter") open(columns[at]);
