@@ -18,6 +18,7 @@ from benchmarks.harness import database, medians_in_turn, report, scale, seconds
 from kestrel.core.periods import Period
 
 LONG_AGO = date(2000, 1, 1)
+YEAR_VIEW = "/usage/{ean}/?view=year"
 PAGES = [
     "/",
     "/usage/{ean}/?view=day",
@@ -29,13 +30,15 @@ PAGES = [
 ]
 
 
-def live_for(years: int) -> str:
+def live_for(years: int, *, billed: bool = True) -> str:
     """A household with that many years of readings and monthly invoices, up to today."""
     today = timezone.localdate()
     history = Period(today.replace(day=1) - relativedelta(years=years), today)
     [ean] = book.add_households(range(years, years + 1), since=history.start)
     for month in history.months():
         book.upload([ean], month)
+    if not billed:
+        return ean
     outcome = billing.bill_contracts([ean], until=today, now=timezone.now())
     if outcome.issued != 12 * years:
         sys.exit(f"Issued {outcome.issued} invoices in {years} years: {outcome.held}")
@@ -67,7 +70,14 @@ def main() -> None:
         book.set_up_supplier(since=LONG_AGO)
         tax_every_year()
         visitors = [Visitor(live_for(years)) for years in (2, 20)]
+        unbilled = Visitor(live_for(3, billed=False))
         book.tidy()
+        # Without invoices billing has kept no sums, so a cost reads every interval of its year.
+        for name, visitor in [("billed", visitors[0]), ("never billed", unbilled)]:
+            views = [partial(visitor.visit, YEAR_VIEW + unit) for unit in ("", "&unit=eur")]
+            kwh, euros = medians_in_turn(*(partial(seconds_of, each) for each in views), runs=25)
+            report(f"The year view in kWh, {name}", kwh * 1000, "ms")
+            report("  in euros", euros / kwh, "x the time")
         for page in PAGES:
             visits = [partial(seconds_of, partial(each.visit, page)) for each in visitors]
             short, long = medians_in_turn(*visits, runs=25)

@@ -45,7 +45,7 @@ class UsageOut(Schema):
     )
     totals: Totals
     missing_intervals: int = Field(
-        description="Quarter-hours before `usageUpTo` that lack a direction which the connection has"
+        description="Quarter-hours before `usageUpTo` that lack one of the connection's directions"
     )
     estimated_intervals: int
     points: list[UsagePoint]

@@ -19,7 +19,9 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django_stubs_ext import StrOrPromise
 
+from apps.billing.market.queries import latest_version
 from apps.contracts.models import Customer
+from apps.metering.queries import slot_of
 from apps.portal import wording
 from apps.portal.queries.changes import change_marks
 from apps.portal.queries.freshness import Freshness, freshness_of
@@ -74,6 +76,11 @@ class Visit:
         """Changes when a page should be fetched again. Take it before reading the figures."""
         marks = change_marks(self.customer.pk, [supply.ean for supply in self.current_supplies])
         return sha256(repr((self.today, self.freshness, marks)).encode()).hexdigest()[:16]
+
+    @property
+    def prices_stamp(self) -> str:
+        """The same for prices, which also change with the quarter of the hour."""
+        return f"{self.stamp}-{slot_of(self.now)}-{latest_version()}"
 
     def supply(self, ean: str, *, current: bool = False) -> Supply:
         for supply in self.current_supplies if current else self.supplies:

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support.bus import drain
-from tests.support.contracts import EAN, add_household
+from tests.support.contracts import EAN, add_household, ean_of
 from tests.support.metering import upload, upload_flat
 from tests.support.portal import document, logged_in, text_of
 
@@ -65,3 +65,34 @@ def test_unusual_use_gets_a_notice_that_leads_to_its_day(api, client):
     home = client.get("/")
     assert "Your electricity use on 6 October 2026 was unusually high" in text_of(home)
     assert document(home).xpath(f"//a[@href='/usage/{EAN}/?view=day&on=2026-10-06']")
+
+
+def test_a_meter_that_streams_is_behind_after_hours_and_one_that_sends_daily_after_days(api, clock):
+    add_household(api)
+    add_household(api, 2)
+    for day in ("03", "04", "05"):
+        start = f"2026-10-{day}"
+        upload(
+            api, start, [0.1] * 96, ean=ean_of(2), recordedAt=f"2026-10-0{int(day) + 1}T06:00:00Z"
+        )
+        upload(api, start, [0.1] * 96, recordedAt=f"{start}T00:16:00+02:00")
+    drain()
+    streams, daily = logged_in(), logged_in("C-2")
+
+    def are_behind():
+        pages = [each.get("/") for each in (streams, daily)]
+        said = ["later than usual" in text_of(page) for page in pages]
+        assert said == [bool(document(page).find_class("late")) for page in pages]
+        return said
+
+    assert are_behind() == [True, False]
+    clock.set("2026-10-08T22:00:00+02:00")
+    assert are_behind() == [True, True]
+
+
+def test_a_silent_direction_gets_the_notice_too(api, client):
+    upload_flat(api, "2026-09-30", "2026-10-01", 0.1, direction="export")
+    drain()
+
+    said = text_of(client.get("/"))
+    assert "no readings of what you feed in since 00:00 on 1 October 2026" in said

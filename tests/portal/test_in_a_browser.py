@@ -195,3 +195,48 @@ def test_a_customer_moves_house_follows_it_and_gets_the_final_invoice(api, page)
     assert_usable(page)
     page.goto(f"/what-if/{EAN}/")
     expect(page.get_by_text("Yours")).to_be_visible()
+
+
+def test_on_a_narrow_phone_an_update_keeps_the_readers_place_and_nothing_is_cut_off(api, page):
+    add_household(api)
+    upload_flat(api, "2026-10-01", "2026-10-05", 0.1)
+    upload_flat(api, "2026-10-01", "2026-10-05", 0.1, direction="export")
+    drain()
+    log_in(page)
+    page.set_viewport_size({"width": 320, "height": 600})
+    page.goto("/usage/?unit=eur")
+    page.get_by_text("Show as a table").click()
+    page.locator(".scroll").evaluate("(table) => table.scrollTo(90, 0)")
+    page.get_by_role("group", name="Chart").focus()
+    page.keyboard.press("ArrowRight")
+    top = page.evaluate("scrollY")
+
+    upload_flat(api, "2026-10-05", "2026-10-06", 0.1)
+    drain()
+
+    expect(page.get_by_role("heading", name="Usage up to 00:00", exact=True)).to_be_attached()
+    expect(page.locator("output")).to_contain_text("Thu 1 Oct")
+    assert (page.locator(".scroll").evaluate("(x) => x.scrollLeft"), page.evaluate("scrollY")) == (
+        90,
+        top,
+    )
+    frame, date = (page.locator(x).first.bounding_box() for x in (".scroll", "tbody th"))
+    assert date["x"] == pytest.approx(frame["x"], abs=1)
+    for bar in page.locator(".switch, .menu").all():
+        assert bar.evaluate("(it) => it.scrollWidth <= it.clientWidth")
+    assert_usable(page)
+
+
+def test_an_open_page_moves_its_now_along_and_says_when_the_login_has_ended(api, page, clock):
+    add_world(api)
+    log_in(page)
+    follow(page, "Prices today and tomorrow")
+    now = page.locator("dt:text-is('Now') ~ .muted")
+    expect(now).to_contain_text("12:00")
+
+    clock.set("2026-10-06T12:31:00+02:00")
+    expect(now).to_contain_text("12:30")
+
+    page.context.clear_cookies()
+    follow(page, "Log in again")
+    expect(page.get_by_label("Password")).to_be_visible()

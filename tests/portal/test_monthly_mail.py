@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from apps.portal import operations
 from kestrel.mail.models import Mail
+from tests.support.billing import costs
 from tests.support.bus import drain
 from tests.support.contracts import add_household
 from tests.support.metering import upload_flat
@@ -26,13 +27,13 @@ def test_last_months_usage_and_cost_are_mailed_once(api, language, subject, used
     add_household(api, customer={"language": language}, from_="2025-01-01")
     upload_flat(api, "2025-09-01", "2025-10-01", 0.2)
     upload_flat(api, "2026-09-01", "2026-10-01", 0.1)
-    preview = api.get("/contracts/CT-1/preview", {"from": "2026-09-01", "to": "2026-10-01"}).json()
+    total = costs(api, "2026-09-01", "2026-10-01")["total"]
 
     [mail] = mails()
 
     assert mail.subject == subject
     assert used in mail.body
-    assert preview["total"].replace(".", point) in mail.body
+    assert total.replace(".", point) in mail.body
     assert mails() == [mail]
 
 
@@ -46,6 +47,7 @@ def test_it_waits_a_week_for_the_last_readings_and_then_says_what_it_lacks(api, 
 
     [mail] = mails()
     assert "Note: Incomplete" in mail.body
+    assert "Note: Readings are missing, and count as no use\n" in mail.body
 
 
 def test_a_customer_can_switch_it_off(api):

@@ -4,10 +4,11 @@ import csv
 
 import pytest
 
+from tests.support.billing import add_supplier, bill, invoices, send_prices
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_contract, add_customer, add_household
 from tests.support.metering import registers, upload, upload_flat, upload_registers
-from tests.support.portal import logged_in, text_of
+from tests.support.portal import downloaded, logged_in, text_of
 
 
 @pytest.fixture
@@ -37,8 +38,7 @@ def test_totals_and_downloads_hold_only_the_customers_own_days(middle, view):
     assert "Used 19.200 kWh" in said
     assert not [word for word in ("240.000", "year earlier", "estimate", "missing") if word in said]
     for per in ("", "quarter"):
-        download = middle.get(f"/usage/{EAN}/csv/", asked | {"per": per}).getvalue().decode()
-        amounts = {row["import"] for row in csv.DictReader(download.splitlines())}
+        amounts = {row[1] for row in downloaded(middle, asked | {"per": per})[1:]}
         assert amounts in ({"0.100"}, {"9.600"}, {"19.200"})
 
 
@@ -68,3 +68,22 @@ def test_the_previous_occupants_meter_reading_is_not_shown(api, middle):
     upload_registers(api, registers("2026-09-15T12:00:00+02:00", 777))
 
     assert "777" not in text_of(logged_in("C-2").get(f"/account/reading/{EAN}/"))
+
+
+def test_the_lines_of_a_month_that_was_billed_too_far_explain_only_the_leavers_days(api):
+    add_supplier(api)
+    add_household(api, from_="2026-09-01", invoicing="monthly", product={"pricing": "dynamic"})
+    send_prices(api, "2026-09-01", "2026-10-01", 100)
+    upload_flat(api, "2026-09-01", "2026-09-10", 0.1)
+    upload_flat(api, "2026-09-10", "2026-10-01", 2.5)
+    bill(api, "2026-10-01")
+    api.post("/contracts/CT-1/end", {"on": "2026-09-10", "reason": "Left"}, expect=200)
+    drain()
+    client, path = logged_in(), f"/invoices/{invoices(api)[0]['number']}/lines/1/"
+
+    for answer in (client.get(path), api.get(f"{path}explanation", expect=200)):
+        _, *intervals, own, others, line = csv.reader(answer.getvalue().decode().splitlines())
+
+        assert (len(intervals), {row[2] for row in intervals}) == (9 * 96, {"0.100"})
+        assert "Days outside the contract" in others[0]
+        assert [float(row[-1]) for row in (own, others, line)] == [8.64, 504, 512.64]

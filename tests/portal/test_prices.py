@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.bus import drain
-from tests.support.contracts import EAN, add_household, add_product
+from tests.support.contracts import EAN, add_contract, add_household, add_product
 from tests.support.metering import days, upload_flat
 from tests.support.portal import document, logged_in, text_of
 
@@ -104,14 +104,35 @@ def test_a_dynamic_customer_sees_todays_prices_and_tomorrows_once_they_are_in(ap
     assert "not in yet" not in text_of(dynamic.get(f"/prices/{EAN}/"))
 
 
-def test_without_market_prices_there_is_no_cost_rather_than_a_wrong_one(api, dynamic):
-    upload_flat(api, "2026-10-01", "2026-10-03", 0.1)
-    drain("portal.summaries")
-    assert "some prices are not known yet" in text_of(dynamic.get("/"))
+@pytest.mark.parametrize("pricings", [("single", "dynamic"), ("dynamic", "single")])
+def test_each_day_has_the_prices_of_its_own_contract(api, pricings):
+    add_household(api, product={"pricing": pricings[0]}, to="2026-10-07")
+    add_product(api, pricing=pricings[1])
+    add_contract(api, id="CT-2", product=pricings[1], from_="2026-10-07")
+    send_prices(api, "2026-10-06", "2026-10-08", lambda hour: 100)
+    client = logged_in()
 
-    send_prices(api, "2026-10-01", "2026-10-03", lambda hour: 10 * hour)
-    total = preview(api, "2026-10-01", "2026-10-03")
-    assert f"Cost so far €{total}" in text_of(dynamic.get("/"))
+    days = text_of(client.get(f"/prices/{EAN}/")).split("Tomorrow 7 October")
+
+    for pricing, said in zip(pricings, days, strict=True):
+        assert ("Supply €0.413" in said) == (pricing == "single")
+        assert ("Average €0.256" in said) == (pricing == "dynamic")
+    assert "Prices today and tomorrow" in text_of(client.get("/"))
+
+
+def test_an_open_prices_page_is_due_for_an_update_every_quarter_and_with_new_prices(
+    api, dynamic, clock
+):
+    main = document(dynamic.get(f"/prices/{EAN}/")).find(".//main")
+
+    def stamp():
+        return dynamic.get(main.get("data-stamp-url")).text
+
+    assert stamp() == main.get("data-stamp")
+    clock.set("2026-10-06T12:15:00+02:00")
+    later = stamp()
+    send_prices(api, "2026-10-07", "2026-10-08", lambda hour: 50)
+    assert len({main.get("data-stamp"), later, stamp()}) == 3
 
 
 def test_the_contract_shows_its_prices_with_tax_and_an_announced_change(api):

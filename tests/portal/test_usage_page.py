@@ -1,12 +1,9 @@
-import csv
-from decimal import Decimal
-
 import pytest
 
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household
 from tests.support.metering import upload, upload_flat
-from tests.support.portal import document, logged_in, text_of
+from tests.support.portal import document, downloaded, logged_in, table, text_of
 
 
 @pytest.fixture
@@ -18,11 +15,6 @@ def client(api):
 def show(client, view, on, **more):
     drain()
     return client.get(f"/usage/{EAN}/", {"view": view, "on": on, **more})
-
-
-def table(response):
-    rows = document(response).iterfind(".//tbody/tr")
-    return [[" ".join(" ".join(cell.itertext()).split()) for cell in row] for row in rows]
 
 
 def count(response, *classes):
@@ -42,12 +34,12 @@ def test_the_chart_is_headed_with_the_time_and_from_the_next_day_also_the_date(a
     assert heading() == "Usage up to 02:30 on 6 October 2026"
 
 
-def test_a_working_day_is_split_into_normal_and_off_peak_beside_the_same_weekday_last_year(
+def test_a_working_day_is_split_into_normal_and_off_peak_beside_the_same_date_last_year(
     api, client
 ):
     upload_flat(api, "2026-10-05", "2026-10-06", 0.1)
-    upload(api, "2026-10-05T12:00:00+02:00", 0.5, direction="export")
-    upload_flat(api, "2025-10-06", "2025-10-07", 0.2)
+    upload(api, "2026-10-05", [0.5, *[0] * 95], direction="export")
+    upload_flat(api, "2025-10-05", "2025-10-06", 0.2)
 
     page = show(client, "week", "2026-10-05")
 
@@ -83,23 +75,6 @@ def test_gaps_show_as_gaps_and_estimates_as_estimates(api, client):
     assert "Used 0.400 kWh" in text_of(page)
 
 
-def test_the_cost_is_the_previews_and_the_bars_add_up_to_it(api, client):
-    upload_flat(api, "2026-09-01", "2026-10-01", 0.1)
-    days = {"from": "2026-09-01", "to": "2026-10-01"}
-    total = Decimal(api.get("/contracts/CT-1/preview", days, expect=200).json()["total"])
-
-    page = show(client, "month", "2026-09-01", unit="eur")
-
-    cost, fixed = document(page).xpath("//dt[.='Cost']/../dd")
-    bars = sum(Decimal(row[4].lstrip("€")) for row in table(page))
-    assert cost.text == f"€{total}"
-    assert abs(
-        bars
-        + Decimal(fixed.text_content().split()[-1].replace("€", "").replace("\N{MINUS SIGN}", "-"))
-        - total
-    ) <= Decimal("0.15")
-
-
 def test_a_quarter_hours_cost_is_not_lost_in_rounding(api, client):
     upload(api, "2026-10-06", [0.01] * 8)
 
@@ -111,21 +86,50 @@ def test_a_quarter_hours_cost_is_not_lost_in_rounding(api, client):
     assert len({round(float(bar.get("height")[:-1])) for bar in bars}) == 1
 
 
-def test_the_download_has_the_same_figures_and_leaves_a_gap_empty(api, client):
+def test_the_download_leaves_a_gap_empty(api, client):
     upload(api, "2026-10-05", [0.1, None, 0.25])
     drain()
+    asked = {"view": "week", "on": "2026-10-05"}
 
-    def download(**asked):
-        answer = client.get(f"/usage/{EAN}/csv/", {"view": "week", "on": "2026-10-05", **asked})
-        return list(csv.DictReader(answer.getvalue().decode().splitlines()))
+    assert downloaded(client, asked) == [
+        ["Period", "Used (kWh)", "Normal (kWh)", "Off-peak (kWh)", "Notes"],
+        ["5 Oct 2026", "0.350", "0.000", "0.350", "Some readings are missing"],
+    ]
+    _, *quarters = downloaded(client, asked | {"per": "quarter"})
+    assert [row[3] for row in quarters] == ["0.100", "", "0.250"]
+    assert quarters[1][0] == "5 Oct 2026 00:15\N{EN DASH}00:30"
 
-    [day] = download()
-    assert (day["start"], day["import"], day["missing_intervals"]) == (
-        "2026-10-05T00:00:00+02:00",
-        "0.350",
-        "1",
+
+def test_export_that_stops_is_a_gap_on_the_page_and_on_the_route(api, client):
+    upload_flat(api, "2026-09-01", "2026-09-29", 0.1)
+    upload_flat(api, "2026-09-03", "2026-09-21", 0.05, direction="export")
+
+    page = show(client, "month", "2026-09-01")
+
+    rows = table(page)
+    assert [rows[day][4] for day in (0, 19, 20)] == ["0.000", "4.800", "\N{EN DASH}"]
+    assert "Some readings are missing" in rows[20][0]
+    assert "Readings of what you fed in are missing for 192 hours" in text_of(page)
+    assert "Readings are missing, and count as no use" in text_of(page)
+    for resolution in ("quarter", "day", "year"):
+        usage = api.get(f"/connections/{EAN}/usage", {"resolution": resolution}).json()
+        assert usage["missingIntervals"] == 8 * 96
+        assert (usage["points"][-1]["export"] is None) == (resolution != "year")
+        assert not usage["points"][-1]["complete"]
+
+
+def test_29_february_lies_beside_the_28th_at_every_zoom(api, clock):
+    clock.set("2028-03-05T12:00:00+01:00")
+    add_household(api)
+    client = logged_in()
+    upload_flat(api, "2027-02-28", "2027-03-01", 0.2)
+    upload_flat(api, "2028-02-29", "2028-03-01", 0.1)
+
+    for view in ("week", "month"):
+        assert table(show(client, view, "2028-02-29"))[-1][-1] == "19.200"
+    assert "A year earlier 19.200 kWh 28 February 2027" in text_of(
+        show(client, "day", "2028-02-29")
     )
-    assert [row["import_off_peak"] for row in download(per="quarter")] == ["0.100", "", "0.250"]
 
 
 def test_every_year_of_the_contract_can_be_reached(api, client):

@@ -1,5 +1,6 @@
 """The portal, used as a customer uses it."""
 
+import csv
 import re
 
 from django.test import Client
@@ -8,6 +9,7 @@ from lxml import html
 from apps.contracts import queries
 from apps.portal.operations import create_login
 from kestrel.mail.models import Mail
+from tests.support.contracts import EAN
 
 PASSWORD = "a sample password"
 
@@ -34,6 +36,17 @@ def document(response):
 def text_of(response):
     """What the page says, on one line."""
     return " ".join(" ".join(document(response).find(".//main").itertext()).split())
+
+
+def table(response):
+    rows = document(response).iterfind(".//tbody/tr")
+    return [[" ".join(" ".join(cell.itertext()).split()) for cell in row] for row in rows]
+
+
+def downloaded(client, asked, *, delimiter=",", **headers):
+    """The rows of the usage page's CSV, its heading first."""
+    content = client.get(f"/usage/{EAN}/csv/", asked, headers=headers).getvalue()
+    return list(csv.reader(content.decode("utf-8-sig").splitlines(), delimiter=delimiter))
 
 
 def mailed_link():

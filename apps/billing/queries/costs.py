@@ -21,7 +21,7 @@ from apps.billing.cycle.running_total import RunningTotal
 from apps.billing.models import Hold, Invoice, Kind
 from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.measuring import measure_within_days
-from apps.billing.rating.lines import INSTALMENTS, ZERO, Vat, vat_on
+from apps.billing.rating.lines import ZERO, Vat, vat_on
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import CannotRate
@@ -219,7 +219,7 @@ def _invoiced_vat(contract: Contract, year: Period) -> list[tuple[date, Vat]]:
     ).exclude(kind=Kind.INSTALMENT)
     found = []
     for ends_on, lines in invoices.values_list("ends_on", "lines"):
-        charges = [line for line in lines if line.kind not in INSTALMENTS]
+        charges = [line for line in lines if not line.is_instalment]
         fees = vat_on(line for line in charges if not line.is_rated)
         found += [(min(ends_on, year.end), vat) for vat in [*vat_on(charges), *(-x for x in fees)]]
     return found

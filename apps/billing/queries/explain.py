@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from apps.billing.cycle.account import Measured
 from apps.billing.market.queries import market_prices
 from apps.billing.models import Invoice, Kind, Line, line_label
-from apps.billing.queries.measuring import hull
+from apps.billing.queries.measuring import columns, hull
 from apps.billing.rating.kinds import INSTALMENTS, Counts
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.sums import PRICE_SCALE
 from apps.billing.rating.terms import in_force
+from apps.contracts.queries import contracts_of
 from apps.metering.queries import QUARTER, Quality, off_peak_mask, read_usage
 from kestrel.core.money import rounded
 from kestrel.core.notation import in_units
@@ -19,6 +22,7 @@ from kestrel.core.periods import midnight
 from kestrel.core.refusals import NotFound
 
 HEADER = ("what", "start", "import", "export", "quality", "quantity", "price", "amount")
+OTHER_DAYS = "Days outside the contract, with any netting, tax bands or earlier invoices"
 
 Row = tuple[object, ...]
 
@@ -31,25 +35,31 @@ def explain(invoice: Invoice, line_number: int) -> tuple[Sequence[str], list[Row
     """A header and rows that add up to the line, which is counted from 1 in `invoice.lines`.
 
     The last rows give the sum of the intervals or days, what separates that from the line, and
-    the line itself. A credit note is explained by the invoice that it credits.
+    the line itself. A credit note is explained by the invoice that it credits. Days that have
+    turned out to be another occupant's have no intervals here.
     """
     if not 1 <= line_number <= len(invoice.lines):
         raise NoSuchLine(f"{invoice} has {len(invoice.lines)} lines, and no line {line_number}.")
     line = invoice.lines[line_number - 1]
     original = -line if invoice.kind == Kind.CREDIT_NOTE else line
+    is_cut = False
     if line.type.counts is Counts.DAYS:
         rows = _days(invoice, original)
     elif line.is_rated:
-        rows = list(_intervals(invoice, original))
+        billed = _spans(invoice, original)
+        own = _on_own_days(invoice, billed)
+        rows, is_cut = list(_intervals(invoice, original, own)), own != billed
     else:
         rows = _deducted(invoice, original)
 
     quantity = sum((_number(row[-3]) for row in rows), ZERO)
     amount = sum((_number(row[-1]) for row in rows), ZERO)
     rest = (original.quantity - quantity, original.amount - amount)
-    if rows:
+    if rows or is_cut:
         rows.append(_summary("Sum of the above", quantity, None, amount))
-        if any(rest):
+        if is_cut:
+            rows.append(_summary(OTHER_DAYS, rest[0], None, rest[1]))
+        elif any(rest):
             why = "Netting, tax bands, minimums or earlier invoices" if rest[0] else "Rounding"
             why = "Minimums or earlier invoices" if not rest[0] and abs(rest[1]) * 100 > 1 else why
             rows.append(_summary(why, rest[0], None, rest[1]))
@@ -80,12 +90,22 @@ def _spans(invoice: Invoice, line: Line) -> list[Measured]:
     return [each for each in invoice.basis.measured if each.period.start in line.period]
 
 
-def _intervals(invoice: Invoice, line: Line) -> Iterator[Row]:
+def _on_own_days(invoice: Invoice, spans: Sequence[Measured]) -> list[Measured]:
+    own = contracts_of(invoice.customer_id).filter(connection=invoice.statement.ean)
+    return [
+        replace(span, period=days)
+        for span in spans
+        for contract in own
+        if (days := span.period.within(contract.starts_on, contract.ends_on))
+    ]
+
+
+def _intervals(invoice: Invoice, line: Line, measured: Sequence[Measured]) -> Iterator[Row]:
     ean, basis, counts = invoice.statement.ean, invoice.basis, line.type.counts
     exported = counts is Counts.EXPORT
     other_rate = {Counts.NORMAL_IMPORT: True, Counts.OFF_PEAK_IMPORT: False}.get(counts)
     for (versions, market_version), group in groupby(
-        _spans(invoice, line), key=lambda each: (each.versions, each.market_version)
+        measured, key=lambda each: (each.versions, each.market_version)
     ):
         spans = [each.period for each in group]
         period = hull(spans)
@@ -94,13 +114,12 @@ def _intervals(invoice: Invoice, line: Line) -> Iterator[Row]:
         qualities = (usage.exports if exported else usage.imports).qualities[0].tolist()
         market = None if line.price else market_prices(period, as_of=market_version).values.tolist()
         off_peak = off_peak_mask(period, basis.off_peak_from) if basis.off_peak_from else None
-        starts_at, first = period.starts_at, 0
+        starts_at = period.starts_at
         for days in spans:
             factor = in_force(basis.gas_factors, days.start)
             floor = next((terms for part, *terms in basis.floors if days.start in part), None)
-            slots = range(first, first + (days.ends_at - days.starts_at) // QUARTER)
-            first = slots.stop
-            for slot in slots:
+            slots = columns(period, days)
+            for slot in range(slots.start, slots.stop):
                 if off_peak is not None and off_peak[slot] == other_rate:
                     continue
                 volumes = [in_units(side[slot]) for side in (imports, exports)]

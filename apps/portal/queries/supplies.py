@@ -54,8 +54,17 @@ class Supply:
         """The last day with figures, which is where a visit starts."""
         return last_day_before(self.usage_up_to) if self.usage_up_to else self.so_far.last_day
 
+    @property
+    def has_market_prices(self) -> bool:
+        """Today or tomorrow."""
+        contracts = map(self.contract_on, [self.today, self.today + DAY])
+        return any(each.product.is_dynamic for each in contracts if each)
+
+    def contract_on(self, day: date) -> Contract | None:
+        return next((each for each in self.contracts if each.supplies_on(day)), None)
+
     def covers(self, instant: datetime) -> bool:
-        return any(each.supplies_on(timezone.localdate(instant)) for each in self.contracts)
+        return self.contract_on(timezone.localdate(instant)) is not None
 
     def window(self, period: Period) -> Window:
         own_days = [days for _, days in self.days_in(period)]

@@ -68,7 +68,8 @@ def home(visit: Visit) -> HttpResponse:
 
 @portal_page
 def stamp(visit: Visit) -> HttpResponse:
-    return HttpResponse(visit.stamp, content_type="text/plain")
+    of_prices = visit.request.GET.get("of") == "prices"
+    return HttpResponse(visit.prices_stamp if of_prices else visit.stamp, content_type="text/plain")
 
 
 def _card(visit: Visit, supply: Supply) -> Card:

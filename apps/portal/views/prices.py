@@ -1,5 +1,6 @@
 """The contract with its prices, and a dynamic contract's prices for today and tomorrow."""
 
+from datetime import date
 from decimal import Decimal
 
 from django.http import Http404, HttpResponse
@@ -7,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.billing.queries import QuarterPrice, Tariff
+from apps.contracts.models import Contract
 from apps.metering.queries import QUARTER
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import clock_tick
@@ -28,18 +30,27 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
 
 @portal_page
 def prices(visit: Visit, ean: str) -> HttpResponse:
-    supply = visit.supply(ean, current=True)
-    if not supply.contract.product.is_dynamic:
+    stamp, supply = visit.prices_stamp, visit.supply(ean)
+    if not supply.has_market_prices:
         raise Http404
-    tariff = Tariff(supply.contract)
     days = [
-        {"title": title, "day": day} | _day(visit, title, tariff.quarters_of(day))
+        {"title": title, "day": day} | _day(visit, title, supply.contract_on(day), day)
         for title, day in [(_("Today"), visit.today), (_("Tomorrow"), visit.today + DAY)]
     ]
-    return visit.page("prices", "usage", supply=supply, days=days)
+    return visit.page("prices", "usage", stamp=stamp, stamp_of="prices", supply=supply, days=days)
 
 
-def _day(visit: Visit, title: str, quarters: list[QuarterPrice]) -> dict[str, object]:
+def _day(visit: Visit, title: str, contract: Contract | None, day: date) -> dict[str, object]:
+    """Each day by its own contract."""
+    if contract is None:
+        return {}
+    tariff = Tariff(contract)
+    if contract.product.is_dynamic:
+        return {"contract": contract} | _market_day(visit, title, tariff.quarters_of(day))
+    return {"contract": contract, "rates": [x for x in tariff.prices_on(day) if not x.is_per_day]}
+
+
+def _market_day(visit: Visit, title: str, quarters: list[QuarterPrice]) -> dict[str, object]:
     known = {each: each.gross for each in quarters if each.gross is not None}
     if not known:
         return {}

@@ -113,9 +113,11 @@ def usage(visit: Visit, ean: str | None = None) -> HttpResponse:
     cost = own.cost if in_euros else cost_so_far(supply, supply.window(period))
     remarks = remarks_on(own.total, supply.connection.unit)
     if in_euros and cost:
-        remarks.append(_("The bars include fixed costs, tax and VAT, and add up to your invoices."))
+        remarks.append(_("The bars include fixed costs, tax and VAT."))
     if in_euros and cost and own.total.exported:
-        remarks.append(_("Net metering counts over your whole contract year, as on an invoice."))
+        remarks.append(
+            _("Any net metering counts over your whole contract year, as on an invoice.")
+        )
     return visit.page(
         "usage",
         "usage",
