@@ -16,6 +16,7 @@ pytest_plugins = [
         "contracts",
         "database",
         "disks",
+        "hanging",
         "ledger",
         "metering",
         "no_skips",

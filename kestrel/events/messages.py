@@ -1,7 +1,7 @@
 """What travels over the bus: events, commands and replies, and the envelope round each."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from textwrap import shorten
 from typing import Any, ClassVar, dataclass_transform
 from uuid import UUID
@@ -15,6 +15,15 @@ EVENT_CLASSES: dict[str, type["Event"]] = {}
 
 class Unavailable(Exception):
     """Something that a handler needs is away. The subscriber waits, and no event is blamed."""
+
+    def __init__(self, *args: object, retry_after: timedelta | None = None) -> None:
+        """With `retry_after` all its partitions wait together, and at least that long."""
+        super().__init__(*args)
+        self.retry_after = retry_after
+
+
+class Gone(Unavailable):
+    """The other system wants no more. The subscriber is paused, until staff resume it."""
 
 
 class _KeywordOnly(msgspec.StructMeta):

@@ -23,19 +23,21 @@ LEASE = timedelta(minutes=10)
 class Periodic:
     work: Callable[[], object]
     every: timedelta
+    outside: bool = False
 
 
 PERIODIC: dict[str, Periodic] = {}
 
 
-def periodic(*, every: timedelta) -> Callable[[Work], Work]:
+def periodic(*, every: timedelta, outside: bool = False) -> Callable[[Work], Work]:
     """A worker calls the function at its first start, and this often from then on.
 
-    It runs in no transaction. Two runs can overlap, so it must lock what it works on.
+    It runs in no transaction. Two runs can overlap, so it must lock what it works on. One that
+    calls another system says `outside`, and gets a thread of its own.
     """
 
     def declare(work: Work) -> Work:
-        PERIODIC[f"{work.__module__}.{work.__name__}"] = Periodic(work, every)
+        PERIODIC[f"{work.__module__}.{work.__name__}"] = Periodic(work, every, outside)
         return work
 
     return declare

@@ -40,12 +40,16 @@ class Subscriber:
     batch_size: int
     timeout: timedelta | None = None
     outside: bool = False
+    deadline_seconds: float | None = None
+    """Of each call to the other system, where that is known."""
     backfill: bool = False
     replayable: bool = False
     rebuild: Rebuild | None = None
 
     @property
     def timeout_seconds(self) -> float:
+        if self.deadline_seconds:
+            return self.deadline_seconds + 60  # so that the watchdog never has a say in the call
         default: float = settings.KESTREL_BUS_TIMEOUT_SECONDS
         return self.timeout.total_seconds() if self.timeout else default
 
@@ -97,11 +101,16 @@ def subscriber(
 
 
 def outside_subscriber(
-    name: str, *, to: Iterable[type[Event]], timeout: timedelta = timedelta(seconds=60)
+    name: str,
+    *,
+    to: Iterable[type[Event]],
+    timeout: timedelta = timedelta(seconds=60),
+    deadline_seconds: float | None = None,
 ) -> Callable[[OutsideHandler], OutsideHandler]:
     """For a handler that calls another system: one event at a time, in no transaction.
 
-    After a crash the same event comes again. The call must give up well within `timeout`.
+    After a crash the same event comes again. The call must give up well within `timeout`. A
+    handler that keeps to a deadline (`kestrel.core.deadlines`) gives that instead.
     """
 
     def declare(handler: OutsideHandler) -> OutsideHandler:
@@ -109,7 +118,15 @@ def outside_subscriber(
             with caused_by(Handling(envelopes)):
                 handler(envelopes[0].open(), envelopes[0])
 
-        _add(name, to, handle=handle, batch_size=1, timeout=timeout, outside=True)
+        _add(
+            name,
+            to,
+            handle=handle,
+            batch_size=1,
+            timeout=timeout,
+            outside=True,
+            deadline_seconds=deadline_seconds,
+        )
         return handler
 
     return declare

@@ -2,29 +2,41 @@
 
 import time
 from datetime import timedelta
+from threading import Thread
 from typing import Any
 
 from celery import signals
-from django.db import close_old_connections
+from django.db import Error, close_old_connections, connection
 from django.utils import timezone
 
 from kestrel.celery import app
 from kestrel.events import monitoring, operations, schedule
 from kestrel.events.delivery import crashes, partitions, wakeups
 from kestrel.events.delivery.batches import deliver_batch
+from kestrel.events.delivery.threads import Threads
 from kestrel.events.models import Heartbeat
 from kestrel.events.queries import find_subscriber
+from kestrel.events.subscribing import SUBSCRIBERS
 
 RUN_PERIODIC = "kestrel.run_periodic"
 # After this long a task goes to the back of the queue, so that every subscriber gets its share.
 BUDGET_SECONDS = 2
+# With no sweep for this long, the broker or beat is away.
+SWEEP_IS_LATE_AFTER = timedelta(seconds=2)
+
+apart = Threads()
 
 
 @app.task(name=wakeups.DELIVER)
 def deliver(name: str) -> None:
-    if wakeups.in_memory():  # then this wake-up stands for later ones
+    is_inside = name in SUBSCRIBERS and not SUBSCRIBERS[name].outside
+    if is_inside and wakeups.in_memory():  # then this wake-up stands for later ones
         wakeups.uploads.give_way()
     wakeups.arrived(wakeups.DELIVER, name)
+    return deliver_here(name) if is_inside else apart.run(deliver_here, name)
+
+
+def deliver_here(name: str) -> None:
     crashes.start_watchdog()
     deadline = time.monotonic() + BUDGET_SECONDS
     if subscriber := find_subscriber(name):
@@ -37,8 +49,13 @@ def deliver(name: str) -> None:
 @app.task(name=RUN_PERIODIC)
 def run_periodic(name: str) -> None:
     wakeups.arrived(RUN_PERIODIC, name)
-    if name in schedule.PERIODIC:
-        schedule.run_if_due(name, now=timezone.now())
+    if task := schedule.PERIODIC.get(name):
+        return apart.run(_run_here, name) if task.outside else _run_here(name)
+    return None
+
+
+def _run_here(name: str) -> None:
+    schedule.run_if_due(name, now=timezone.now())
 
 
 @app.task(name="kestrel.sweep")
@@ -55,6 +72,22 @@ def sweep() -> None:
         unique_fields=["id"],
         update_fields=["swept_at"],
     )
+
+
+def _stand_in_for_the_broker(threads: Threads) -> None:
+    """While no sweep arrives, a worker finds its own work. The missing sweep is still reported."""
+    while not threads.stopping:
+        time.sleep(0.5)
+        now = timezone.now()
+        try:
+            if not Heartbeat.objects.filter(swept_at__gt=now - SWEEP_IS_LATE_AFTER).exists():
+                for name in partitions.subscribers_with_work(now=now):
+                    threads.run(deliver_here, name)
+                for name in schedule.due(now=now):
+                    threads.run(_run_here, name)
+        except Error:
+            connection.close()
+    connection.close()
 
 
 @schedule.periodic(every=timedelta(minutes=10))
@@ -81,8 +114,13 @@ def _keep_logging_as_django_set_it(**_: Any) -> None:
 def _worker_starts(**_: Any) -> None:
     wakeups.this_process.has_worker = True
     operations.register_subscribers(now=timezone.now())
+    if not wakeups.in_memory():
+        Thread(target=_stand_in_for_the_broker, args=[apart], name="sweep", daemon=True).start()
 
 
 @signals.worker_shutdown.connect
 def _worker_stops(**_: Any) -> None:
+    global apart
     wakeups.this_process = wakeups.Process()
+    apart.stop()
+    apart = Threads()

@@ -24,6 +24,9 @@ class Mail(models.Model):
     )
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     failure = models.TextField(blank=True)
+    refused_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the server last did not allow it to be sent."
+    )
     created_at = models.DateTimeField(db_index=True)
     sent_at = models.DateTimeField(null=True, blank=True)
 

@@ -1,43 +1,61 @@
-"""Handing mail to the SMTP server."""
+"""Sending the mail that is queued."""
 
-import smtplib
 from email.utils import parseaddr
 
 from django.conf import settings
 from django.core.mail import EmailMessage
+from django.core.mail.message import sanitize_address
 from django.utils import timezone
 
-from kestrel.events.bus import Envelope, Unavailable, outside_subscriber
+from kestrel.events.bus import Envelope, outside_subscriber
 from kestrel.mail.attachments import make_attachment
 from kestrel.mail.events import MailQueued
 from kestrel.mail.models import Mail
+from kestrel.mail.smtp import NotAllowed, Undeliverable, hand_over
 
 ERASED = "(Erased after sending: it held a link to log in with.)"
 
 
-class Undeliverable(Exception):
-    """Trying again would not help."""
-
-
-@outside_subscriber("mail.send", to=[MailQueued])
+@outside_subscriber("mail.send", to=[MailQueued], deadline_seconds=settings.EMAIL_TIMEOUT)
 def send(event: MailQueued, envelope: Envelope) -> None:
     """A crash right after the server took a mail sends it again, with the same Message-ID."""
     queued = Mail.objects.filter(pk=event.mail_id, status=Mail.Status.QUEUED)
     if not settings.KESTREL_SMTP_URL:
         queued.update(status=Mail.Status.KEPT)
     elif mail := queued.first():
+        began_at = timezone.now()
         try:
-            _hand_over(_message(mail))
-        except Undeliverable as error:
-            queued.update(status=Mail.Status.FAILED, failure=str(error))
+            hand_over(_message(mail))
+        except (Undeliverable, NotAllowed) as error:
+            if isinstance(error, NotAllowed) and not _others_were_taken_since_refusing(mail):
+                queued.update(refused_at=timezone.now())
+                raise
+            queued.update(status=Mail.Status.FAILED, failure=str(error), refused_at=None)
         else:
             body = ERASED if mail.confidential else mail.body
-            queued.update(status=Mail.Status.SENT, sent_at=timezone.now(), body=body)
+            queued.update(status=Mail.Status.SENT, sent_at=began_at, body=body)
+
+
+def _others_were_taken_since_refusing(mail: Mail) -> bool:
+    """Then the server's objection is to this mail, which must not hold up the rest for ever."""
+    sent = Mail.objects.filter(status=Mail.Status.SENT, created_at__gte=mail.created_at)
+    return mail.refused_at is not None and sent.filter(sent_at__gt=mail.refused_at).exists()
+
+
+def _can_be_encoded(address: str) -> bool:
+    """A domain has an ASCII form, if it is a valid one; what comes before the @ has none."""
+    try:
+        sanitize_address(address, "utf-8")
+    except ValueError:
+        return False
+    return address.rpartition("@")[0].isascii()
 
 
 def _message(mail: Mail) -> EmailMessage:
     if not mail.to:
         raise Undeliverable("The customer has no e-mail address.")
+    if not _can_be_encoded(mail.to):
+        raise Undeliverable("The e-mail address is not one that mail can be sent to.")
     domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
     return EmailMessage(
         mail.subject,
@@ -46,22 +64,3 @@ def _message(mail: Mail) -> EmailMessage:
         headers={"Message-ID": f"<{mail.pk}@{domain}>", "Auto-Submitted": "auto-generated"},
         attachments=[make_attachment(mail.attachment)] if mail.attachment else [],
     )
-
-
-def _hand_over(message: EmailMessage) -> None:
-    """A refusal of this one mail fails it (5xx) or has it retried (4xx); all else is an outage."""
-    try:
-        message.send()
-    except (smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError) as error:
-        code, words = _answer_in(error)
-        if code < 500:
-            raise
-        raise Undeliverable(f"The mail server said: {code} {words!r}") from error
-    except OSError as error:
-        raise Unavailable(f"The mail server takes no mail: {error!r}") from error
-
-
-def _answer_in(error: smtplib.SMTPRecipientsRefused | smtplib.SMTPDataError) -> tuple[int, object]:
-    if isinstance(error, smtplib.SMTPDataError):
-        return error.smtp_code, error.smtp_error
-    return next(iter(error.recipients.values()))

@@ -20,7 +20,7 @@ KESTREL_KEEP_SEEN_DAYS = env.int("KESTREL_KEEP_SEEN_DAYS", default=30)
 # memory:// reaches only the worker inside `kestrel serve`; others need redis:// or amqp://.
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="memory://localhost")
 _in_memory = CELERY_BROKER_URL.startswith("memory:")
-# Short timeouts and no retries: an upload never waits for a broker that is away.
+# Short timeouts and no retries: the sweep makes up for a wake-up that is lost.
 CELERY_BROKER_CONNECTION_TIMEOUT = 1
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float] = (
     {"polling_interval": 0.02}
@@ -45,7 +45,7 @@ CELERY_DB_REUSE_MAX = 10**12
 
 # Whether webhooks may go to loopback, link-local and other private addresses.
 KESTREL_WEBHOOKS_ALLOW_PRIVATE = env.bool("KESTREL_WEBHOOKS_ALLOW_PRIVATE", default=False)
-# How long a webhook's receiver, or the relay's broker, gets for one event.
+# How long a webhook's receiver, or the relay's broker, gets for one event, all told.
 KESTREL_OUTBOUND_TIMEOUT_SECONDS = env.float("KESTREL_OUTBOUND_TIMEOUT_SECONDS", default=10)
 # The RabbitMQ that relays publish to: amqp://user:password@host/vhost.
 KESTREL_RELAY_URL = env.str("KESTREL_RELAY_URL", default="")

@@ -8,3 +8,5 @@ KESTREL_PRICE_ZONE = env.str("KESTREL_PRICE_ZONE", default="NL")
 # With a token of the ENTSO-E Transparency Platform, missing prices are fetched every hour.
 KESTREL_ENTSOE_TOKEN = env.str("KESTREL_ENTSOE_TOKEN", default="")
 KESTREL_ENTSOE_URL = env.str("KESTREL_ENTSOE_URL", default="https://web-api.tp.entsoe.eu/api")
+# How long it gets for one answer, from finding its host to the last byte.
+KESTREL_ENTSOE_TIMEOUT_SECONDS = env.float("KESTREL_ENTSOE_TIMEOUT_SECONDS", default=60)

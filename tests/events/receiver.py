@@ -12,6 +12,8 @@ class Request(BaseHTTPRequestHandler):
         if status := self.server.answer(self):
             self.send_response_only(status)
             self.send_header("Location", "/elsewhere")
+            for header in self.server.headers.items():
+                self.send_header(*header)
             self.end_headers()
 
 
@@ -21,7 +23,7 @@ def receiving(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Request) as server:
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
-        server.requests, server.answer = [], lambda request: 200
+        server.requests, server.answer, server.headers = [], lambda request: 200, {}
         server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         Thread(target=server.serve_forever, args=[0.01]).start()
         try:

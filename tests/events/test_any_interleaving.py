@@ -67,7 +67,7 @@ class Run:
     def worker(self, random):
         """Woken at random, mostly for nothing and often together with another."""
         while self._goes_on():
-            tasks.deliver(random.choice(SUBSCRIBERS))
+            tasks.deliver_here(random.choice(SUBSCRIBERS))
             time.sleep(random.uniform(0, 0.03))
 
     def staff(self, random):

@@ -29,7 +29,7 @@ class Stall:
             self.over.wait(60)
 
     def start_worker(self, subscriber):
-        self.worker = in_thread(lambda: tasks.deliver(subscriber))
+        self.worker = in_thread(lambda: tasks.deliver_here(subscriber))
         assert self.reached.wait(60)
 
     def end(self):
@@ -100,11 +100,11 @@ def test_a_sender_that_outlasts_its_lease_is_fenced_off(subscribe, stall, clock)
     subscribe("relay", send, to=[BellRang], using=outside_subscriber)
     ring("a1", "a2", "a3")
     stall.start_worker("relay")
-    tasks.deliver("relay")
+    tasks.deliver_here("relay")
     assert sent == [], "the lease keeps a second worker out"
 
     clock.advance(timedelta(minutes=2))
-    tasks.deliver("relay")
+    tasks.deliver_here("relay")
     stall.end()
 
     assert sent == [1, 2, 3]

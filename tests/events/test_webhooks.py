@@ -5,16 +5,18 @@ import socket
 import ssl
 import subprocess
 from datetime import timedelta
+from email.utils import format_datetime
 from threading import Event
 
 import pytest
 from django.core.management import CommandError
 from django.db import transaction
+from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from kestrel.core import http
 from kestrel.events import queries
-from kestrel.events.models import Delivery, Destination
-from kestrel.events.outbound import webhooks
+from kestrel.events.models import Delivery, Destination, Skip
 from kestrel.events.outbound.addresses import is_public
 from tests.events.receiver import receiving
 from tests.events.sample import (
@@ -28,6 +30,7 @@ from tests.events.sample import (
 )
 from tests.support.brokers import program
 from tests.support.database import in_thread
+from tests.support.forms import OpenForm
 from tests.support.staff import staff_client
 
 pytestmark = pytest.mark.usefixtures("db", "clock", "one_partition")
@@ -81,7 +84,7 @@ def test_a_refused_event_comes_again_with_its_id_before_its_subject_goes_on(rece
     assert Webhook(secret).verify(again.body, dict(again.headers)), "signed with the present time"
 
 
-@pytest.mark.parametrize("status", [429, 502, 503])
+@pytest.mark.parametrize("status", [429, 502, 503, 504])
 def test_a_receiver_that_is_busy_or_away_costs_no_attempts(receiver, clock, status):
     add_webhook(receiver.url)
     receiver.answer = lambda request: status
@@ -95,6 +98,113 @@ def test_a_receiver_that_is_busy_or_away_costs_no_attempts(receiver, clock, stat
 
     assert heard(receiver)[-2:] == ["a1", "a2"]
     assert (lag(HOOK).pending, lag(HOOK).state) == (0, "running")
+
+
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
+def test_every_partition_waits_as_long_as_the_receiver_asks(
+    receiver, settings, clock, status, as_date
+):
+    settings.KESTREL_BUS_PARTITIONS = 4
+    add_webhook(receiver.url)
+    in_an_hour = format_datetime(timezone.now() + timedelta(hours=1), usegmt=True)
+    receiver.answer = lambda request: status
+    receiver.headers["Retry-After"] = in_an_hour if as_date else "3600"
+    ring(*(f"{door}1" for door in "abcdefgh"))
+    deliver_with_retries(clock, rounds=6)
+    assert len(receiver.requests) == 1
+
+    receiver.answer = lambda request: 200
+    deliver()
+
+    assert (len(receiver.requests), lag(HOOK).pending) == (9, 0)
+
+
+@pytest.mark.parametrize("asked", ["soon", "-1", "9" * 400, "Fri, 31 Dec 99999 23:59:59 GMT"])
+def test_a_wait_that_makes_no_sense_stops_nothing_for_long(receiver, clock, asked):
+    add_webhook(receiver.url)
+    receiver.answer, receiver.headers["Retry-After"] = lambda request: 429, asked
+    ring("a1")
+    deliver()
+    assert lag(HOOK).parked == 0
+
+    receiver.answer = lambda request: 200
+    clock.advance(timedelta(hours=6))
+
+    assert deliver().handled == 1
+
+
+def test_a_receiver_that_is_gone_is_disabled_until_staff_resume_it(receiver, clock, staff):
+    add_webhook(receiver.url)
+    receiver.answer = lambda request: 410
+    ring("a1", "b1")
+    deliver_with_retries(clock)
+    assert (heard(receiver), lag(HOOK).pending, lag(HOOK).dead) == (["a1"], 2, 0)
+    for page in ("/admin/", "/admin/events/destination/", "/admin/events/subscription/"):
+        assert "Disabled" in staff.get(page).text
+
+    receiver.answer = lambda request: 200
+    events_command("resume", HOOK)
+    deliver()
+
+    assert (sorted(heard(receiver)[1:]), lag(HOOK).state) == (["a1", "b1"], "running")
+
+
+@pytest.mark.parametrize("status", [500, 503])
+def test_staff_see_a_failing_webhook_on_its_list_and_the_start_page(receiver, clock, staff, status):
+    def pages_that_tell():
+        return sum("Failing" in staff.get(f"/admin/{p}").text for p in ("", "events/destination/"))
+
+    add_webhook(receiver.url)
+    receiver.answer = lambda request: status
+    ring("a1")
+    deliver()
+    assert pages_that_tell() == 2
+
+    receiver.answer = lambda request: 200
+    deliver_with_retries(clock, rounds=2)
+
+    assert pages_that_tell() == 0
+
+
+def test_all_that_waits_for_a_failing_subscriber_can_be_skipped(receiver, clock, monkeypatch):
+    monkeypatch.setattr("kestrel.events.operations.failures.AT_ONCE", 2)
+    add_webhook(receiver.url)
+    ring("a1", "a2", "a3", "b1", "b2", "c1")
+    with pytest.raises(CommandError, match="is not failing"):
+        events_command("skip-pending", HOOK, "--reason", "Too old")
+    clock.advance(timedelta(hours=1))
+    before = timezone.now().isoformat()
+    ring("a4", "d1")
+    receiver.answer = lambda request: 500 if heard(receiver)[-1] == "a1" else 503
+    deliver()
+    assert (lag(HOOK).parked, lag(HOOK).failing) == (1, True)
+
+    said = events_command("skip-pending", HOOK, "--reason", "Too old", "--before", before)
+    receiver.requests, receiver.answer = [], lambda request: 200
+    deliver_with_retries(clock, rounds=2)
+
+    assert (said, Skip.objects.filter(reason="Too old").count()) == ("6 skipped.\n", 6)
+    assert (sorted(heard(receiver)), lag(HOOK).pending) == (["a4", "d1"], 0)
+
+
+def test_staff_skip_them_in_the_admin_even_during_a_call(receiver, clock):
+    add_webhook(receiver.url)
+    receiver.answer = lambda request: 503
+    ring("a1", "b1")
+    deliver_with_retries(clock, rounds=1)
+    row = Destination.objects.get().subscription_id
+    page = f"/admin/events/subscription/{row}/do/skip_pending/"
+    form = OpenForm(staff_client("Operations"), page)
+
+    def skip_and_fail(request):
+        in_thread(lambda: form.send(reason="The CRM was replaced")).result(30)
+        return 500
+
+    receiver.answer = skip_and_fail
+    deliver()
+
+    assert (lag(HOOK).pending, lag(HOOK).parked, lag(HOOK).state) == (0, 0, "running")
+    assert Skip.objects.filter(reason="The CRM was replaced").count() == 2
 
 
 def test_a_receiver_that_is_down_costs_no_attempts_and_breaches_no_objective(settings, clock):
@@ -123,7 +233,7 @@ def test_https_needs_a_certificate_that_is_trusted(settings, tmp_path, monkeypat
         deliver_with_retries(clock, rounds=1)
         assert "certificate verify failed" in lag(HOOK).error
 
-        monkeypatch.setattr(webhooks, "_tls", lambda: ssl.create_default_context(cafile=pem))
+        monkeypatch.setattr(http, "_tls", lambda: ssl.create_default_context(cafile=pem))
         deliver()
 
     assert heard(receiver) == ["a1"]

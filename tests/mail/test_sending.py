@@ -7,6 +7,7 @@ from django.utils import timezone
 from kestrel.events import operations as bus
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import send_mail
+from tests.events.sample import deliver_with_retries, lag
 from tests.support.bus import drain
 from tests.support.processes import free_port
 
@@ -75,6 +76,74 @@ def test_a_mail_that_the_server_refuses_for_good_is_marked_with_the_cause(inbox)
     failures = dict(Mail.objects.filter(status="failed").values_list("key", "failure"))
     assert "No such user" in failures["hello"]
     assert "no e-mail address" in failures["other"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "530 5.7.0 Authentication required",
+        "554 5.7.1 <a@example.com>: Access denied",
+        "553 5.1.8 Sender address rejected: Domain not found",
+        "550 relay not permitted",
+        "421 4.3.2 Shutting down",
+    ],
+)
+def test_a_wrong_login_is_an_outage_that_fails_no_mail(inbox, clock, answer):
+    inbox.recipient_answer = lambda address: answer
+    send_mail(*(letter(key=key) for key in "abcde"))
+    deliver_with_retries(clock)
+    assert set(Mail.objects.values_list("status", flat=True)) == {"queued"}
+    assert (lag("mail.send").parked, answer[4:] in lag("mail.send").error) == (0, True)
+
+    inbox.recipient_answer = lambda address: "250 OK"
+    drain()
+
+    assert len(inbox.messages) == 5
+
+
+def test_one_address_that_is_not_allowed_fails_once_other_mail_gets_through(inbox, clock):
+    inbox.recipient_answer = lambda address: "554 5.7.1 No" if "blocked" in address else "250 OK"
+    send_mail(letter(to="blocked@example.com"))
+    deliver_with_retries(clock, rounds=1)
+    send_mail(*(letter(key=key) for key in "abcdefgh"))
+    deliver_with_retries(clock)
+    send_mail(letter(key="later"))
+    deliver_with_retries(clock, rounds=3)
+
+    assert Mail.objects.get(status="failed").failure == "The mail server said: 554 5.7.1 No"
+    assert (len(inbox.messages), lag("mail.send").pending) == (9, 0)
+
+
+def test_a_full_mailbox_is_tried_again_and_an_unknown_one_is_not(inbox, clock):
+    answers = {"full@example.com": "452 4.2.2 Full", "who@example.com": "550 5.1.1 Unknown"}
+    inbox.recipient_answer = lambda address: answers.pop(address, "250 OK")
+    send_mail(*(letter(key=address, to=address) for address in answers))
+    deliver_with_retries(clock, rounds=2)
+
+    assert dict(Mail.objects.values_list("to", "status")) == {
+        "full@example.com": "sent",
+        "who@example.com": "failed",
+    }
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["zoë@example.com", f"a@{'é' * 70}.example", "a@b@example.com", "a@example.com\nX: 1"],
+)
+def test_an_address_that_cannot_be_encoded_has_failed_at_once(inbox, address):
+    send_mail(letter(to=address), letter(key="other", to="a@café.example"))
+    drain()
+
+    assert Mail.objects.get(status="failed").to == address
+    assert len(inbox.messages) == 1
+
+
+def test_a_mail_that_was_taken_is_sent_even_if_the_server_never_says_goodbye(inbox):
+    inbox.goodbye_after_seconds = 600
+    send_mail(letter())
+    drain()
+
+    assert (len(inbox.messages), Mail.objects.get().status) == (1, "sent")
 
 
 def test_a_link_to_log_in_with_is_erased_once_sent(inbox):

@@ -44,6 +44,17 @@ def test_what_the_cloudevents_sdk_sends_is_the_same_event_in_every_mode(api, mod
     assert stored(DAY).values[0] == 420
 
 
+def test_a_quoted_header_is_unquoted_and_then_percent_decoded(api):
+    def post(id, **options):
+        values = {"specversion": '"1.0"', "type": f'"{TYPE}"', "source": '"/meters/1"', "id": id}
+        headers = {f"ce-{name}": value for name, value in values.items()}
+        return api.post("/readings", reading(DAY, 0.42), headers=headers, **options)
+
+    assert post(r'"a \"b\" %22%C3%A9%2541"').json()["accepted"] == 1
+    assert send(api, event('a "b" "é%41', 9))["duplicates"] == 1
+    assert "not UTF-8" in post("%C0%A0", expect=422).text
+
+
 def test_an_event_seen_before_has_no_effect_even_after_a_correction(api):
     send(api, event("1", [0.4, 0.4]))
     upload(api, DAY, 0.3)

@@ -25,6 +25,10 @@ class Broker:
         self.port = free_port()
         self._processes = []
 
+    @property
+    def pid(self):
+        return self._processes[-1].popen.pid
+
     def start(self):
         self._launch(Path(mkdtemp(dir=self.folder)))
         self._processes[-1].wait_until(lambda: listens(self.port), seconds=300)

@@ -1,5 +1,6 @@
 """A real SMTP server on the loopback address."""
 
+import asyncio
 import email
 import email.policy
 
@@ -13,6 +14,18 @@ class Inbox:
     def __init__(self):
         self.messages = []
         self.answer = "250 OK"
+        self.recipient_answer = lambda address: "250 OK"
+        self.goodbye_after_seconds = 0
+
+    async def handle_QUIT(self, server, session, envelope):  # noqa: N802
+        await asyncio.sleep(self.goodbye_after_seconds)
+        return "221 Bye"
+
+    async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        answer = self.recipient_answer(address)
+        if answer.startswith("250"):
+            envelope.rcpt_tos.append(address)
+        return answer
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
         if self.answer.startswith("250"):
@@ -28,7 +41,7 @@ def inbox(settings):
     server = Controller(inbox, hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
     server.start()
     settings.KESTREL_SMTP_URL = f"smtp://127.0.0.1:{server.port}"
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_BACKEND = "kestrel.mail.smtp.Backend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.port
     yield inbox
     server.stop()

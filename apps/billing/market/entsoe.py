@@ -1,19 +1,18 @@
 """Asking the ENTSO-E Transparency Platform for day-ahead prices."""
 
 import io
+from urllib.parse import urlencode
 
-import urllib3
 from django.conf import settings
 
 from apps.billing.market.a44 import DAY_AHEAD, NoPrices, eic_of, read_a44
 from apps.billing.market.delivery import Prices
+from kestrel.core import http
 from kestrel.core.limits import XML_BYTES
 from kestrel.core.periods import Period
 from kestrel.core.refusals import Conflict
 from kestrel.core.uploads import Upload
 from kestrel.core.xml import parse_xml
-
-TIMEOUT = urllib3.Timeout(connect=10, read=60)
 
 
 class FetchFailed(Conflict):
@@ -34,7 +33,7 @@ def download_prices(period: Period) -> Prices:
         "periodEnd": f"{period.ends_at:%Y%m%d%H%M}",
         "securityToken": settings.KESTREL_ENTSOE_TOKEN,
     }
-    status, body = _get(query)
+    status, _, body = _get(query)
     if status == 401:
         raise FetchFailed("ENTSO-E does not accept KESTREL_ENTSOE_TOKEN.")
     if status not in (200, 400):  # a 400 carries a document with the reason
@@ -47,15 +46,10 @@ def download_prices(period: Period) -> Prices:
         raise
 
 
-def _get(query: dict[str, str]) -> tuple[int, bytes]:
+def _get(query: dict[str, str]) -> http.Answer:
+    url = f"{settings.KESTREL_ENTSOE_URL}?{urlencode(query)}"
+    seconds = settings.KESTREL_ENTSOE_TIMEOUT_SECONDS
     try:
-        with (
-            urllib3.PoolManager(timeout=TIMEOUT, retries=False) as pool,
-            pool.request(
-                "GET", settings.KESTREL_ENTSOE_URL, fields=query, preload_content=False
-            ) as response,
-        ):
-            return response.status, response.read(XML_BYTES.most + 1)
-    except urllib3.exceptions.HTTPError as error:
-        # Only its kind: the message may hold the address, and that holds the token.
-        raise FetchFailed(f"ENTSO-E cannot be reached ({type(error).__name__}).") from None
+        return http.request("GET", url, seconds=seconds, read=XML_BYTES.most + 1)
+    except (http.Unreachable, http.NoAnswer) as error:
+        raise FetchFailed(f"ENTSO-E at {error}") from error

@@ -11,7 +11,7 @@ from kestrel.events.bus import periodic
 logger = logging.getLogger(__name__)
 
 
-@periodic(every=timedelta(hours=1))
+@periodic(every=timedelta(hours=1), outside=True)
 def fetch_missing_prices() -> None:
     if not settings.KESTREL_ENTSOE_TOKEN:
         return

@@ -1,5 +1,6 @@
 """Readings inside CloudEvents 1.0, in the structured, batch and binary modes of HTTP."""
 
+import re
 from typing import Annotated, Literal
 from urllib.parse import unquote
 
@@ -10,10 +11,16 @@ from apps.metering.api.forms import Reading
 from apps.metering.schemas import Run
 from kestrel.core.refusals import Refusal
 
+QUOTED = re.compile(r'"((?:[^"\\]|\\.)*)"?')
+
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 
 
 class NoData(Refusal):
+    pass
+
+
+class BadHeader(Refusal):
     pass
 
 
@@ -48,9 +55,18 @@ def is_binary(request: HttpRequest) -> bool:
 
 def from_headers(request: HttpRequest, data: msgspec.Raw) -> CloudEvent:
     attributes = {
-        name.lower().removeprefix("ce-"): unquote(value)
+        name.lower().removeprefix("ce-"): _header_value(value)
         for name, value in request.headers.items()
         if name.lower().startswith("ce-")
     }
     reading = msgspec.json.decode(data, type=Reading)
     return msgspec.convert(attributes | {"data": reading}, CloudEvent)
+
+
+def _header_value(text: str) -> str:
+    """Quotes and their backslashes go first, then percent-encoding (HTTP binding, 3.1.3.2)."""
+    text = QUOTED.sub(lambda quoted: re.sub(r"\\(.)", r"\1", quoted[1]), text)
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeDecodeError:
+        raise BadHeader("A ce- header has percent-encoding that is not UTF-8.") from None

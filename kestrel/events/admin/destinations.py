@@ -3,11 +3,15 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.html import format_html
 
 from kestrel.core.modeladmin import KestrelAdmin, link_to
-from kestrel.events import operations
+from kestrel.events import operations, queries
 from kestrel.events.messages import EVENT_CLASSES
 from kestrel.events.models import Destination
+
+SHOWN = ("state", "subscriber")
 
 
 class DestinationForm(forms.ModelForm[Destination]):
@@ -26,7 +30,7 @@ class DestinationForm(forms.ModelForm[Destination]):
 @admin.register(Destination)
 class DestinationAdmin(KestrelAdmin[Destination]):
     form = DestinationForm
-    list_display = ["name", "url", "exchange", "subscriber"]
+    list_display = ["name", "url", "exchange", "state", "subscriber"]
     list_select_related = ["subscription"]
 
     def get_fields(self, request: HttpRequest, obj: Destination | None = None) -> list[Any]:
@@ -34,12 +38,18 @@ class DestinationAdmin(KestrelAdmin[Destination]):
             return ["name", "url", "exchange", "types"]
         if not self.has_change_permission(request, obj):
             return [*self.list_display]
-        return ["name", *(["url", "secret"] if obj.url else ["exchange"]), "types", "subscriber"]
+        return ["name", *(["url", "secret"] if obj.url else ["exchange"]), "types", *SHOWN]
 
     def get_readonly_fields(
         self, request: HttpRequest, obj: Destination | None = None
     ) -> list[str]:
-        return ["name", "secret", "subscriber"] if obj else []
+        return ["name", "secret", *SHOWN] if obj else []
+
+    def state(self, row: Destination) -> str:
+        [lag] = queries.lags(now=timezone.now(), only=row.subscription.name)
+        if lag.state == "running":
+            return "Running"
+        return format_html('<b class="urgent">{}</b> {}', lag.state.capitalize(), lag.trouble)
 
     @admin.display(description="Lag, pause and remove")
     def subscriber(self, row: Destination) -> str:

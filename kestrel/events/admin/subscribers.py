@@ -9,7 +9,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from kestrel.core.modeladmin import ReadOnlyAdmin, button
+from kestrel.core.forms import Consequence
+from kestrel.core.modeladmin import ReadOnlyAdmin, ReasonForm, button, consequence_of
 from kestrel.events import operations, queries
 from kestrel.events.models import PeriodicTask, Subscription
 from kestrel.events.subscribing import SUBSCRIBERS
@@ -19,9 +20,14 @@ def _can_backfill(row: Subscription) -> bool:
     return row.name in SUBSCRIBERS and SUBSCRIBERS[row.name].replayable and row.backfilled_from > 1
 
 
+def _is_stuck(row: Subscription) -> bool:
+    [lag] = queries.lags(now=timezone.now(), only=row.name)
+    return bool(lag.pending and (lag.trouble or lag.paused))
+
+
 @admin.register(Subscription)
 class SubscriptionAdmin(ReadOnlyAdmin[Subscription]):
-    fields = ["name", "types", "outside", "paused_at", "last_error"]
+    fields = ["name", "types", "outside", "paused_at", "waits_until", "last_error"]
 
     def changelist_view(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
@@ -48,6 +54,20 @@ class SubscriptionAdmin(ReadOnlyAdmin[Subscription]):
     def resume(self, request: HttpRequest, row: Subscription) -> str:
         operations.resume(row)
         return f"{row} goes on."
+
+    @button("Skip pending events", form=ReasonForm, when=_is_stuck)
+    def skip_pending(self, request: HttpRequest, row: Subscription, reason: str) -> str:
+        """It goes without all the events that wait for it, for good."""
+        by = request.user.get_username()
+        return f"{operations.skip_pending(row, reason=reason, by=by, now=timezone.now())} skipped."
+
+    @consequence_of("skip_pending")
+    def foresee(self, request: HttpRequest, row: Subscription, *_: Any, **__: Any) -> Consequence:
+        """Without an event, one of Kestrel's own subscribers has wrong figures."""
+        [lag] = queries.lags(now=timezone.now(), only=row.name)
+        if row.outside:
+            return Consequence(f"{row} will never get the {lag.pending} that are pending.")
+        return Consequence(f"{row} is part of Kestrel: its figures will be wrong.", unusual=True)
 
     @button("Backfill", when=_can_backfill)
     def backfill(self, request: HttpRequest, row: Subscription) -> str:

@@ -1,5 +1,6 @@
 """Getting events to their handlers.
 
-`wakeups` tell a worker that there is work. `batches` delivers one batch: it claims one of the
-`partitions`, and makes `attempts` on its events. `crashes` is for a handler that dies or hangs.
+`wakeups` tell a worker that there is work, which runs in Celery's threads or, if it calls another
+system, in `threads` of its own. `batches` delivers one batch: it claims one of the `partitions`,
+and makes `attempts` on its events. `crashes` is for a handler that dies or hangs.
 """

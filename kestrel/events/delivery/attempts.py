@@ -14,7 +14,7 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from kestrel.events.delivery import partitions
 from kestrel.events.delivery.partitions import Batch, Claim
 from kestrel.events.messages import Envelope, Unavailable
-from kestrel.events.models import HeldDelivery, ParkedSubject
+from kestrel.events.models import Delivery, HeldDelivery, ParkedSubject
 from kestrel.events.monitoring import causes, tracing
 
 logger = logging.getLogger(__name__)
@@ -126,14 +126,11 @@ def park(
     claim: Claim, failure: Failure, *, is_retry: bool, now: datetime, for_good: bool = False
 ) -> None:
     envelope = failure.envelope
-    if is_retry:
-        held = ParkedSubject.objects.filter(
-            lane_id=claim.partition_id, held__event_id=envelope.number
-        )
-        parked = held.first()
-        if parked is None:  # skipped by staff during a call to another system
-            return
-    else:
+    held = ParkedSubject.objects.filter(lane_id=claim.partition_id, held__event_id=envelope.number)
+    parked = held.first() if is_retry else None
+    if parked is None:
+        if not Delivery.objects.filter(pk=(claim.partition_id, envelope.number)).exists():
+            return  # skipped by staff during a call to another system
         parked = ParkedSubject(lane_id=claim.partition_id, subject=envelope.subject)
     parked.event_id = envelope.number
     parked.attempts += 1

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import Error, connection, transaction
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from kestrel.core import sql
@@ -16,6 +17,7 @@ from kestrel.events import monitoring
 from kestrel.events.delivery import attempts, crashes, partitions
 from kestrel.events.delivery.attempts import Attempt, is_passing
 from kestrel.events.delivery.partitions import Batch, Claim, next_batch
+from kestrel.events.messages import Gone, Unavailable
 from kestrel.events.models import Subscription
 from kestrel.events.monitoring.causes import Cause, caused_by
 from kestrel.events.subscribing import Subscriber
@@ -96,10 +98,12 @@ def settle(attempt: Attempt, *, now: datetime) -> None:
         attempts.advance(parked, past=numbers, now=now)
     for failure in attempt.failures.values():
         attempts.park(claim, failure, is_retry=parked is not None, now=now)
+    backoff = _backoff(attempt, now)
     if attempt.in_a_row != claim.failures_in_a_row or attempt.outage:
         Subscription.objects.filter(pk=claim.subscription_id).update(
             failures_in_a_row=attempt.in_a_row,
             last_error=attempts.summary(attempt.outage) if attempt.outage else "",
+            **_as_asked(attempt.outage, backoff, now),
         )
     sql.run(
         SETTLE,
@@ -107,7 +111,7 @@ def settle(attempt: Attempt, *, now: datetime) -> None:
         subscription=claim.subscription_id,
         now=now,
         counts=monitoring.as_increments(_counts(attempt, now)),
-        **claim.release_values(**_backoff(attempt, now)),
+        **claim.release_values(**backoff),
     )
 
 
@@ -123,6 +127,16 @@ def _backoff(attempt: Attempt, now: datetime) -> dict[str, Any]:
     if attempt.handled:
         return {"backoffs": 0, "works_at": attempt.handled[-1].number if claim.backoffs else 0}
     return {"backoffs": 0} if attempt.failures else {}
+
+
+def _as_asked(outage: Exception | None, backoff: dict[str, Any], now: datetime) -> dict[str, Any]:
+    """What the other system asks holds for every partition."""
+    if isinstance(outage, Gone):
+        return {"paused_at": now}
+    if isinstance(outage, Unavailable) and outage.retry_after is not None:
+        until = max(now + outage.retry_after, backoff["backoff_until"])
+        return {"waits_until": Greatest("waits_until", until)}
+    return {}
 
 
 def _counts(attempt: Attempt, now: datetime) -> Iterator[monitoring.Count]:

@@ -19,7 +19,7 @@ LEASE = timedelta(seconds=2)
 LOCK_TIMEOUT = "30s"
 
 HAS_WORK = """
-s.paused_at IS NULL AND coalesce(lane.backoff_until <= %(now)s, true) AND (
+s.paused_at IS NULL AND coalesce(greatest(s.waits_until, lane.backoff_until) <= %(now)s, true) AND (
     (SELECT min(event_id) FROM events_delivery WHERE lane_id = lane.id) IS NOT NULL
     OR (SELECT min(retry_at) FROM events_parkedsubject WHERE lane_id = lane.id) <= %(now)s
 )
@@ -105,7 +105,9 @@ class Claim:
 
 
 def lease_of(subscriber: Subscriber) -> timedelta:
-    """A call to another system keeps its partition until the watchdog has had its say."""
+    """A call to another system keeps its partition well past its deadline, or the watchdog's."""
+    if subscriber.deadline_seconds:
+        return LEASE + timedelta(seconds=2 * subscriber.deadline_seconds + 1)
     return LEASE + timedelta(seconds=subscriber.hung_after_seconds if subscriber.outside else 0)
 
 

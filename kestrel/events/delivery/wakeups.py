@@ -10,10 +10,12 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from kestrel.celery import app
+from kestrel.core.deadlines import call_within
 
 logger = logging.getLogger(__name__)
 
 DELIVER = "kestrel.deliver"
+BROKER_DEADLINE_SECONDS = 2
 BROKER_REST_SECONDS = 5
 # About the time between one answer and the same caller's next upload.
 QUIET_SECONDS = 0.02
@@ -59,8 +61,14 @@ def _tell_broker(task: str, name: str) -> None:
     arrived(task, name)
     if time.monotonic() < this_process.broker_rests_until:
         return
+
+    def publish() -> None:
+        # Calls that a hung broker still holds use up the pool, and then no more are made.
+        with app.producer_pool.acquire(block=False) as producer:
+            app.send_task(task, [name], ignore_result=True, producer=producer)
+
     try:
-        app.send_task(task, [name], ignore_result=True)
+        call_within(BROKER_DEADLINE_SECONDS, publish)
     except Exception as error:
         this_process.broker_rests_until = time.monotonic() + BROKER_REST_SECONDS
         logger.warning("The broker is away (%s); events wait in the database.", error)

@@ -35,6 +35,11 @@ def add_actions(parser: ArgumentParser) -> None:
         action.add_argument("--subject")
         action.add_argument("--error", help="text that the error contains")
         action.add_argument("--all", action="store_true")
+    pending = add(
+        "skip-pending", "Give up on all that waits for a failing subscriber.", "subscriber"
+    )
+    pending.add_argument("--reason", required=True)
+    pending.add_argument("--before", type=instant, help="only what was published before then")
     add("pause", "Let a subscriber's events wait.", "subscriber")
     add("resume", "Let a paused or failing subscriber go on now.", "subscriber")
     add("drain", "Deliver all that is due, here and now.")

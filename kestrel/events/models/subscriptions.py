@@ -16,6 +16,9 @@ class Subscription(models.Model):
         help_text="Of the events from before it existed, it has been given those from here on."
     )
     paused_at = models.DateTimeField(null=True, blank=True)
+    waits_until = models.DateTimeField(
+        null=True, blank=True, help_text="The other system asked to be left alone until then."
+    )
     failures_in_a_row = models.PositiveIntegerField(default=0)
     last_error = models.TextField(blank=True)
 

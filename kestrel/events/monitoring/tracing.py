@@ -91,11 +91,13 @@ class CorrelationMiddleware:
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         headers = request.headers
-        parent = context_of(headers.get("traceparent") or headers.get("ce-traceparent"))
+        parent = context_of(
+            headers.get("traceparent") or headers.get("ce-traceparent", "").strip('"')
+        )
         with self.tracer.start_as_current_span(
             str(request.method), parent, SpanKind.SERVER
         ) as span:
-            chosen = headers.get(HEADER) or headers.get("ce-correlationid", "")
+            chosen = headers.get(HEADER) or headers.get("ce-correlationid", "").strip('"')
             if not USABLE_ID.fullmatch(chosen):
                 chosen = f"{span.get_span_context().trace_id or uuid4().int:032x}"
             with caused_by(Cause(chosen, traceparent=traceparent_of(span))):

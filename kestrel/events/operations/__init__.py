@@ -1,6 +1,6 @@
 from .destinations import save_destination
 from .draining import Drained, drain
-from .failures import retry, skip
+from .failures import retry, skip, skip_pending
 from .feed import read_feed, refuse_earlier_cursors
 from .inbound import first_sightings
 from .pruning import prune
@@ -24,4 +24,5 @@ __all__ = [
     "retry",
     "save_destination",
     "skip",
+    "skip_pending",
 ]

@@ -1,17 +1,33 @@
 """What staff can do about failed events."""
 
+from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from kestrel.core import sql
-from kestrel.core.refusals import Refusal
+from kestrel.core.refusals import Conflict, Refusal
+from kestrel.events import queries
 from kestrel.events.delivery import attempts
-from kestrel.events.models import ParkedSubject, Skip
+from kestrel.events.models import (
+    Delivery,
+    HeldDelivery,
+    ParkedSubject,
+    Skip,
+    StoredEvent,
+    Subscription,
+)
+
+AT_ONCE = 1000
 
 
 class NoReason(Refusal):
+    pass
+
+
+class NotFailing(Conflict):
     pass
 
 
@@ -24,22 +40,72 @@ def retry(failed: QuerySet[ParkedSubject], *, now: datetime) -> int:
 @transaction.atomic
 def skip(failed: QuerySet[ParkedSubject], *, reason: str, by: str, now: datetime) -> int:
     """The subscriber goes without each of these events, and on with the ones behind it."""
-    if not reason.strip():
-        raise NoReason("Give the reason for skipping; it is kept with the event.")
+    decision = _decision(reason, by, now)
     rows = list(_locked(failed).select_related("event", "lane__subscription"))
     for parked in rows:
-        Skip.objects.create(
-            subscriber=parked.lane.subscription.name,
-            event_number=parked.event_id,
-            subject=parked.subject,
-            cloud_event=parked.event.envelope.as_json().decode(),
-            error=parked.error,
-            reason=reason.strip(),
-            skipped_by=by,
-            skipped_at=now,
-        )
+        _record(parked.lane.subscription.name, [parked.event], error=parked.error, **decision)
         attempts.advance(parked, past=[parked.event_id], now=now)
     return len(rows)
+
+
+def skip_pending(
+    subscription: Subscription,
+    *,
+    reason: str,
+    by: str,
+    now: datetime,
+    before: datetime | None = None,
+) -> int:
+    """A failing or paused subscriber goes without all that waits for it, failed or not yet tried.
+
+    It takes a batch at a time, so what is done stays done if it is broken off.
+    """
+    decision = _decision(reason, by, now)
+    [lag] = queries.lags(now=now, only=subscription.name)
+    if not (lag.trouble or lag.paused):
+        raise NotFailing(f"{subscription} is not failing. To skip its events even so, pause it.")
+    newest = StoredEvent.objects.aggregate(id=Max("pk", default=0))["id"]
+    wanted = Q(event_id__lte=newest) & (Q(event__published_at__lt=before) if before else Q())
+    skipped = 0
+    for partition in subscription.lane_ids:
+        while events := _skip_some(partition, wanted, lag, decision):
+            skipped += events
+    return skipped
+
+
+@transaction.atomic
+def _skip_some(partition: int, wanted: Q, lag: queries.Lag, decision: dict[str, Any]) -> int:
+    sql.lock(sql.Lock.PARTITION, partition)
+    pending = Delivery.objects.filter(wanted, lane_id=partition)
+    held = HeldDelivery.objects.filter(wanted, parked__lane_id=partition)
+    oldest_first = (held if held.exists() else pending).order_by("event_id")
+    numbers = list(oldest_first.values_list("event_id", flat=True)[:AT_ONCE])
+    _record(lag.name, StoredEvent.objects.filter(pk__in=numbers), error=lag.trouble, **decision)
+    Delivery.objects.filter(lane_id=partition, event_id__in=numbers).delete()
+    for parked in ParkedSubject.objects.filter(
+        pk__in=held.filter(event_id__in=numbers).values("parked")
+    ):
+        attempts.advance(parked, past=numbers, now=decision["skipped_at"])
+    return len(numbers)
+
+
+def _decision(reason: str, by: str, now: datetime) -> dict[str, Any]:
+    if not reason.strip():
+        raise NoReason("Give the reason for skipping; it is kept with the event.")
+    return {"reason": reason.strip(), "skipped_by": by, "skipped_at": now}
+
+
+def _record(subscriber: str, events: Iterable[StoredEvent], **details: Any) -> None:
+    Skip.objects.bulk_create(
+        Skip(
+            subscriber=subscriber,
+            event_number=event.pk,
+            subject=event.subject,
+            cloud_event=event.envelope.as_json().decode(),
+            **details,
+        )
+        for event in events
+    )
 
 
 def _locked(failed: QuerySet[ParkedSubject]) -> QuerySet[ParkedSubject]:

@@ -60,7 +60,7 @@ def subscribe(
     Only a backfill needs that, so adding a webhook during a long import holds up no upload.
     """
     if not outside:
-        _wait_for_publishers()
+        sql.run("LOCK TABLE events_storedevent IN SHARE MODE")
     last = StoredEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
     row = Subscription.objects.create(
         name=name,
@@ -90,21 +90,18 @@ def pause(subscription: Subscription, *, now: datetime) -> None:
 
 def resume(subscription: Subscription) -> None:
     """This also ends the wait of a subscriber that is backing off."""
-    Subscription.objects.filter(pk=subscription.pk).update(paused_at=None)
+    Subscription.objects.filter(pk=subscription.pk).update(paused_at=None, waits_until=None)
     subscription.lanes.exclude(backoff_until=None).update(backoff_until=None)
 
 
 @transaction.atomic
 def remove(subscription: Subscription) -> None:
-    """With all that it has pending: a webhook, a relay, or a subscriber whose code is gone."""
+    """With all that it has pending: a webhook, a relay, or a subscriber whose code is gone.
+
+    It waits for no publisher. What an open one still adds for it goes at the next pruning.
+    """
     if subscription.name in SUBSCRIBERS:
         raise StillInCode(f"{subscription} is part of the code. Pause it instead.")
     for partition in sorted(subscription.lane_ids):
         sql.lock(sql.Lock.PARTITION, partition)
-    _wait_for_publishers()
     subscription.delete()
-
-
-def _wait_for_publishers() -> None:
-    """New ones wait in turn, until this transaction ends."""
-    sql.run("LOCK TABLE events_storedevent IN SHARE MODE")

@@ -1,10 +1,20 @@
 """Publishing a CloudEvent to a RabbitMQ topic exchange, with its type as the routing key."""
 
+from typing import Any
+
+import amqp
 from django.conf import settings
 from kombu import Connection, Exchange, Producer, pools
 
+from kestrel.core.deadlines import call_within, hang_up_at_deadline
 from kestrel.events.messages import CONTENT_TYPE, Envelope, Unavailable
 from kestrel.events.models import Destination
+
+
+class _Amqp(amqp.Connection):  # type: ignore[misc]
+    def drain_events(self, timeout: float | None = None) -> Any:
+        hang_up_at_deadline(self.sock)
+        return super().drain_events(timeout)
 
 
 def send(destination: Destination, envelope: Envelope) -> None:
@@ -12,6 +22,13 @@ def send(destination: Destination, envelope: Envelope) -> None:
     if not settings.KESTREL_RELAY_URL:
         raise Unavailable("KESTREL_RELAY_URL is not set.")
     seconds = settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS
+    try:
+        call_within(seconds, lambda: _publish(destination, envelope, seconds))
+    except Exception as error:
+        raise Unavailable(f"The relay's broker did not confirm: {error!r}") from error
+
+
+def _publish(destination: Destination, envelope: Envelope, seconds: float) -> None:
     broker = Connection(
         settings.KESTREL_RELAY_URL,
         connect_timeout=seconds,
@@ -23,7 +40,8 @@ def send(destination: Destination, envelope: Envelope) -> None:
         },
     )
     exchange = Exchange(destination.exchange, type="topic", durable=True)
-    with pools.connections[broker].acquire(block=True) as connection:
+    with pools.connections[broker].acquire(block=True, timeout=seconds) as connection:
+        connection.transport.Connection = _Amqp
         try:
             Producer(connection.default_channel, exchange, auto_declare=False).publish(
                 envelope.as_json(),
@@ -37,6 +55,6 @@ def send(destination: Destination, envelope: Envelope) -> None:
                 timeout=seconds,
                 confirm_timeout=seconds,
             )
-        except Exception as error:
+        except Exception:
             connection.collect()
-            raise Unavailable(f"The relay's broker did not confirm: {error!r}") from error
+            raise

@@ -1,26 +1,22 @@
-"""Posting a CloudEvent, signed as Standard Webhooks describes."""
+"""Posting a CloudEvent, signed and answered as Standard Webhooks describes."""
 
-import socket
-import ssl
-from contextlib import closing, suppress
-from functools import cache
+from datetime import timedelta
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException
-from threading import Timer
-from urllib.parse import SplitResult, urlsplit
 
 from django.conf import settings
 from django.utils import timezone
 from standardwebhooks import Webhook
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
-from kestrel.events.messages import CONTENT_TYPE, Envelope, Unavailable
+from kestrel.core import http
+from kestrel.events.messages import CONTENT_TYPE, Envelope, Gone, Unavailable
 from kestrel.events.models import Destination
 from kestrel.events.outbound.addresses import PrivateAddress, allowed_addresses
 
 # These say that the receiver is busy or away, whatever the event.
-AWAY = {HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE}
-
-_tls = cache(ssl.create_default_context)
+BUSY = {429, 502, 503, 504}
+LONGEST_RETRY_AFTER_SECONDS = 6 * 3600
 
 
 class NotAccepted(Exception):
@@ -29,10 +25,8 @@ class NotAccepted(Exception):
 
 def send(destination: Destination, envelope: Envelope) -> None:
     """Only a 2xx counts. A redirect is not followed, since it could lead anywhere."""
-    body, now, url = envelope.as_json(), timezone.now(), urlsplit(destination.url)
+    body, now = envelope.as_json(), timezone.now()
     headers = {
-        "Host": url.netloc,
-        "User-Agent": "Kestrel",
         "Content-Type": CONTENT_TYPE,
         "webhook-id": str(envelope.id),
         "webhook-timestamp": str(int(now.timestamp())),
@@ -41,48 +35,31 @@ def send(destination: Destination, envelope: Envelope) -> None:
     if envelope.traceparent:
         headers["traceparent"] = envelope.traceparent
     try:
-        connection = _connect(url)
-    except (OSError, PrivateAddress) as error:
-        raise Unavailable(f"{url.netloc} cannot be reached: {error}") from error
-    with closing(connection):
-        status = _post(connection, url, body, headers)
-    if not 200 <= status < 300:
-        raise (Unavailable if status in AWAY else NotAccepted)(f"{url.netloc} answered {status}.")
+        answer = http.request(
+            "POST",
+            destination.url,
+            seconds=settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS,
+            headers=headers,
+            body=body,
+            addresses=allowed_addresses,
+        )
+    except (http.Unreachable, PrivateAddress) as error:
+        raise Unavailable(str(error)) from error
+    said = f"The receiver answered {answer.status}"
+    if answer.status == HTTPStatus.GONE:
+        raise Gone(f"{said}: it wants no more events.")
+    wait = _retry_after(answer)
+    if answer.status in BUSY or (wait and answer.status >= 400):
+        asked = f", and asks to wait {wait.total_seconds():.0f} s" if wait else ""
+        raise Unavailable(f"{said}{asked}.", retry_after=wait)
+    if not 200 <= answer.status < 300:
+        raise NotAccepted(f"{said}.")
 
 
-def _connect(url: SplitResult) -> socket.socket:
-    addresses = allowed_addresses(url)
-    timeout = settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS
-    while True:
-        try:
-            connection = socket.create_connection(addresses[0], timeout / len(addresses))
-            break
-        except OSError:
-            addresses, timeout = addresses[1:], timeout - timeout / len(addresses)
-            if not addresses:
-                raise
-    connection.settimeout(settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS)
-    if url.scheme == "https":
-        return _tls().wrap_socket(connection, server_hostname=url.hostname)
-    return connection
-
-
-def _post(connection: socket.socket, url: SplitResult, body: bytes, headers: dict[str, str]) -> int:
-    def hang_up() -> None:
-        with suppress(OSError):
-            connection.shutdown(socket.SHUT_RDWR)
-
-    # A socket's timeout starts again with every byte, so alone it does not stop a trickle.
-    seconds = settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS
-    deadline = Timer(seconds, hang_up)
-    http = HTTPConnection(url.netloc)
-    http.sock = connection
-    deadline.start()
+def _retry_after(answer: http.Answer) -> timedelta:
+    """The header holds seconds or a date."""
     try:
-        http.request("POST", (url.path or "/") + (url.query and f"?{url.query}"), body, headers)
-        with http.getresponse() as response:
-            return response.status
-    except (OSError, HTTPException) as error:
-        raise NotAccepted(f"{url.netloc} gave no HTTP answer within {seconds:g} s.") from error
-    finally:
-        deadline.cancel()
+        seconds = Retry().parse_retry_after(answer.headers.get("Retry-After", "0"))
+    except (InvalidHeader, ValueError, OverflowError):
+        seconds = 0
+    return timedelta(seconds=min(seconds, LONGEST_RETRY_AFTER_SECONDS))

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from kestrel.core import sql
+from kestrel.events.messages import Gone
 from kestrel.events.models import Heartbeat
 
 SWEEP_IS_OVERDUE_AFTER = timedelta(seconds=30)
@@ -16,6 +17,7 @@ SELECT s.name, (lane.pending + parked.held)::bigint, parked.subjects, parked.dea
        (SELECT published_at FROM events_storedevent WHERE id = least(lane.first, parked.first)),
        parked.dead_since, s.paused_at IS NOT NULL, s.outside,
        CASE WHEN EXISTS (SELECT FROM events_lane WHERE subscription_id = s.id AND backoffs > 0)
+                 AND (lane.pending + parked.held > 0 OR s.paused_at IS NOT NULL)
             THEN s.last_error ELSE '' END
 FROM events_subscription s,
 LATERAL (
@@ -29,6 +31,7 @@ LATERAL (
            coalesce(sum((SELECT count(*) FROM events_helddelivery WHERE parked_id = p.id)), 0) held
     FROM events_parkedsubject p WHERE lane_id = ANY (s.lane_ids)
 ) parked
+WHERE s.name = coalesce(%(only)s, s.name)
 ORDER BY s.name
 """
 
@@ -86,8 +89,21 @@ class Lag:
         return bool(self.error)
 
     @property
+    def trouble(self) -> str:
+        """What keeps events from the subscriber, if anything does."""
+        if self.error or not self.parked:
+            return self.error
+        return f"Failed events: {self.parked}."
+
+    @property
     def state(self) -> str:
-        states = {"paused": self.paused, "failing": self.failing, "late": not self.fresh}
+        states = {
+            "disabled": self.paused and self.error.startswith(f"{Gone.__name__}:"),
+            "paused": self.paused,
+            # Another system is never late, so this is all that would tell of its failed events.
+            "failing": self.failing or (self.outside and self.parked),
+            "late": not self.fresh,
+        }
         return next((name for name, holds in states.items() if holds), "running")
 
     @property
@@ -123,6 +139,11 @@ class Status:
         return all(each.fresh for each in self.subscribers)
 
     @property
+    def stopped_outside(self) -> list[Lag]:
+        """The mail, webhooks and relays that are not getting their events."""
+        return [each for each in self.subscribers if each.outside and each.state != "running"]
+
+    @property
     def objective_seconds(self) -> int:
         return objective_seconds()
 
@@ -141,8 +162,8 @@ def objective_seconds() -> int:
     return int(settings.KESTREL_FRESHNESS_MINUTES * 60)
 
 
-def lags(*, now: datetime) -> list[Lag]:
-    return [Lag(now, *row) for row in sql.run(LAGS)]
+def lags(*, now: datetime, only: str | None = None) -> list[Lag]:
+    return [Lag(now, *row) for row in sql.run(LAGS, only=only)]
 
 
 def status(*, now: datetime) -> Status:

@@ -1,7 +1,6 @@
 """Finding subscribers, and their failed events."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -40,8 +39,7 @@ def find_subscriber(name: str) -> Subscriber | None:
         types=frozenset(row.subscription.types),
         handle=send,
         batch_size=200,
-        # Finding the host, connecting, the handshake and the answer can each take their time.
-        timeout=timedelta(seconds=4 * settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS + 1),
+        deadline_seconds=settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS,
         outside=True,
     )
 

@@ -9,6 +9,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from apps.billing.market import tasks
+from tests.support.database import in_thread
 from tests.support.market import NL, a44, acknowledgement, listed_prices, series, upload_prices
 
 TOKEN = "sample-token"
@@ -115,5 +116,15 @@ def test_a_failure_is_named_without_the_token(platform, settings, caplog):
 
     platform.shutdown()
     platform.server_close()
-    with pytest.raises(CommandError, match=r"^ENTSO-E cannot be reached \(NewConnectionError\)\.$"):
+    with pytest.raises(CommandError, match=r"^ENTSO-E at [\d.:]+ cannot be reached: [^=]*$"):
         fetch()
+
+
+def test_an_answer_that_never_ends_is_given_up_on(platform, settings, dripping):
+    slow = dripping(b" ", first=b"HTTP/1.1 200 OK\r\n\r\n<")
+    settings.KESTREL_ENTSOE_URL = f"http://127.0.0.1:{slow.port}/api"
+    settings.KESTREL_ENTSOE_TIMEOUT_SECONDS = 0.5
+
+    with pytest.raises(CommandError, match=r"gave no HTTP answer within 0\.5 s"):
+        in_thread(fetch).result(30)
+    assert slow.calls[0].wait(30)

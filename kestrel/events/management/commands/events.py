@@ -25,14 +25,14 @@ class Command(KestrelCommand):
         add_actions(parser)
 
     def handle(self, *, action: str | None, **options: Any) -> None:
-        getattr(self, action or "status")(**options)
+        getattr(self, (action or "status").replace("-", "_"))(**options)
 
     def status(self, **_: Any) -> None:
         status = queries.status(now=timezone.now())
         table = Table("Subscriber", "Pending", "Oldest (s)", "Parked", "Dead", "State", box=None)
         for lag in status.subscribers:
             figures = (lag.pending, lag.oldest_pending_seconds, lag.parked, lag.dead)
-            table.add_row(lag.name, *map(str, figures), f"{lag.state} {lag.error}")
+            table.add_row(lag.name, *map(str, figures), f"{lag.state} {lag.trouble}")
         console = Console(markup=False, width=200)
         with console.capture() as text:
             console.print(table)
@@ -79,6 +79,13 @@ class Command(KestrelCommand):
         count = operations.skip(_failed(**options), reason=reason, by=getuser(), now=timezone.now())
         self.stdout.write(f"{count} skipped.")
         self._deliver_if_no_worker()
+
+    def skip_pending(
+        self, *, subscriber: str, reason: str, before: datetime | None, **_: Any
+    ) -> None:
+        row, now = queries.subscription(subscriber), timezone.now()
+        count = operations.skip_pending(row, reason=reason, by=getuser(), now=now, before=before)
+        self.stdout.write(f"{count} skipped.")
 
     def pause(self, *, subscriber: str, **_: Any) -> None:
         operations.pause(queries.subscription(subscriber), now=timezone.now())

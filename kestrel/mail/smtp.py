@@ -1,0 +1,72 @@
+"""Handing a mail to the server within one deadline, and what its answer means (RFC 5321, 3463)."""
+
+import re
+import smtplib
+from contextlib import suppress
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends import smtp
+
+from kestrel.core.deadlines import call_within, hang_up_at_deadline
+from kestrel.events.bus import Unavailable
+
+# A login is needed, the policy forbids it, the sender's address is bad, or it does not relay.
+ABOUT_THE_SENDER = re.compile(r"53\d |\d+ 5\.(7\.\d+|1\.[78])\b|.*\brelay", re.IGNORECASE)
+CLOSING = 421
+
+
+class Undeliverable(Exception):
+    """Trying again would not help."""
+
+
+class NotAllowed(Unavailable):
+    """The answer to a wrong login, though a server may also give it for one address or text."""
+
+
+def hand_over(message: EmailMessage) -> None:
+    """A refusal of this one mail fails it (5xx) or has it retried (4xx); all else is an outage."""
+    try:
+        call_within(settings.EMAIL_TIMEOUT, message.send)
+    except OSError as error:
+        code, words = _refusal_of_this_mail(error) or (CLOSING, b"")
+        answer = f"{code} {' '.join(words.decode(errors='replace').split())}".replace("\0", "")
+        if code == CLOSING:
+            raise Unavailable(f"The mail server takes no mail: {error}") from error
+        if code < 500:
+            raise
+        kind = NotAllowed if ABOUT_THE_SENDER.match(answer) else Undeliverable
+        raise kind(f"The mail server said: {answer}") from error
+
+
+def _refusal_of_this_mail(error: OSError) -> tuple[int, bytes] | None:
+    match error:
+        case smtplib.SMTPRecipientsRefused():
+            return next(iter(error.recipients.values()))
+        case smtplib.SMTPDataError() | smtplib.SMTPSenderRefused(smtp_code=552):  # too large
+            return error.smtp_code, error.smtp_error  # type: ignore[return-value]
+    return None
+
+
+class _Connection(smtplib.SMTP):
+    def getreply(self) -> tuple[int, bytes]:
+        if self.sock:
+            hang_up_at_deadline(self.sock)
+        return super().getreply()
+
+    def quit(self) -> tuple[int, bytes]:
+        """Without waiting for the answer: a mail that was taken must not count as too late."""
+        with suppress(OSError):
+            self.putcmd("quit")
+        self.close()
+        return 221, b""
+
+
+class _TlsConnection(_Connection, smtplib.SMTP_SSL):
+    pass
+
+
+class Backend(smtp.EmailBackend):
+    @property
+    def connection_class(self) -> type[smtplib.SMTP]:
+        return _TlsConnection if self.use_ssl else _Connection
