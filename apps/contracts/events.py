@@ -65,7 +65,20 @@ class PricesChanged(Event):
 
 
 class SendPriceNotices(Command):
-    """Mails some of a product's households, in order of id, and asks again for the rest."""
+    """Mails some of a product's customers, in order of id, and asks again for the rest."""
+
+    product: str
+    version: int
+    starts_on: date
+    after_customer_id: str = ""
+
+    @property
+    def subject(self) -> str:
+        return self.product
+
+
+class SendPriceWithdrawals(Command):
+    """Tells some of a product's customers that a change is off, and asks again for the rest."""
 
     product: str
     version: int

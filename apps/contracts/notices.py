@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from apps.contracts import queries
+from apps.contracts.events import SendPriceWithdrawals
 from apps.contracts.models import Contract, Customer, Mandate, Move, Price, Product
 from apps.contracts.schemas import PriceForm
 from kestrel.events.sagas.models import Action, Saga
@@ -38,14 +39,28 @@ def rollover(contract: Contract, product: Product, *, on: date) -> None:
     send_template("rollover", key=key, customer=contract.customer, context=context)
 
 
+def price_withdrawal(customers: Sequence[Customer], command: SendPriceWithdrawals) -> None:
+    context = {"product": queries.product(command.product), "starts_on": command.starts_on}
+    key = f"prices-off:{command.product}:{command.version}:{command.starts_on}"
+    send_mail(
+        *(
+            compose("price_withdrawn", key=f"{key}:{each.id}", customer=each, context=context)
+            for each in customers
+        )
+    )
+
+
+def move_planned(move: Move) -> None:
+    """Each change of a move reserves anew, and so is confirmed too."""
+    key = f"move-planned:{move.moving_legs[0].new_contract_id}"
+    send_template("move_planned", key=key, customer=move.customer, context=_about(move))
+
+
 def move_outcome(move: Move) -> None:
-    legs, actions = move.legs.all(), move.saga.actions.all()
-    context = {
-        "move": move,
-        "old": legs[0].contract.connection.address_line,
-        "new": legs[0].new_connection.address_line,
+    legs, actions = move.moving_legs, move.saga.actions.all()
+    context = _about(move) | {
         "not_connected": any(each.state == Action.State.REFUSED for each in actions)
-        and not all(leg.new_connection.is_connected for leg in legs),
+        and not all(leg.reservation.connection.is_connected for leg in legs),
         "had_begun": bool(actions),
         "open_until": legs[0].contract.ends_on,
     }
@@ -58,3 +73,14 @@ def _prices(product: Product, day: date) -> list[PriceForm]:
     later = product.prices.filter(starts_on__gt=day)
     current: list[Price | None] = [queries.price_on(product.code, day)]
     return [PriceForm.model_validate(price) for price in [*current, *later] if price]
+
+
+def _about(move: Move) -> dict[str, object]:
+    first = move.moving_legs[0]
+    return {
+        "move": move,
+        "old": first.contract.connection.address_line,
+        "new": first.reservation.connection.address_line,
+        "ending": [leg.contract.connection for leg in move.ending_legs],
+        "staying": [each.connection for each in queries.left_behind(move)],
+    }

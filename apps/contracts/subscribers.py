@@ -28,3 +28,8 @@ def cancel_new_contract(command: events.CancelNewContract) -> None:
 @handles(events.SendPriceNotices)
 def send_price_notices(command: events.SendPriceNotices) -> None:
     prices.send_price_notices(command)
+
+
+@handles(events.SendPriceWithdrawals)
+def send_price_withdrawals(command: events.SendPriceWithdrawals) -> None:
+    prices.send_price_withdrawals(command)

@@ -7,7 +7,7 @@ from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from apps.contracts.models import Customer
@@ -21,6 +21,19 @@ MOST_CUSTOMERS_PER_ADDRESS = 5
 def customers_with(email: str) -> QuerySet[Customer]:
     found = Customer.objects.filter(email__iexact=email).select_related("user")
     return found.order_by("pk")[:MOST_CUSTOMERS_PER_ADDRESS]
+
+
+def accounts_of(user: User) -> list[Customer]:
+    """The login's own customer first, then the others with the address that it has proved to read.
+
+    That address is `user.email`. Changing a customer's address therefore opens no other account.
+    """
+    shared = Q(email__iexact=user.email) & ~Q(user__is_active=False) if user.email else Q()
+    found = sorted(Customer.objects.filter(Q(user=user) | shared), key=lambda each: each.pk)
+    own = [each for each in found if each.user_id == user.pk]
+    if not own or own[0].email.casefold() != user.email.casefold():
+        return own
+    return own + [each for each in found if each not in own]
 
 
 class CustomerBackend(ModelBackend):

@@ -1,6 +1,6 @@
 """Who is looking. Every page behind the login starts here, and sees only this customer's data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property, wraps
@@ -23,6 +23,7 @@ from apps.billing.market.queries import latest_version
 from apps.contracts.models import Customer
 from apps.metering.queries import slot_of
 from apps.portal import wording
+from apps.portal.logins import accounts_of
 from apps.portal.queries.changes import change_marks
 from apps.portal.queries.freshness import Freshness, freshness_of
 from apps.portal.queries.supplies import Supply, supplies_of
@@ -32,6 +33,8 @@ Arguments = ParamSpec("Arguments")
 
 # The session's key for the customer whose portal a member of staff is looking at.
 LOOKING_AT = "portal.customer"
+# And for the account that is open, where one login has several.
+CHOSEN = "portal.account"
 STAFF_NEED = ("contracts.view_customer", "billing.view_invoice")
 
 MENU = [
@@ -48,6 +51,8 @@ class Visit:
     request: HttpRequest
     customer: Customer
     by_staff: bool
+    # All that this login can choose from, their own customer first.
+    accounts: Sequence[Customer] = ()
     now: datetime = field(default_factory=timezone.now)
 
     @property
@@ -97,7 +102,9 @@ class Visit:
         ]
 
     def page(self, template: str, section: str, **context: Any) -> HttpResponse:
-        frame = {"visit": self, "menu": MENU, "section": section}
+        frame: dict[str, Any] = {"visit": self, "menu": MENU, "section": section}
+        if len(self.accounts) > 1:  # A form is stale once another tab has opened another account.
+            frame["facts"] = {str(_("Account")): str(self.customer)}
         return TemplateResponse(self.request, f"portal/{template}.html", frame | context)
 
     def done(self, message: StrOrPromise, to: str, *arguments: object) -> HttpResponse:
@@ -134,7 +141,10 @@ def portal_page(
 def _visit_of(request: HttpRequest) -> Visit | None:
     if not request.user.is_authenticated:
         return None
-    by_staff = LOOKING_AT in request.session and may_look(request)
-    whose = {"pk": request.session[LOOKING_AT]} if by_staff else {"user": request.user}
-    customer = Customer.objects.filter(**whose).first()
-    return Visit(request, customer, by_staff) if customer else None
+    if LOOKING_AT in request.session and may_look(request):
+        customer = Customer.objects.filter(pk=request.session[LOOKING_AT]).first()
+        return Visit(request, customer, by_staff=True) if customer else None
+    if not (accounts := accounts_of(request.user)):
+        return None
+    chosen = [each for each in accounts if each.pk == request.session.get(CHOSEN)]
+    return Visit(request, (chosen or accounts)[0], by_staff=False, accounts=accounts)

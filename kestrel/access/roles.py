@@ -14,13 +14,16 @@ CUSTOMERS = ("contracts", "portal", "sagas", "mail")
 
 @dataclass(frozen=True)
 class Role:
-    """Each entry is an app's label, or `label.model`."""
+    """Each entry is an app's label, or `label.model`; in `never` it is one permission."""
 
     changes: tuple[str, ...]
     views: tuple[str, ...]
+    never: tuple[str, ...] = ()
 
     def holds(self, permission: Permission) -> bool:
         model = permission.content_type
+        if f"{model.app_label}.{permission.codename}" in self.never:
+            return False
         entries = self.changes + (self.views if permission.codename.startswith("view_") else ())
         return not {model.app_label, f"{model.app_label}.{model.model}"}.isdisjoint(entries)
 
@@ -35,6 +38,7 @@ ROLES = {
             "portal",
         ),
         views=(*CUSTOMERS, *METERING, *BILLING),
+        never=("contracts.delete_customer",),  # It allows anonymising.
     ),
     "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts",)),
     "Billing": Role(changes=(*BILLING, "contracts", "takeover"), views=(*CUSTOMERS, *METERING)),

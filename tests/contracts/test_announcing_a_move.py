@@ -88,7 +88,7 @@ def test_a_canceled_move_releases_the_address_and_can_be_announced_again(api):
     canceled = api.post(f"/moves/{move['id']}/cancel", expect=200).json()
 
     assert canceled["status"] == "canceled"
-    assert "called off" in Mail.objects.get().body
+    assert "called off" in Mail.objects.get(key__startswith="move:").body
     assert announce_move(api, **LATER)["status"] == "running"
 
 

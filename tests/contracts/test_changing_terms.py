@@ -96,7 +96,7 @@ def test_a_waiting_move_goes_on_with_the_contract_that_was_rolled_over_to(api):
     assert api.get(f"/contracts/{moving}").json()["product"] == "dual"
 
 
-def test_a_price_change_is_mailed_to_each_household_that_it_concerns(api, monkeypatch):
+def test_a_price_change_is_mailed_to_each_customer_that_it_concerns(api, monkeypatch):
     monkeypatch.setattr(prices, "NOTICES_AT_A_TIME", 2)
     for number in (1, 2, 3):
         add_household(api, number)
@@ -107,7 +107,12 @@ def test_a_price_change_is_mailed_to_each_household_that_it_concerns(api, monkey
     api.post("/products/single/prices", new_price("2026-11-06"), expect=201)
     drain()
 
-    assert sorted(Mail.objects.values_list("customer_id", flat=True)) == ["C-1", "C-2", "C-3"]
+    assert sorted(Mail.objects.values_list("customer_id", flat=True)) == [
+        "C-1",
+        "C-2",
+        "C-3",
+        "C-5",
+    ]
     assert "Vanaf 6 november 2026" in Mail.objects.first().body
     assert "Levering: €\xa00,27500 per kWh" in Mail.objects.first().body
 

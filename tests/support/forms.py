@@ -28,3 +28,9 @@ class OpenForm:
 
     def agree(self):
         return self.send(_agreed=self.form.inputs["_agreed"].get("value"))
+
+    def send_anyway(self, **typed):
+        """And says yes, if it asks."""
+        answer = self.send(**typed)
+        is_asked = answer.status_code == 200 and "_agreed" in answer.text
+        return OpenForm(self.client, self.url, answer).agree() if is_asked else answer

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.utils import quote
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -11,7 +12,8 @@ from django.utils.html import format_html_join
 from apps.contracts import operations, queries
 from apps.contracts.models import Contract, Ending, Product
 from apps.contracts.schemas import ContractChange, ContractIn, MoveIn, NextProductIn, NoticeIn
-from kestrel.core.modeladmin import OptionalReasonForm, ReadOnlyInline, button, link_to
+from kestrel.core import notation
+from kestrel.core.modeladmin import OptionalReasonForm, ReadOnlyInline, ReasonForm, button, link_to
 
 from .base import OperatedAdmin, day_field, filled_in
 from .moves import MoveForm
@@ -44,6 +46,13 @@ def _is_running(contract: Contract) -> bool:
     return contract.ends_on is None or contract.ends_on > timezone.localdate()
 
 
+def _notice_of(contract: Contract) -> dict[str, Any]:
+    ending = queries.standing_endings([contract.pk]).get(contract.pk)
+    if ending is None or ending.cause != Ending.Cause.NOTICE:
+        return {}
+    return {"on": ending.ends_on, "waive_exit_fee": ending.exit_fee_waived}
+
+
 @admin.register(Contract)
 class ContractAdmin(OperatedAdmin[Contract]):
     list_display = ("id", "customer", "connection", "product", "starts_on", "ends_on", "invoicing")
@@ -54,6 +63,21 @@ class ContractAdmin(OperatedAdmin[Contract]):
     autocomplete_fields = ("customer", "connection")
     fixed_once_added = (*list_display, "signed_on", "related")
     inlines = (EndingInline,)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Contract]:
+        """One that was voided is in no list, but its invoices still lead to its page."""
+        is_one_page = request.resolver_match and "object_id" in request.resolver_match.kwargs
+        found = Contract.of_any_status.exclude(status=Contract.Status.RESERVED)
+        return found if is_one_page else super().get_queryset(request)
+
+    def why_locked(self, row: Contract) -> str:
+        if row.status == Contract.Status.CANCELED:
+            return f"This contract was canceled or voided, and supplies no day. {row.void_reason}"
+        return (
+            "Its customer is anonymised, so nothing can be changed."
+            if row.customer.anonymised_at
+            else ""
+        )
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
         options["form"] = self.form if obj else ContractForm
@@ -95,17 +119,24 @@ class ContractAdmin(OperatedAdmin[Contract]):
         self.message_user(request, f"{contract} goes on as {successor}.")
         return redirect("admin:contracts_contract_change", quote(successor.id))
 
-    @button("End", form=NoticeForm, when=_is_running)
+    @button(
+        "End",
+        form=NoticeForm,
+        when=lambda contract: _is_running(contract) or bool(_notice_of(contract)),
+        initial=_notice_of,
+    )
     def end(self, request: HttpRequest, contract: Contract, **values: Any) -> str:
         """The final reading and the final invoice follow once that day has come."""
         notice = filled_in(NoticeIn, values)
-        return f"{operations.end_contract(contract.id, **vars(notice), now=timezone.now())}."
+        ending = operations.end_contract(contract.id, **vars(notice), now=timezone.now())
+        fee = ", with no exit fee" if ending.exit_fee_waived else ""
+        return f"{contract} ends on {notation.day(ending.ends_on)}{fee}."
 
     @button("Reopen", form=OptionalReasonForm, when=lambda contract: contract.ends_on is not None)
     def reopen(self, request: HttpRequest, contract: Contract, reason: str) -> str:
         """Reverses the ending, or withdraws a change of product. A final invoice is credited."""
         ends_on = operations.reopen_contract(contract.id, reason=reason, now=timezone.now()).ends_on
-        return f"{contract} is open again{f', up to {ends_on}' if ends_on else ''}."
+        return f"{contract} is open again{f', up to {notation.day(ends_on)}' if ends_on else ''}."
 
     @button(
         "Cancel (cooling off)", when=lambda row: queries.is_cooling_off(row, timezone.localdate())
@@ -114,4 +145,11 @@ class ContractAdmin(OperatedAdmin[Contract]):
         """Free of charge. Days that have been supplied already are billed as usual."""
         operations.cancel_in_cooling_off(contract.id, now=timezone.now())
         self.message_user(request, f"{contract} is canceled.")
+        return redirect("admin:contracts_customer_change", quote(contract.customer_id))
+
+    @button("Void", form=ReasonForm)
+    def void(self, request: HttpRequest, contract: Contract, reason: str) -> Any:
+        """For a contract that was entered by mistake. Enter the right one afterwards."""
+        operations.void_contract(contract.id, reason=reason, now=timezone.now())
+        self.message_user(request, f"{contract} is void, and its connection is free.")
         return redirect("admin:contracts_customer_change", quote(contract.customer_id))

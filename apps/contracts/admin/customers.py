@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -8,7 +9,8 @@ from django.utils import timezone
 from apps.contracts import operations, queries
 from apps.contracts.models import Consent, Customer, Mandate
 from apps.contracts.schemas import BankAccountIn, CustomerChange, CustomerIn
-from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button
+from kestrel.core.forms import Consequence
+from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button, consequence_of
 
 from .base import ADDRESS, ContractInline, OperatedAdmin, day_field, filled_in
 
@@ -61,6 +63,26 @@ class CustomerAdmin(OperatedAdmin[Customer]):
             (None, {"fields": ["id", "name", "email", "kind", "language", "vat_id", *bank]}),
             ("Postal address", {"fields": ADDRESS, "classes": ["collapse"]}),
         ]
+
+    def why_locked(self, row: Customer) -> str:
+        return (
+            "This customer is anonymised, so nothing can be changed." if row.anonymised_at else ""
+        )
+
+    @consequence_of("add", "save")
+    def sharing_an_address(
+        self, request: HttpRequest, before: Customer | None, act: Callable[[], Customer]
+    ) -> Consequence:
+        customer = act()
+        is_new = not before or before.email.casefold() != customer.email.casefold()
+        if not (is_new and (others := queries.customers_with_address_of(customer)[:5])):
+            return Consequence("")
+        return Consequence(
+            f"Warning: {customer.email} is already the e-mail address of "
+            f"{', '.join(map(str, others))}. Whoever reads that mail gets the invoices of each of "
+            "these customers, and one login for all.",
+            unusual=True,
+        )
 
     def add(self, values: dict[str, Any]) -> Customer:
         return operations.add_customers([filled_in(CustomerIn, values)], now=timezone.now())[0]

@@ -32,6 +32,11 @@ class MoveForm(forms.Form):
         label="Contract that moves along", required=False, help_text="Such as the one for gas."
     )
     other_ean = forms.CharField(label="Its new EAN", required=False)
+    ends = forms.CharField(
+        label="Contract that ends",
+        required=False,
+        help_text="Such as gas, if the new home has none.",
+    )
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -39,7 +44,10 @@ class MoveForm(forms.Form):
             "contract": values.pop("other_contract", ""),
             "new_ean": values.pop("other_ean", ""),
         }
-        return values | {"also": [other] if any(other.values()) else []}
+        return values | {
+            "also": [other] if any(other.values()) else [],
+            "ends": [values["ends"]] if values.get("ends") else [],
+        }
 
 
 class MoveChangeForm(forms.Form):
@@ -56,7 +64,8 @@ class LegInline(ReadOnlyInline):
         return link_to(leg.contract.connection)
 
     def continues_as(self, leg: MoveLeg) -> str:
-        new = leg.new_contract
+        if (new := leg.new_contract) is None:
+            return "It ends"
         return link_to(new) if new.status == Contract.Status.SIGNED else new.get_status_display()
 
 
@@ -76,7 +85,7 @@ class MoveAdmin(ReadOnlyAdmin[Move]):
         return queries.moves()
 
     def new_address(self, move: Move) -> str:
-        return move.legs.all()[0].new_connection.address_line
+        return move.moving_legs[0].reservation.connection.address_line
 
     @admin.display(ordering="saga__status")
     def status(self, move: Move) -> str:
@@ -90,9 +99,9 @@ class MoveAdmin(ReadOnlyAdmin[Move]):
     def timeline(self, move: Move) -> str:
         return timeline_of(move.saga)
 
-    @button("Change", form=MoveChangeForm, when=queries.move_is_waiting)
+    @button("Change", form=MoveChangeForm, when=queries.move_in_can_change)
     def change(self, request: HttpRequest, move: Move, **values: Any) -> str:
-        """What is left empty stays as it is."""
+        """What is left empty stays as it is. After moving out, that day no longer changes."""
         operations.change_move(move.pk, filled_in(MoveChange, values), now=timezone.now())
         return "The move is changed."
 

@@ -13,6 +13,7 @@ from apps.contracts.schemas import (
     NextProductIn,
     NoticeIn,
     ReopeningIn,
+    VoidingIn,
 )
 from kestrel.core.paging import Page, Paging
 
@@ -75,6 +76,13 @@ def reopen_contract(request: HttpRequest, id: str, body: ReopeningIn | None = No
 def cancel_contract(request: HttpRequest, id: str) -> ContractOut:
     """A household's cancellation within the cooling-off period."""
     return ContractOut.of([operations.cancel_in_cooling_off(id, now=timezone.now())])[0]
+
+
+@router.post("/contracts/{id}/void", response=ContractOut)
+def void_contract(request: HttpRequest, id: str, body: VoidingIn | None = None) -> ContractOut:
+    """For one that was entered by mistake. Its invoices are credited; its connection is free."""
+    voided = operations.void_contract(id, reason=body.reason if body else "", now=timezone.now())
+    return ContractOut.of([voided])[0]
 
 
 @router.post("/contracts/{id}/change-product", response={201: ContractOut})

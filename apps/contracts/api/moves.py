@@ -37,7 +37,7 @@ def get_move(request: HttpRequest, id: str) -> MoveOut:
 
 @router.patch("/moves/{id}", response=MoveOut)
 def change_move(request: HttpRequest, id: str, body: MoveChange) -> MoveOut:
-    """Until its date."""
+    """Until its date. After that `moveInOn` and the new EANs alone, until the day of moving in."""
     return MoveOut.of([operations.change_move(id, body, now=timezone.now())])[0]
 
 

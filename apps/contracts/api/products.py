@@ -14,6 +14,10 @@ from .bodies import created, listed, one_or_many, page_of
 router = Router(tags=["Products"], by_alias=True)
 
 Products = Annotated[ProductForm | list[ProductForm], one_or_many(ProductForm)]
+NoticeGiven = Annotated[
+    bool,
+    Query(alias="noticeGiven", description="The customers know already, so nobody is mailed"),  # type: ignore[type-arg]
+]
 
 
 @router.post("/products", response={201: ProductForm | list[ProductForm]})
@@ -42,17 +46,33 @@ def change_product(request: HttpRequest, code: str, body: ProductChange) -> Prod
 
 @router.post("/products/{code}/prices", response={201: ProductForm})
 def add_price(
-    request: HttpRequest, code: str, body: PriceForm, correction: bool = False
+    request: HttpRequest,
+    code: str,
+    body: PriceForm,
+    correction: bool = False,
+    notice_given: NoticeGiven = False,
 ) -> Status[ProductForm]:
-    """Households are mailed, a month or more ahead. A `correction` of a mistake has no notice."""
-    operations.add_price(code, body, correction=correction, today=timezone.localdate())
+    """Customers are mailed, a month or more ahead. A `correction` of a mistake has no notice."""
+    operations.add_price(
+        code, body, correction=correction, notice_given=notice_given, today=timezone.localdate()
+    )
     return Status(201, get_product(request, code))
 
 
 @router.put("/products/{code}/prices", response=ProductForm)
 def set_prices(
-    request: HttpRequest, code: str, body: PriceList, correction: bool = False
+    request: HttpRequest,
+    code: str,
+    body: PriceList,
+    correction: bool = False,
+    notice_given: NoticeGiven = False,
 ) -> ProductForm:
-    """Replaces them all, under the same rule of notice."""
-    operations.set_prices(code, body.prices, correction=correction, today=timezone.localdate())
+    """Replaces them all, under the same rules. One to come that is left out is withdrawn."""
+    operations.set_prices(
+        code,
+        body.prices,
+        correction=correction,
+        notice_given=notice_given,
+        today=timezone.localdate(),
+    )
     return get_product(request, code)

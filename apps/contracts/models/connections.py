@@ -52,7 +52,11 @@ class Connection(Addressed):
 
     class Meta:
         constraints = [
-            models.CheckConstraint(condition=Q(ean__regex=r"^[0-9]{18}$"), name="ean_has_18_digits")
+            models.CheckConstraint(
+                condition=Q(ean__regex=r"^[0-9]{18}$"),
+                name="ean_has_18_digits",
+                violation_error_message="An EAN has 18 digits.",
+            )
         ]
         indexes = [models.Index(compact("postcode"), name="connections_by_postcode")]
 
@@ -139,7 +143,11 @@ class CorrectionFactor(models.Model):
         ordering = ["starts_on"]
         constraints = [
             models.UniqueConstraint(fields=["connection", "starts_on"], name="one_factor_a_day"),
-            models.CheckConstraint(condition=Q(factor__gt=0), name="factor_is_positive"),
+            models.CheckConstraint(
+                condition=Q(factor__gt=0),
+                name="factor_is_positive",
+                violation_error_message="A correction factor is more than 0.",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -38,7 +38,7 @@ class Contract(models.Model):
     class Status(Choices):
         RESERVED = "reserved", "Reserved by a move"
         SIGNED = "signed"
-        CANCELED = "canceled", "Canceled before its start"
+        CANCELED = "canceled", "Canceled, or voided"
 
     class Invoicing(models.TextChoices):
         YEARLY = "yearly"
@@ -55,6 +55,9 @@ class Contract(models.Model):
     instalment = models.DecimalField(
         max_digits=10, decimal_places=2, null=True, blank=True, help_text="Per month, with VAT."
     )
+    instalment_chosen_on = models.DateField(
+        null=True, editable=False, help_text="Empty where a settlement has set the amount."
+    )
     fixed_until = models.DateField(
         null=True, blank=True, help_text="The end of its fixed term, not of supply."
     )
@@ -65,16 +68,19 @@ class Contract(models.Model):
     follows = models.ForeignKey(
         "self", models.PROTECT, null=True, blank=True, related_name="successors"
     )
+    void_reason = models.CharField("voided because", max_length=500, blank=True, editable=False)
 
     objects = SignedContracts()
     of_any_status = models.Manager["Contract"]()
 
     class Meta:
         constraints = [
+            # A reservation may overlap the days that an occupant is about to give up by moving.
             ExclusionConstraint(
                 name="one_contract_per_connection_at_a_time",
                 expressions=[
                     ("connection", RangeOperators.EQUAL),
+                    ("status", RangeOperators.EQUAL),
                     (
                         Func(
                             "starts_on",
@@ -88,9 +94,15 @@ class Contract(models.Model):
                 condition=~Q(status="canceled"),
             ),
             models.CheckConstraint(
-                condition=Q(ends_on__gt=F("starts_on")), name="contract_ends_after_its_start"
+                condition=Q(ends_on__gt=F("starts_on")),
+                name="contract_ends_after_its_start",
+                violation_error_message="A contract must end after its start.",
             ),
-            models.CheckConstraint(condition=Q(instalment__gte=0), name="instalment_not_negative"),
+            models.CheckConstraint(
+                condition=Q(instalment__gte=0),
+                name="instalment_not_negative",
+                violation_error_message="An instalment cannot be negative.",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -107,6 +119,11 @@ class Contract(models.Model):
     def anniversary_by(self, day: date) -> date:
         """The start of the settlement year that this day lies in."""
         return add_months(self.starts_on, 12 * relativedelta(day, self.starts_on).years)
+
+    def overlaps(self, other: "Contract") -> bool:
+        return max(self.starts_on, other.starts_on) < min(
+            self.ends_on or date.max, other.ends_on or date.max
+        )
 
     def supplies_on(self, day: date) -> bool:
         return self.starts_on <= day and (self.ends_on is None or day < self.ends_on)

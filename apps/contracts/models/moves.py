@@ -1,6 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
+from kestrel.core import notation
 from kestrel.events.sagas.models import Saga
 
 from .connections import Connection
@@ -19,17 +20,33 @@ class Move(models.Model):
     needs_attention = models.BooleanField(default=False)
 
     def __str__(self) -> str:
-        return f"Move of {self.customer_id} on {self.move_out_on}"
+        return f"Move of {self.customer_id} on {notation.day(self.move_out_on)}"
+
+    @property
+    def moving_legs(self) -> list["MoveLeg"]:
+        """Those that go on at the new address. There is always one."""
+        return [leg for leg in self.legs.all() if leg.new_connection_id]
+
+    @property
+    def ending_legs(self) -> list["MoveLeg"]:
+        return [leg for leg in self.legs.all() if not leg.new_connection_id]
 
 
 class MoveLeg(models.Model):
-    """One of the contracts that move together, such as a household's electricity or its gas."""
+    """One of the contracts that move together, such as a household's electricity or its gas.
+
+    One with no new connection ends with the move, such as gas when the new home has none.
+    """
 
     move = models.ForeignKey(Move, models.CASCADE, related_name="legs")
     contract = models.ForeignKey(Contract, models.PROTECT, related_name="move_legs")
-    new_connection = models.ForeignKey(Connection, models.PROTECT, related_name="+")
+    new_connection = models.ForeignKey(Connection, models.PROTECT, null=True, related_name="+")
     new_contract = models.OneToOneField(
-        Contract, models.PROTECT, related_name="+", help_text="Reserved, until the last step."
+        Contract,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Reserved, until the last step.",
     )
     ending = models.OneToOneField(Ending, models.PROTECT, null=True, blank=True, related_name="+")
     under_way = models.BooleanField(default=True, help_text="Until it is completed or canceled.")
@@ -45,4 +62,10 @@ class MoveLeg(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.contract_id} to {self.new_connection_id}"
+        return f"{self.contract_id} to {self.new_connection_id or 'its end'}"
+
+    @property
+    def reservation(self) -> Contract:
+        """The new contract of a leg that moves."""
+        assert self.new_contract
+        return self.new_contract

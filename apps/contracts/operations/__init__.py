@@ -7,14 +7,21 @@ from .contracts import (
     NotConnected,
     add_contracts,
     change_contract,
+    choose_instalment,
     lock_contract,
     lock_contract_of_any_status,
     lock_contracts,
     note_taken_over,
     set_instalments,
 )
-from .customers import add_customers, change_customer, lock_customer, set_login
-from .endings import cancel_in_cooling_off, end_contract, reopen_contract
+from .customers import (
+    add_customers,
+    change_customer,
+    lock_customer,
+    lock_customer_to_change,
+    set_login,
+)
+from .endings import cancel_in_cooling_off, end_contract, reopen_contract, void_contract
 from .grid_fees import add_shared_grid_fees, remove_shared_grid_fee, set_shared_grid_fees
 from .mandates import (
     InvalidIban,
@@ -52,6 +59,7 @@ __all__ = [
     "change_move",
     "change_product",
     "change_product_of",
+    "choose_instalment",
     "end_contract",
     "end_mandate",
     "give_consent",
@@ -59,6 +67,7 @@ __all__ = [
     "lock_contract_of_any_status",
     "lock_contracts",
     "lock_customer",
+    "lock_customer_to_change",
     "mark_move_seen",
     "note_mandates_used",
     "note_taken_over",
@@ -70,5 +79,6 @@ __all__ = [
     "set_login",
     "set_prices",
     "set_shared_grid_fees",
+    "void_contract",
     "withdraw_consent",
 ]

@@ -11,7 +11,7 @@ from apps.contracts.models import Consent
 from apps.contracts.models.pricings import pricings_that_follow_the_market
 from kestrel.core.refusals import Conflict
 
-from .customers import lock_customer
+from .customers import check_not_anonymised, lock_customer
 
 
 class ConsentNeeded(Conflict):
@@ -20,8 +20,10 @@ class ConsentNeeded(Conflict):
 
 def give_consent(customer_ids: Iterable[str], *, source: Consent.Source, now: datetime) -> None:
     """Consent that holds already keeps its date."""
+    ids = sorted(customer_ids)
+    check_not_anonymised(*ids)
     Consent.objects.bulk_create(
-        [Consent(customer_id=each, source=source, given_at=now) for each in sorted(customer_ids)],
+        [Consent(customer_id=each, source=source, given_at=now) for each in ids],
         ignore_conflicts=True,
     )
 

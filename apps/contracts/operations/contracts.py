@@ -8,13 +8,14 @@ from django.utils import timezone
 
 from apps.contracts import queries
 from apps.contracts.events import ContractSigned
-from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, Product
+from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, MoveLeg, Product
 from apps.contracts.schemas import ContractChange, ContractIn
 from kestrel.core.refusals import Conflict, Refusal
 from kestrel.events.bus import publish
 
 from . import rows
 from .consents import give_consent
+from .customers import check_not_anonymised
 
 
 class ConnectionTaken(Conflict):
@@ -48,6 +49,12 @@ def lock_contract(contract_id: str) -> Contract:
     raise queries.NoSuchContract(f"There is no contract {contract_id}.")
 
 
+def lock_contract_to_change(contract_id: str) -> Contract:
+    contract = lock_contract(contract_id)
+    check_not_anonymised(contract.customer_id)
+    return contract
+
+
 def lock_contract_of_any_status(contract_id: str) -> Contract:
     """For crediting invoices, which a contract that has been canceled may have too."""
     return Contract.of_any_status.select_for_update(no_key=True).get(pk=contract_id)
@@ -56,7 +63,7 @@ def lock_contract_of_any_status(contract_id: str) -> Contract:
 @transaction.atomic
 def add_contracts(forms: Sequence[ContractIn], *, now: datetime) -> list[Contract]:
     today = timezone.localdate(now)
-    rows.referred_to(Customer, (form.customer for form in forms))
+    check_not_anonymised(*rows.referred_to(Customer, (form.customer for form in forms)))
     products = rows.referred_to(Product, (form.product for form in forms))
     contracts = [
         Contract(
@@ -98,7 +105,8 @@ def insert_contracts(contracts: Sequence[Contract]) -> None:
                 f"and the connection {connection.ean} for {connection.commodity}."
             )
         for other in occupants[connection.ean]:
-            _check_apart(contract, other)
+            if not _makes_way(contract, other):
+                _check_apart(contract, other)
         occupants[connection.ean].append(contract)
     rows.insert_new(Contract, contracts)
 
@@ -137,11 +145,21 @@ def note_signed(contracts: Sequence[Contract], *, now: datetime) -> None:
 
 
 @transaction.atomic
-def change_contract(contract_id: str, change: ContractChange) -> Contract:
-    contract = lock_contract(contract_id)
-    rows.update(contract, rows.given(change))
+def change_contract(
+    contract_id: str, change: ContractChange, *, today: date | None = None
+) -> Contract:
+    contract = lock_contract_to_change(contract_id)
+    if "instalment" in rows.update(contract, rows.given(change)):
+        rows.update(contract, {"instalment_chosen_on": today or timezone.localdate()})
     _check_fixed_term(contract)
     return contract
+
+
+@transaction.atomic
+def choose_instalment(contract_id: str, amount: Decimal, *, today: date) -> None:
+    """A settlement respects a recent choice, also one for the amount as it was."""
+    contract = lock_contract_to_change(contract_id)
+    rows.update(contract, {"instalment": amount, "instalment_chosen_on": today})
 
 
 @transaction.atomic
@@ -149,8 +167,8 @@ def set_instalments(amounts: Mapping[str, Decimal | None]) -> None:
     """By contract id. Each holds from the next instalment that is invoiced."""
     contracts = lock_contracts(list(amounts))
     for contract in contracts:
-        contract.instalment = amounts[contract.id]
-    Contract.objects.bulk_update(contracts, ["instalment"])
+        contract.instalment, contract.instalment_chosen_on = amounts[contract.id], None
+    Contract.objects.bulk_update(contracts, ["instalment", "instalment_chosen_on"])
 
 
 @transaction.atomic
@@ -169,10 +187,21 @@ def _check_fixed_term(contract: Contract) -> None:
         )
 
 
+def _makes_way(new: Contract, other: Contract) -> bool:
+    """An address can be reserved from the day on which its occupant has announced to move out.
+
+    If that move is off, the occupant's supply goes first, also on their next product.
+    """
+    if new.status == Contract.Status.RESERVED:
+        legs = MoveLeg.objects.filter(contract=other, under_way=True)
+        return legs.filter(move__move_out_on__lte=new.starts_on).exists()
+    return other.status == Contract.Status.RESERVED and new.follows_id is not None
+
+
 def _check_apart(new: Contract, other: Contract) -> None:
     if other.id == new.id:
         raise rows.AlreadyExists(f"The contract {new.id} exists already.")
-    if new.starts_on < (other.ends_on or date.max) and other.starts_on < (new.ends_on or date.max):
+    if new.overlaps(other):
         holder = "a move" if other.status == Contract.Status.RESERVED else f"contract {other.id}"
         until = f" to {other.ends_on}" if other.ends_on else ""
         raise ConnectionTaken(

@@ -7,9 +7,14 @@ from apps.contracts import queries
 from apps.contracts.codes import new_code
 from apps.contracts.models import Connection, Customer, Mandate
 from apps.contracts.schemas import CustomerChange, CustomerIn
+from kestrel.core.refusals import Conflict
 
 from . import rows
 from .connections import raise_versions
+
+
+class Anonymised(Conflict):
+    pass
 
 
 @transaction.atomic
@@ -45,9 +50,21 @@ def lock_customer(customer_id: str) -> Customer:
     return customer
 
 
+def check_not_anonymised(*customer_ids: str) -> None:
+    """Under a lock on the customer or one of their contracts, the answer holds."""
+    if gone := Customer.objects.filter(pk__in=customer_ids).exclude(anonymised_at=None).first():
+        raise Anonymised(f"Customer {gone.pk} is anonymised, so nothing of theirs can be changed.")
+
+
+def lock_customer_to_change(customer_id: str) -> Customer:
+    customer = lock_customer(customer_id)
+    check_not_anonymised(customer_id)
+    return customer
+
+
 @transaction.atomic
 def change_customer(customer_id: str, change: CustomerChange) -> Customer:
-    customer = lock_customer(customer_id)
+    customer = lock_customer_to_change(customer_id)
     values = rows.given(change)
     values["language_chosen"] = customer.language_chosen or "language" in values
     if "kind" in rows.update(customer, values):

@@ -14,7 +14,8 @@ from kestrel.core.refusals import Conflict, Refusal
 from kestrel.events.bus import publish
 
 from . import rows
-from .contracts import ConnectionTaken, lock_contract
+from .contracts import ConnectionTaken, lock_contract, lock_contract_to_change, lock_contracts
+from .customers import check_not_anonymised
 
 Cause = Ending.Cause
 
@@ -43,12 +44,18 @@ class NotCoolingOff(Conflict):
 def end_contract(
     contract_id: str, *, on: date, reason: str = "", waive_exit_fee: bool = False, now: datetime
 ) -> Ending:
-    """`on` is the first day without supply. The same notice again changes nothing."""
-    contract = lock_contract(contract_id)
+    """`on` is the first day without supply. The same notice again can only waive the fee."""
+    contract = lock_contract_to_change(contract_id)
     check_not_moving(contract)
     standing = standing_ending(contract)
     if standing and standing.cause == Cause.NOTICE and standing.ends_on == on:
-        return standing
+        if standing.exit_fee_waived or not waive_exit_fee:
+            return standing
+        # A new ending, since a final invoice with the fee may have gone out for this one.
+        waived = repeat(standing)
+        waived.exit_fee_waived, waived.reason = True, reason or standing.reason
+        _mark_revoked(standing, reason="The exit fee was waived", now=now)
+        return place(contract, waived, now=now)
     ending = Ending(ends_on=on, cause=Cause.NOTICE, reason=reason, exit_fee_waived=waive_exit_fee)
     check_can_end(contract, on)
     return place(contract, ending, now=now)
@@ -57,13 +64,13 @@ def end_contract(
 @transaction.atomic
 def reopen_contract(contract_id: str, *, reason: str = "", now: datetime) -> Contract:
     """Reverses a switch, or withdraws a change of product. A final invoice is credited."""
-    contract = lock_contract(contract_id)
+    contract = lock_contract_to_change(contract_id)
     check_not_moving(contract)
     ending = standing_ending(contract)
     if ending is None:
         raise CannotReopen(f"{contract} has not been ended.")
-    if ending.cause == Cause.ROLLOVER:
-        raise CannotReopen(f"{contract} has rolled over to {contract.successors.get()}.")
+    if ending.cause == Cause.ROLLOVER and (successor := contract.successors.first()):
+        raise CannotReopen(f"{contract} has rolled over to {successor}.")
     if ending.cause == Cause.PRODUCT_CHANGE:
         _withdraw_successor(contract, ending, now=now)
     if (occupant := next_occupant(contract)) and occupant.starts_on == ending.ends_on:
@@ -86,7 +93,7 @@ def cancel_in_cooling_off(contract_id: str, *, now: datetime) -> Contract:
     if before and before.cause == Cause.PRODUCT_CHANGE:
         reopen_contract(before.contract_id, reason=Cause.COOLING_OFF.label, now=now)
         return Contract.of_any_status.get(pk=contract_id)
-    contract = lock_contract(contract_id)
+    contract = lock_contract_to_change(contract_id)
     check_not_moving(contract)
     ends_on = max(today, contract.starts_on + DAY)
     if today < contract.starts_on:
@@ -96,6 +103,30 @@ def cancel_in_cooling_off(contract_id: str, *, now: datetime) -> Contract:
         check_can_end(contract, ends_on)
         place(contract, Ending(ends_on=ends_on, cause=Cause.COOLING_OFF), now=now)
     return contract
+
+
+@transaction.atomic
+def void_contract(contract_id: str, *, reason: str, now: datetime) -> Contract:
+    """For one that was entered by mistake. Its invoices are credited, and its connection is free.
+
+    What follows it on that connection goes with it. Where it came from a change of product, the
+    contract before it goes on.
+    """
+    contract = queries.contract(contract_id)
+    chain = [contract]
+    while successor := chain[-1].successors.filter(connection=contract.connection_id).first():
+        chain.append(successor)
+    locked = lock_contracts([each.pk for each in (*chain, contract.follows) if each])
+    check_not_anonymised(contract.customer_id)
+    for voided in (lock_contract(each.pk) for each in reversed(chain)):
+        check_not_moving(voided)
+        _check_no_successor(voided)
+        rows.update(voided, {"void_reason": reason})
+        call_off(voided, now=now)
+    for before in (each for each in locked if each.pk == contract.follows_id):
+        if (ending := standing_ending(before)) and ending.cause == Cause.PRODUCT_CHANGE:
+            revoke(before, ending, reason="The change of product was voided", now=now)
+    return Contract.of_any_status.get(pk=contract_id)
 
 
 # What follows is for this app's operations, which hold the contract's lock.

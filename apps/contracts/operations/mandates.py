@@ -10,7 +10,7 @@ from apps.contracts.models import Mandate
 from kestrel.core.refusals import Refusal
 
 from . import rows
-from .customers import lock_customer
+from .customers import lock_customer_to_change
 
 
 class InvalidIban(Refusal):
@@ -41,7 +41,7 @@ def change_bank_account(
     today = timezone.localdate(now)
     if signed_on and signed_on > today:
         raise NotSignedYet(f"The mandate is dated {signed_on}, which is in the future.")
-    customer = lock_customer(customer_id)
+    customer = lock_customer_to_change(customer_id)
     customer.mandates.filter(ended_on=None).update(
         ended_on=today, end_reason="The bank account changed"
     )
@@ -66,7 +66,7 @@ def note_mandates_used(mandate_ids: Iterable[int], *, on: date) -> None:
 def end_mandate(mandate_id: int, *, on: date, reason: str) -> None:
     """Stops further debits. One that has ended already stays as it is."""
     Mandate.objects.filter(pk=mandate_id, ended_on=None).update(
-        ended_on=on, end_reason=reason[:200]
+        ended_on=on, end_reason=reason[:500]
     )
 
 

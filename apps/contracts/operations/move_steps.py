@@ -4,9 +4,11 @@ from datetime import datetime
 from uuid import UUID
 
 from apps.contracts import notices, queries
-from apps.contracts.models import Contract, Ending, MoveLeg
+from apps.contracts.models import Connection, Contract, Ending, Move, MoveLeg
+from apps.contracts.queries.moves import occupant_in_the_way
 from apps.contracts.schemas import Address
 from kestrel.core.refusals import Conflict
+from kestrel.events.sagas.definitions import NotYet
 from kestrel.events.sagas.models import Saga
 
 from . import endings, rows
@@ -47,8 +49,9 @@ def reopen_old_contracts(move_id: UUID, *, now: datetime) -> str:
 def start_new_contracts(move_id: UUID, *, now: datetime) -> None:
     for leg in _legs_under_way(move_id):
         old, new = leg.contract, leg.new_contract
-        if new.status == Contract.Status.RESERVED:
+        if new and new.status == Contract.Status.RESERVED:
             check_connected(new.connection)
+            _check_vacated(new)
             # The terms may have changed since the move was announced.
             new.follows, new.product, new.instalment = old, old.product, old.instalment
             if old.fixed_until and old.fixed_until > new.starts_on:
@@ -63,7 +66,7 @@ def start_new_contracts(move_id: UUID, *, now: datetime) -> None:
 
 def cancel_new_contracts(move_id: UUID, *, now: datetime) -> None:
     for leg in locked_legs(move_id):
-        if leg.new_contract.status == Contract.Status.SIGNED:
+        if leg.new_contract and leg.new_contract.status == Contract.Status.SIGNED:
             endings.call_off(leg.new_contract, now=now)
 
 
@@ -75,18 +78,36 @@ def finish_move(saga: Saga, now: datetime) -> None:
         rows.update(leg, {"under_way": False})
         if saga.status == Saga.Status.COMPLETED and leg.ending:
             rows.update(leg.ending, {"provisional": False})
-        if leg.new_contract.status == Contract.Status.RESERVED:
+        if leg.new_contract and leg.new_contract.status == Contract.Status.RESERVED:
             rows.update(leg.new_contract, {"status": Contract.Status.CANCELED})
+    if saga.status != Saga.Status.COMPLETED:
+        flag_blocked_moves(legs)
     move = queries.move(saga.id)
     move.saga = saga
     notices.move_outcome(move)
 
 
+def flag_blocked_moves(legs: list[MoveLeg]) -> None:
+    """For staff to see: somebody has reserved an address that these no longer leave in time."""
+    eans = [leg.contract.connection_id for leg in legs]
+    for other in MoveLeg.objects.filter(new_connection__in=eans, under_way=True):
+        if occupant_in_the_way(other.reservation):
+            Move.objects.filter(pk=other.move_id).update(needs_attention=True)
+
+
 def locked_legs(move_id: UUID) -> list[MoveLeg]:
     """Read after the locks on their old and new contracts have been taken."""
     legs = MoveLeg.objects.filter(move=move_id)
-    lock_contracts([pk for pair in legs.values_list("contract", "new_contract") for pk in pair])
+    pairs = legs.values_list("contract", "new_contract")
+    lock_contracts([pk for pair in pairs for pk in pair if pk])
     return list(legs.select_related("move", "contract", "new_contract", "ending"))
+
+
+def _check_vacated(reservation: Contract) -> None:
+    rows.referred_to(Connection, [reservation.connection_id], lock=True)
+    there = Contract.objects.filter(connection=reservation.connection_id)
+    if any(each.overlaps(reservation) for each in there):
+        raise NotYet(f"The occupant of {reservation.connection_id} has not moved out.")
 
 
 def _readdress(leg: MoveLeg) -> None:

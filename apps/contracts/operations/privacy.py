@@ -2,7 +2,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from apps.contracts.models import Customer, Ending
+from apps.contracts.models import Contract, Customer, Ending
 from kestrel.events.sagas.models import Saga
 
 
@@ -18,3 +18,4 @@ def erase_details(customer: Customer, *, now: datetime) -> None:
     customer.moves.update(note_for_staff="")
     Saga.objects.filter(pk__in=customer.moves.values("pk")).update(reason="")
     Ending.objects.filter(contract__customer=customer).update(reason="", revoked_reason="")
+    Contract.of_any_status.filter(customer=customer).update(void_reason="")

@@ -14,7 +14,7 @@ from kestrel.core.periods import add_months
 from kestrel.core.refusals import Refusal
 
 from . import endings, rows
-from .contracts import insert_contracts, lock_contract, lock_contracts, note_signed
+from .contracts import insert_contracts, lock_contract_to_change, lock_contracts, note_signed
 
 
 class UnsuitableProduct(Refusal):
@@ -25,7 +25,7 @@ class UnsuitableProduct(Refusal):
 def change_product_of(contract_id: str, form: NextProductIn, *, now: datetime) -> Contract:
     """Ends the contract, with no exit fee, and returns the one that follows it."""
     product, on, fixed_until = form.product, form.starts_on, form.fixed_until
-    contract = lock_contract(contract_id)
+    contract = lock_contract_to_change(contract_id)
     endings.check_not_moving(contract)
     chosen = rows.referred_to(Product, [product])[product]
     if chosen == contract.product and fixed_until is None:

@@ -13,11 +13,20 @@ from .contracts import (
     running_after,
     standing_endings,
 )
-from .customers import NoSuchCustomer, consents, customer, mandates
+from .customers import (
+    NoSuchCustomer,
+    consents,
+    customer,
+    customers_told_of_prices,
+    customers_with_address_of,
+    mandates,
+)
 from .moves import (
     NoSuchMove,
+    left_behind,
     move,
     move_endings,
+    move_in_can_change,
     move_is_waiting,
     move_steps,
     move_warnings,
@@ -52,11 +61,15 @@ __all__ = [
     "contracts_on",
     "correction_factors",
     "customer",
+    "customers_told_of_prices",
+    "customers_with_address_of",
     "grid_fees",
     "is_cooling_off",
+    "left_behind",
     "mandates",
     "move",
     "move_endings",
+    "move_in_can_change",
     "move_is_waiting",
     "move_steps",
     "move_warnings",

@@ -16,6 +16,7 @@ from .contracts import (
     NextProductIn,
     NoticeIn,
     ReopeningIn,
+    VoidingIn,
 )
 from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut
 from .fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason, Timeline
@@ -61,4 +62,5 @@ __all__ = [
     "SharedGridFeesForm",
     "StepOut",
     "Timeline",
+    "VoidingIn",
 ]

@@ -50,6 +50,10 @@ class ReopeningIn(Schema):
     reason: Reason = ""
 
 
+class VoidingIn(Schema):
+    reason: Reason = ""
+
+
 class NextProductIn(Schema):
     product: Id
     starts_on: Day = Field(alias="from")

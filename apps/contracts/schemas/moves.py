@@ -23,6 +23,15 @@ class MoveIn(LegIn):
     move_out_on: Day = Field(description="The first day without supply at the old address")
     move_in_on: Day = Field(description="The first day of supply at the new address")
     also: list[LegIn] = Field(default_factory=list, max_length=20)
+    ends: list[Id] = Field(
+        default_factory=list,
+        max_length=20,
+        description="Contracts that end on moving out, such as gas when the new home has none",
+    )
+
+    @property
+    def contracts(self) -> list[str]:
+        return [*(leg.contract for leg in self.legs), *self.ends]
 
     @property
     def legs(self) -> list[LegIn]:
@@ -36,6 +45,7 @@ class MoveChange(Schema):
     move_out_on: Day | None = None
     move_in_on: Day | None = None
     also: list[LegIn] | None = Field(None, max_length=20)
+    ends: list[Id] | None = Field(None, max_length=20)
 
 
 class MoveCancellation(Schema):
@@ -64,6 +74,7 @@ class MoveOut(LegOut):
     move_out_on: date
     move_in_on: date
     also: list[LegOut]
+    ends: list[str]
     steps: list[StepOut]
     warnings: list[str]
 
@@ -73,6 +84,7 @@ class MoveOut(LegOut):
             cls(
                 **vars(first),
                 also=others,
+                ends=[leg.contract_id for leg in move.ending_legs],
                 id=move.pk,
                 status=Saga.Status(move.saga.status),
                 reason=move.saga.reason or None,
@@ -91,10 +103,10 @@ def _legs(move: Move) -> list[LegOut]:
     return [
         LegOut(
             contract=leg.contract_id,
-            new_ean=leg.new_connection_id,
+            new_ean=leg.reservation.connection_id,
             new_contract=leg.new_contract_id
-            if leg.new_contract.status == Contract.Status.SIGNED
+            if leg.reservation.status == Contract.Status.SIGNED
             else None,
         )
-        for leg in move.legs.all()
+        for leg in move.moving_legs
     ]

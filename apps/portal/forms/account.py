@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -7,7 +8,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from apps.contracts.models import Commodity, Connection
+from apps.contracts.models import Commodity, Connection, Contract, Customer
 from apps.portal.queries.instalments import Outlook
 from kestrel.core import notation
 
@@ -50,6 +51,20 @@ class PasswordForm(ConfirmedForm):
         validators=[validate_password],
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
+
+
+class AccountForm(forms.Form):
+    def __init__(self, data: Any, *, accounts: Sequence[Customer], current: Customer) -> None:
+        super().__init__(data)
+        supplied = Contract.objects.filter(customer__in=accounts).select_related("connection")
+        latest = {each.customer_id: each.connection for each in supplied.order_by("starts_on")}
+        choices = [
+            (each.pk, f"{each}, {latest[each.pk].address_line}" if each.pk in latest else str(each))
+            for each in accounts
+        ]
+        self.fields["account"] = forms.ChoiceField(
+            label=_("Account"), choices=choices, initial=current.pk
+        )
 
 
 class PreferencesForm(forms.Form):

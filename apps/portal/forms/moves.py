@@ -17,7 +17,14 @@ MOST_DAYS_AHEAD = timedelta(days=366)
 
 
 class MoveDatesForm(forms.Form):
-    def __init__(self, data: Any, *, today: date, initial: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        data: Any,
+        *,
+        today: date,
+        initial: dict[str, Any] | None = None,
+        has_left: bool = False,
+    ) -> None:
         super().__init__(data, initial=initial)
         first, last = today - MOST_DAYS_BACK, today + MOST_DAYS_AHEAD
         limits = {"first": notation.day(first), "last": notation.day(last)}
@@ -32,6 +39,8 @@ class MoveDatesForm(forms.Form):
                 validators=[MinValueValidator(first, outside), MaxValueValidator(last, outside)],
                 widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
             )
+        if has_left:
+            del self.fields["move_out_on"]
 
 
 class MoveForm(MoveDatesForm):
@@ -40,23 +49,36 @@ class MoveForm(MoveDatesForm):
     leaving = forms.ChoiceField(label=_("The address that you leave"))
     postcode = forms.CharField(label=_("New postcode"), max_length=20)
     number = forms.CharField(label=_("New house number"), max_length=20)
+    end_the_rest = forms.BooleanField(
+        label=_("End a contract that my new home has no connection for, such as gas"),
+        help_text=_("Otherwise it goes on at the old address, and you keep paying for it."),
+        required=False,
+        initial=True,
+    )
 
     def __init__(self, data: Any, *, supplies: Sequence[Supply], today: date) -> None:
         super().__init__(data, today=today)
         self.supplies = supplies
         addresses = dict.fromkeys(each.connection.address_line for each in supplies)
         self.fields["leaving"].choices = [(each, each) for each in addresses]  # type: ignore[attr-defined]
+        if len(addresses) == len(supplies):
+            del self.fields["end_the_rest"]
+        self.order_fields(["leaving", "postcode", "number", "move_out_on", "move_in_on"])
 
     def clean(self) -> None:
         if self.errors:
             return
         given = self.cleaned_data
         there = list(contracts.connections_at(postcode=given["postcode"], number=given["number"]))
-        self.legs = []
+        self.legs, self.ends = [], []
         for supply in self.supplies:
+            if supply.connection.address_line != given["leaving"]:
+                continue
             alike = [each for each in there if each.commodity == supply.connection.commodity]
-            if supply.connection.address_line == given["leaving"] and len(alike) == 1:
+            if len(alike) == 1:
                 self.legs.append(LegIn(contract=supply.contract.pk, new_ean=alike[0].ean))
+            elif not alike and given.get("end_the_rest"):
+                self.ends.append(supply.contract.pk)
         if not self.legs:
             raise forms.ValidationError(
                 _("We cannot find one connection at that address. Check it, or contact us.")
@@ -65,4 +87,4 @@ class MoveForm(MoveDatesForm):
     def move(self) -> MoveIn:
         first, *others = self.legs
         dates = {name: self.cleaned_data[name] for name in ("move_out_on", "move_in_on")}
-        return MoveIn(**dict(first), also=others, **dates)
+        return MoveIn(**dict(first), also=others, ends=self.ends, **dates)

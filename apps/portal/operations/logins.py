@@ -32,8 +32,10 @@ class LoginIsStaff(Conflict):
 def create_login(customer: Customer, password: str) -> User:
     """Or replaces the password of the login that the customer has."""
     user = _user_of(customer)
+    if not user.has_usable_password():
+        user.email = customer.email
     user.set_password(password)
-    user.save(update_fields=["password"])
+    user.save(update_fields=["password", "email"])
     lift_login_pause(customer)
     return user
 
@@ -66,7 +68,7 @@ def request_new_password(*, email: str, now: datetime) -> None:
 
 
 def _user_of(customer: Customer) -> User:
-    locked = contracts.lock_customer(customer.pk)
+    locked = contracts.lock_customer_to_change(customer.pk)
     if locked.user is None:
         locked.user = User.objects.create_user(f"customer-{uuid4().hex}")
         contracts.set_login(customer_id=customer.pk, user_id=locked.user.pk)

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.contrib.auth import update_session_auth_hash
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.utils import translation
 from django.utils.translation import gettext as _
 
@@ -10,9 +11,15 @@ from apps.contracts import operations as contract_operations
 from apps.contracts import queries as contracts
 from apps.metering import queries as metering
 from apps.portal import operations
-from apps.portal.forms.account import BankAccountForm, PasswordForm, PreferencesForm, ReadingForm
+from apps.portal.forms.account import (
+    AccountForm,
+    BankAccountForm,
+    PasswordForm,
+    PreferencesForm,
+    ReadingForm,
+)
 from apps.portal.queries.monthly import wants_monthly_mail
-from apps.portal.visits import Visit, portal_page
+from apps.portal.visits import CHOSEN, Visit, portal_page
 from kestrel.core.refusals import Refusal
 
 
@@ -20,6 +27,16 @@ from kestrel.core.refusals import Refusal
 def account(visit: Visit) -> HttpResponse:
     mandate = contracts.mandates([visit.customer.pk]).get(visit.customer.pk)
     return visit.page("account", "account", mandate=mandate)
+
+
+@portal_page
+def choose(visit: Visit) -> HttpResponse:
+    form = AccountForm(visit.posted, accounts=visit.accounts, current=visit.customer)
+    if form.is_valid():
+        visit.request.session[CHOSEN] = form.cleaned_data["account"]
+        return redirect("portal:home")
+    title = _("Choose an account")
+    return visit.page("form", "account", form=form, title=title, submit=_("Open this account"))
 
 
 @portal_page
@@ -50,7 +67,7 @@ def password(visit: Visit) -> HttpResponse:
     form = PasswordForm(visit.posted, request=visit.request)
     if not form.is_valid():
         return visit.page("form", "account", form=form, title=_("Change your password"))
-    user = operations.create_login(visit.customer, form.cleaned_data["new_password"])
+    user = operations.create_login(visit.accounts[0], form.cleaned_data["new_password"])
     visit.request.user = user
     update_session_auth_hash(visit.request, user)
     return visit.done(_("Your password is saved."), "account")

@@ -16,7 +16,7 @@ def instalment(visit: Visit, ean: str) -> HttpResponse:
     form = InstalmentForm(visit.posted, outlook=outlook)
     if form.is_valid():
         amount = form.cleaned_data["amount"]
-        contracts.set_instalments({supply.contract.pk: amount})
+        contracts.choose_instalment(supply.contract.pk, amount, today=visit.today)
         text = _("Your instalment is %(amount)s, from the next one on.")
         return visit.done(text % {"amount": notation.euros(amount)}, "home")
     title = _("Change the instalment")

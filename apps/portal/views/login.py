@@ -38,5 +38,6 @@ class ChoosePassword(auth.PasswordResetConfirmView):
 
     def form_valid(self, form: Any) -> HttpResponse:
         operations.lift_login_pause(form.user.customer)
+        form.user.email = form.user.customer.email  # The link proves that they read it.
         messages.success(self.request, _("Your password is saved."))
         return super().form_valid(form)

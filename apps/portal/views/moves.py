@@ -58,30 +58,29 @@ def moves(visit: Visit) -> HttpResponse:
 @portal_page
 def move(visit: Visit, id: UUID) -> HttpResponse:
     stamp, found = visit.stamp, _own(visit, id)
-    legs = list(found.legs.all())
-    old, moving = legs[0].contract.connection, {leg.contract.connection_id for leg in legs}
+    legs = found.moving_legs
     return visit.page(
         "move",
         "account",
         stamp=stamp,
         move=found,
-        old=old,
+        old=legs[0].contract.connection,
         new=legs[0].new_connection,
         steps=[(STEPS[step.name], step) for step in contracts.move_steps(found)],
         is_waiting=contracts.move_is_waiting(found),
         was_called_off=found.saga.finished_at and not found.saga.actions.all(),
-        is_not_connected=not all(leg.new_connection.is_connected for leg in legs),
-        left_behind=[
-            each.connection
-            for each in visit.current_supplies
-            if each.connection.address_line == old.address_line and each.ean not in moving
-        ],
+        is_not_connected=not all(leg.reservation.connection.is_connected for leg in legs),
+        can_change=contracts.move_in_can_change(found),
+        left_behind=[each.connection for each in contracts.left_behind(found)],
     )
 
 
 @portal_page
 def change(visit: Visit, id: UUID) -> HttpResponse:
-    form = MoveDatesForm(visit.posted, today=visit.today, initial=vars(_own(visit, id)))
+    found = _own(visit, id)
+    # A day of moving out that was sent from an older page is refused, rather than dropped.
+    has_left = not contracts.move_is_waiting(found) and "move_out_on" not in visit.request.POST
+    form = MoveDatesForm(visit.posted, today=visit.today, initial=vars(found), has_left=has_left)
     if form.is_valid():
         try:
             operations.change_move(id, MoveChange(**form.cleaned_data), now=visit.now)
@@ -89,6 +88,22 @@ def change(visit: Visit, id: UUID) -> HttpResponse:
         except Refusal as refusal:
             form.add_error(None, REFUSALS.get(refusal.code, ANY_REFUSAL))
     return visit.page("form", "account", form=form, title=_("Change the dates"))
+
+
+@portal_page
+def end_the_rest(visit: Visit, id: UUID) -> HttpResponse:
+    found, form = _own(visit, id), Form(visit.posted)
+    if form.is_valid():
+        ends = [leg.contract_id for leg in found.ending_legs]
+        ends += [each.pk for each in contracts.left_behind(found)]
+        try:
+            operations.change_move(id, MoveChange(ends=ends), now=visit.now)
+            return visit.done(_("It ends on the day that you move out."), "move", id)
+        except Refusal as refusal:
+            form.add_error(None, REFUSALS.get(refusal.code, ANY_REFUSAL))
+    intro = _("It then ends on the day that you move out, with a final invoice and no exit fee.")
+    title = _("End what stays behind")
+    return visit.page("form", "account", form=form, title=title, intro=intro, submit=title)
 
 
 @portal_page

@@ -48,7 +48,9 @@ def _tables(customer: Customer) -> dict[str, list[Any]]:
         "connections": [
             *Connection.objects.filter(contracts__customer=customer).distinct().values()
         ],
-        "login": [*User.objects.filter(customer=customer).values("date_joined", "last_login")],
+        "login": [
+            *User.objects.filter(customer=customer).values("email", "date_joined", "last_login")
+        ],
         "mail": [*mail.values("to", "subject", "body", "status", "created_at")],
         "staff changes": [*staff_changes_to(customer).values("action_time", "change_message")],
     }

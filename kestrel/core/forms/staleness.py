@@ -98,7 +98,7 @@ def _packed(state: dict[str, Any]) -> str:
 def _stored(form: forms.BaseForm) -> Values:
     """As a browser sends them when they are left alone."""
     return {
-        field.name: _as_sent(field, field.initial)
+        field.name: _as_sent(field, form.initial[field.name])
         for field in form.visible_fields()
         if field.name in form.initial and not field.field.disabled
     }

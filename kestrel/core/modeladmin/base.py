@@ -4,14 +4,15 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NoReturn, TypeVar
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.utils import quote, unquote
-from django.core.exceptions import ValidationError
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 from django.forms import Media, ModelForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
@@ -65,6 +66,13 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
     def has_delete_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
         return False
 
+    def why_locked(self, row: Row) -> str:
+        """A reason makes the row's page read-only and takes away the buttons that change it."""
+        return ""
+
+    def has_change_permission(self, request: HttpRequest, obj: Row | None = None) -> bool:
+        return super().has_change_permission(request, obj) and not (obj and self.why_locked(obj))
+
     @cached_property
     def extensions(self) -> list[Extension]:
         return [extension(self) for extension in EXTENSIONS[self.model]]
@@ -91,13 +99,25 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
 
         if object_id is None:
             return view(request)
+        # Django's own link beside a foreign key leaves out the quoting that its pages expect.
+        if unquote(object_id) != object_id and not self.get_object(request, unquote(object_id)):
+            object_id = quote(object_id)
         with transaction.atomic():
             if request.method == "POST":  # Of two who save at once, the second sees the first.
                 with connection.cursor() as cursor:
                     cursor.execute(
                         "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [request.path]
                     )
+                row = self.get_object(request, unquote(object_id))
+                if row and (answer := self._refuse_if_locked(request, row)):
+                    return answer
             return guard_against_staleness(request, view)
+
+    def _refuse_if_locked(self, request: HttpRequest, row: Row) -> HttpResponse | None:
+        if not (self.has_view_permission(request, row) and (reason := self.why_locked(row))):
+            return None
+        self.message_user(request, f"Nothing is saved. {reason}", messages.ERROR)
+        return redirect(self._url("change", quote(row.pk)))
 
     def _save_or_show(
         self, request: HttpRequest, object_id: str | None, *args: Any, **kwargs: Any
@@ -110,11 +130,16 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
         try:
             if request.method == "POST":
                 self._ask_first(request, object_id, view)
-            return view(request)
+            response = view(request)
         except Refusal as refusal:
             # The save has been rolled back. Go round again, with a form that fails to validate.
             request.META[REFUSAL] = str(refusal)
             return view(request)
+        consequence = request.META.get(CONSEQUENCE)
+        if changes.CHANGED in request.META and consequence and consequence.text:
+            level = messages.WARNING if consequence.unusual else messages.INFO
+            self.message_user(request, consequence.text, level)
+        return response
 
     def _ask_first(
         self, request: HttpRequest, object_id: str | None, view: Callable[[HttpRequest], object]
@@ -201,7 +226,12 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
                 if (shown := panel.handler(request, row)) is not None
             ]
             context |= {"title": str(row), "subtitle": None}
-            buttons = [button for button in self._buttons("object") if button.when(row)]
+            context["locked"] = locked = self.why_locked(row)
+            buttons = [
+                button
+                for button in self._buttons("object")
+                if button.when(row) and (button.permission == "view" or not locked)
+            ]
             context["buttons"] = self._links(request, buttons, quote(row.pk))
         return super().render_change_form(request, context, *args, **kwargs)
 
@@ -233,6 +263,10 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
         row = self.get_object(request, unquote(object_id))
         if row is None:
             raise Http404
+        if not button.is_allowed(self, request):
+            raise PermissionDenied
+        if button.permission != "view" and (answer := self._refuse_if_locked(request, row)):
+            return answer
         back = self._url("change", object_id)
         return guard_against_staleness(
             request, lambda asked: button.respond(self, asked, row, back)

@@ -77,6 +77,8 @@ class Button(Part):
         data = (request.POST, request.FILES) if sent else ()
         form = self.form(*data, initial=self.initial(target))
         if not sent:
+            for name in form.fields.keys() & request.GET.keys():  # A link may propose values.
+                form[name].initial = request.GET[name]
             self._foresee_as_proposed(request, target, form)
         elif form.is_valid():
             try:
