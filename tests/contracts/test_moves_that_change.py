@@ -3,9 +3,9 @@
 import pytest
 
 from apps.contracts.models import Contract, Move
-from tests.support.audit import assert_clean_audit
 from kestrel.events.sagas.tasks import wake_sagas
 from kestrel.mail.models import Mail
+from tests.support.audit import assert_clean_audit
 from tests.support.billing import add_supplier, invoices, send_days
 from tests.support.bus import drain
 from tests.support.contracts import (

@@ -6,8 +6,8 @@ import pytest
 
 from apps.billing.ledger import queries as ledger
 from apps.contracts.models import Contract, Customer
-from tests.support.audit import assert_clean_audit
 from kestrel.mail.models import Mail
+from tests.support.audit import assert_clean_audit
 from tests.support.billing import add_supplier, amounts, bill, invoices, send_days
 from tests.support.bus import drain
 from tests.support.contracts import (
