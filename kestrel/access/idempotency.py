@@ -2,27 +2,33 @@
 
 The whole request runs in one transaction with its key, so the key exists exactly when the data
 does. Only successes are kept: after a refusal the same key may be tried again.
+
+A meter file is the exception. One transaction would lock all its meters until its end, and to
+import it again only completes it. So its batches commit as ever, and the key follows them.
 """
 
 import hashlib
 import io
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from typing import IO
 
-from django.conf import settings
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from kestrel.access.auth import token_of
 from kestrel.access.models import IdempotencyKey, Token
-from kestrel.core.limits import MB
+from kestrel.core import limits
 from kestrel.core.problems import problem_for
 from kestrel.core.refusals import Conflict, Refusal, TooLarge
+from kestrel.core.uploads import declared_size
 from kestrel.events.monitoring import Counter
 
 LONGEST_KEY = 255
+IMPORTS = "/api/v1/imports"
 REPLAYS = Counter("idempotent_replays", "Requests that came again, and got the stored answer.")
 
 
@@ -50,18 +56,19 @@ class IdempotencyMiddleware:
             token = token_of(request)
             if token is None:
                 return self.get_response(request)
-            _check_size(request)
-            with tempfile.SpooledTemporaryFile(max_size=4 * MB) as spool:
+            # Each route has its own limit, but the body is read here before a route sees it.
+            largest = max(limits.FILE_BYTES, limits.BODY_BYTES, key=lambda limit: limit.most)
+            largest.check(declared_size(request), TooLarge)
+            with tempfile.SpooledTemporaryFile(max_size=4 * limits.MB) as spool:
                 fingerprint = _fingerprint(request, spool)
-                return self._answer_once(request, token, key, fingerprint)
+                with _claimed(token, key, in_batches=request.path == IMPORTS):
+                    return self._answer_once(request, token, key, fingerprint)
         except Exception as error:
             return problem_for(request, error)
 
-    @transaction.atomic
     def _answer_once(
         self, request: HttpRequest, token: Token, key: str, fingerprint: str
     ) -> HttpResponse:
-        _claim(token, key)
         if stored := IdempotencyKey.objects.filter(token=token, key=key).first():
             if stored.fingerprint != fingerprint:
                 raise KeyReused(f"The Idempotency-Key {key!r} was used for another request.")
@@ -74,7 +81,8 @@ class IdempotencyMiddleware:
             )
         response = self.get_response(request)
         if response.status_code >= 400:
-            transaction.set_rollback(True)
+            if connection.in_atomic_block:
+                transaction.set_rollback(True)
             return response
         IdempotencyKey.objects.create(
             token=token,
@@ -88,24 +96,34 @@ class IdempotencyMiddleware:
         return response
 
 
-def _check_size(request: HttpRequest) -> None:
-    """Each route has its own limit, but the body is read here before a route sees it."""
-    declared = request.headers.get("Content-Length", "")
-    largest = max(settings.KESTREL_MAX_FILE_MB * MB, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
-    if declared.isdecimal() and int(declared) > largest:
-        raise TooLarge(f"The body is larger than {largest // MB} MB. Split it.")
-
-
-def _claim(token: Token, key: str) -> None:
+@contextmanager
+def _claimed(token: Token, key: str, *, in_batches: bool) -> Iterator[None]:
     """A running request's key is not committed yet, so only a lock can show that it is taken."""
     if not 0 < len(key) <= LONGEST_KEY:
         raise BadIdempotencyKey(f"An Idempotency-Key has 1 to {LONGEST_KEY} characters.")
-    with connection.cursor() as cursor:
+    with _side_transaction() if in_batches else _own_transaction() as cursor:
         cursor.execute(
             "SELECT pg_try_advisory_xact_lock(hashtextextended(%s, %s))", [key, token.pk]
         )
         if cursor.fetchone() != (True,):
             raise StillRunning(f"A request with Idempotency-Key {key!r} is still running.")
+        yield
+
+
+@contextmanager
+def _own_transaction() -> Iterator[CursorWrapper]:
+    with transaction.atomic(), connection.cursor() as cursor:
+        yield cursor
+
+
+@contextmanager
+def _side_transaction() -> Iterator[CursorWrapper]:
+    """On a second connection, to hold a lock while the request's own commits its batches."""
+    with closing(connection.copy()) as side, side.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        yield cursor
+        cursor.execute("ROLLBACK")
 
 
 def _fingerprint(request: HttpRequest, spool: IO[bytes]) -> str:

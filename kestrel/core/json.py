@@ -12,12 +12,26 @@ from ninja.parser import Parser
 from ninja.renderers import JSONRenderer
 from ninja.responses import NinjaJSONEncoder
 
+from kestrel.core import limits
+from kestrel.core.refusals import Refusal, TooLarge
+
 _decoder = msgspec.json.Decoder(float_hook=Decimal)
+
+
+class TooDeep(Refusal):
+    pass
 
 
 class JsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        return _decoder.decode(request.body)
+        """Decoded, a value takes up to fifty times its text, so they are counted first."""
+        body = request.body
+        limits.JSON_VALUES.check(body.count(b",") + 1, TooLarge)
+        limits.JSON_NESTS.check(body.count(b"{") + body.count(b"["), TooLarge)
+        try:
+            return _decoder.decode(body)
+        except RecursionError:
+            raise TooDeep(str(limits.JSON_DEPTH)) from None
 
 
 class JsonEncoder(NinjaJSONEncoder):

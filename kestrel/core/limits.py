@@ -45,9 +45,10 @@ FORM_FIELDS = Limit("The request has more than {} fields.", 1, "DATA_UPLOAD_MAX_
 FORM_FILES = Limit("The request has more than {} files.", 1, "DATA_UPLOAD_MAX_NUMBER_FILES")
 
 # JSON
-JSON_VALUES = Limit("The body has more than {} commas and opening brackets. Split it.", 1_500_000)
+JSON_VALUES = Limit("The body has more than {} values. Split it.", 750_000)
+JSON_NESTS = Limit("The body has more than {} objects and arrays. Split it.", 100_000)
 JSON_DEPTH = Limit("The body is nested too deeply: about {} levels or more.", 1000)
-JSON_ITEMS = Limit("An array or object has more than {} items. Split it.", 50_000)
+RECORDS = Limit("One request adds at most {} records.", 10_000)
 
 # Readings
 READINGS = Limit("One request takes at most {} readings.", 1, "KESTREL_MAX_READINGS")
@@ -89,4 +90,6 @@ WORKBOOK_CELLS = Limit(
     "Delete the rows and columns beyond the table, or save it as CSV.",
     10_000_000,
 )
+METER_FILE_YEARS = Limit("A meter file spans {} years at most.", 15)
+PRICE_FILE_YEARS = Limit("The price file spans more than {} years. Split it.", 10)
 EXPORTED_ROWS = Limit("An exported workbook takes {} rows. Ask for CSV.", 400_000)

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice, repeat
 
 from django.http import StreamingHttpResponse
 from django.utils import timezone
@@ -13,17 +13,19 @@ from django.utils.formats import get_format
 from django.utils.http import content_disposition_header
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+ROWS_AT_ONCE = 500
 
 
 def csv_lines(
     header: Sequence[str], rows: Iterable[Sequence[object]], *, decimal_mark: str = "."
 ) -> Iterator[str]:
     """Pass numbers as numbers: text that a spreadsheet would run gets a leading apostrophe."""
-    for row in chain([header], rows):
-        line = io.StringIO()
-        writer = csv.writer(line, delimiter=";" if decimal_mark == "," else ",")
-        writer.writerow(_cell(value, decimal_mark) for value in row)
-        yield line.getvalue()
+    remaining, separator = chain([header], rows), ";" if decimal_mark == "," else ","
+    while some := [
+        map(_cell, row, repeat(decimal_mark)) for row in islice(remaining, ROWS_AT_ONCE)
+    ]:
+        csv.writer(lines := io.StringIO(), delimiter=separator).writerows(some)
+        yield lines.getvalue()
 
 
 def csv_download(
@@ -50,8 +52,8 @@ def _download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
 
 def _cell(value: object, decimal_mark: str) -> object:
     match value:
-        case str() if value.startswith(FORMULA_STARTS):
-            return f"'{value}"
+        case str():
+            return f"'{value}" if value.startswith(FORMULA_STARTS) else value
         case Decimal():
             return f"{value:f}".replace(".", decimal_mark)
         case datetime():

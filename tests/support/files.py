@@ -7,6 +7,7 @@ import openpyxl
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from kestrel.core.uploads import Upload
+from tests.support.contracts import ean_of
 
 
 def lines(*rows):
@@ -45,3 +46,10 @@ def post_file(api, path, content, *, expect=200, **options):
     """As the raw body, with the content type that curl gives it."""
     curl = "application/x-www-form-urlencoded"
     return api.post(path, content, content_type=curl, expect=expect, **options).json()
+
+
+def ten_years_apart(meters):
+    """A few bytes that fill 350,000 quarter-hours for each meter."""
+    days = [("2015-01-01", 1), ("2025-01-01", 30_000)]
+    rows = [f"{ean_of(number)},{day},{total}" for number in range(meters) for day, total in days]
+    return lines("ean,read_at,import", *rows)

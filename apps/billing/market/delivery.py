@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from apps.billing.market.queries import QUARTER
+from kestrel.core.limits import PRICE_FILE_YEARS
 from kestrel.core.refusals import Refusal
 
 # Euros per MWh, by the start of their quarter hour in UTC.
 Prices = dict[datetime, Decimal]
 
-MOST_YEARS = 10
 HIGHEST_PRICE = 100_000
 
 
@@ -18,8 +18,8 @@ class BadPrices(Refusal):
 
 
 def check_span(span: timedelta) -> None:
-    if span > timedelta(days=366 * MOST_YEARS):
-        raise BadPrices(f"The file spans more than {MOST_YEARS} years. Split it.")
+    if span > timedelta(days=366 * PRICE_FILE_YEARS.most):
+        raise BadPrices(str(PRICE_FILE_YEARS))
 
 
 def quarters(start: datetime, length: timedelta, price: Decimal) -> list[datetime]:

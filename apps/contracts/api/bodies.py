@@ -7,10 +7,9 @@ from django.db.models import Model, QuerySet
 from ninja import Status
 from pydantic import Field, TypeAdapter, WrapValidator
 
+from kestrel.core.limits import RECORDS
 from kestrel.core.paging import Page, Paging
 from kestrel.core.schema import Schema
-
-MOST_PER_REQUEST = 10_000
 
 Form = TypeVar("Form", bound=Schema)
 Row = TypeVar("Row", bound=Model)
@@ -19,7 +18,7 @@ Row = TypeVar("Row", bound=Model)
 def one_or_many(form: type[Schema]) -> Any:
     """Marks a body. Its errors are those of the shape that was sent, not of both."""
     many: TypeAdapter[Any] = TypeAdapter(
-        Annotated[list[form], Field(max_length=MOST_PER_REQUEST)]  # type: ignore[arg-type, valid-type]
+        Annotated[list[form], Field(max_length=RECORDS.most)]  # type: ignore[arg-type, valid-type]
     )
     return WrapValidator(
         lambda body, _: (

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import Router
@@ -16,6 +15,8 @@ from apps.metering.api.cloud_events import CloudEvent
 from apps.metering.api.forms import Reading, RegisterReading
 from apps.metering.schemas import Notice, Run, UploadResult
 from kestrel.access.auth import UploadAuth, allowed_eans
+from kestrel.core import limits
+from kestrel.core.json import TooDeep
 from kestrel.core.refusals import Refusal, TooLarge
 from kestrel.events.delivery.wakeups import uploads
 
@@ -24,6 +25,7 @@ Item = TypeVar("Item")
 router = Router(tags=["Readings"], by_alias=True)
 
 ANSWERS = {200: UploadResult, 207: UploadResult}
+KEYS_PER_READING = 16  # with those of its CloudEvent
 
 _reading = msgspec.json.Decoder(Reading).decode
 _cloud_event = msgspec.json.Decoder(CloudEvent).decode
@@ -32,10 +34,6 @@ _register_reading = msgspec.json.Decoder(RegisterReading).decode
 
 class BadJson(Refusal):
     status = 400
-
-
-class TooDeep(Refusal):
-    pass
 
 
 class TooManyReadings(TooLarge):
@@ -123,7 +121,9 @@ def _parse_each(
 
 def _items(request: HttpRequest, *, single: bool) -> list[msgspec.Raw]:
     body = request.body.removeprefix(BOM_UTF8).lstrip()
-    most = settings.KESTREL_MAX_READINGS
+    if body.count(b",") > limits.INTERVALS.most + limits.READINGS.most * KEYS_PER_READING:
+        # Then it is past one of the two, and to find out which would take much memory.
+        raise TooManyReadings(f"{limits.READINGS} {limits.INTERVALS}")
     try:
         if single or not body.startswith(b"["):
             return [msgspec.json.decode(body, type=msgspec.Raw)]
@@ -131,7 +131,6 @@ def _items(request: HttpRequest, *, single: bool) -> list[msgspec.Raw]:
     except msgspec.DecodeError as error:
         raise BadJson(f"The body is not JSON: {error}.") from None
     except RecursionError:
-        raise TooDeep("The body is nested too deeply; a reading is flat.") from None
-    if len(items) > most:
-        raise TooManyReadings(f"One request takes at most {most:,} readings, not {len(items):,}.")
+        raise TooDeep(str(limits.JSON_DEPTH)) from None
+    limits.READINGS.check(len(items), TooManyReadings)
     return items

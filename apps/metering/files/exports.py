@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from itertools import chain, groupby
 from typing import IO, Literal
 
@@ -19,6 +20,7 @@ from apps.metering.models import Point, RegisterReading
 from apps.metering.queries import Quality, read_usage
 from apps.metering.store import grid
 from apps.metering.store.channels import Direction, channels_of, direction_of
+from kestrel.core.limits import EXPORTED_ROWS
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 from kestrel.core.refusals import NotFound, TooLarge
@@ -28,7 +30,6 @@ Content = Literal["intervals", "registers"]
 Format = Literal["csv", "xlsx"]
 Rows = Iterator[Sequence[object]]
 
-MOST_WORKBOOK_ROWS = 400_000  # what still unpacks within an import's limit
 INTERVALS_HEADER = ["ean", "interval_start", "direction", "kwh", "m3", "quality"]
 REGISTERS_HEADER = ["ean", "meter", "read_at", *REGISTERS.values(), "multiplier", "digits"]
 QUALITIES = {each: each.name.lower() for each in Quality} | {Quality.COARSE: "spread"}
@@ -68,8 +69,7 @@ class Export:
             sheet.set_column(0, 2, 26)
             rows: Iterable[Sequence[object]] = chain([self.header], self.rows())
             for number, row in enumerate(rows):
-                if number > MOST_WORKBOOK_ROWS:
-                    raise TooManyRows(f"A workbook takes {MOST_WORKBOOK_ROWS:,} rows. Ask for CSV.")
+                EXPORTED_ROWS.check(number, TooManyRows)
                 for column, cell in enumerate(row):
                     if isinstance(cell, datetime):
                         sheet.write_string(number, column, timezone.localtime(cell).isoformat())
@@ -97,11 +97,19 @@ def _intervals(ean: str, period: Period, is_gas: bool) -> Rows:
         usage, first = read_usage([ean], part), grid.slots_of(part).start
         for direction, series in zip(Direction, (usage.imports, usage.exports), strict=True):
             values, qualities = series.values[0].tolist(), series.qualities[0].tolist()
+            name = direction.value
             for slot in np.flatnonzero(series.qualities[0]).tolist():
-                amount = in_units(values[slot])
+                amount, quality = _amount(values[slot]), QUALITIES[qualities[slot]]
                 kwh, m3 = (None, amount) if is_gas else (amount, None)
-                start, quality = grid.start_of(first + slot), QUALITIES[qualities[slot]]
-                yield [ean, start, direction.value, kwh, m3, quality]
+                yield [ean, _local_time(first + slot), name, kwh, m3, quality]
+
+
+_amount = lru_cache(2**14)(in_units)
+
+
+@lru_cache(366 * 96)  # a year, which every direction of every meter has in common
+def _local_time(slot: int) -> str:
+    return grid.start_of(slot).astimezone(timezone.get_default_timezone()).isoformat()
 
 
 def _registers(ean: str, period: Period, is_gas: bool) -> Rows:

@@ -16,10 +16,9 @@ from apps.metering.files.spool import Spool
 from apps.metering.models import Point
 from apps.metering.schemas import Direction, Registers, Run
 from apps.metering.validation.screening import InTheFuture
+from kestrel.core.limits import METER_FILE_YEARS
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables import Row, Table
-
-MOST_YEARS = 15
 
 # Takes what is being done, how many rows or values are done, and how many there are.
 Progress = Callable[[str, int, int], None]
@@ -101,7 +100,7 @@ class StagedTable:
     def readings(self, progress: Progress) -> Iterator[Run | Registers]:
         done = 0
         for ean, records in self.spool:
-            progress("Storing", done, self.spool.count)
+            progress("Checking", done, self.spool.count)
             done += len(records)
             kept = [each for each in records if each.commodity == self.commodities[ean]]
             if len(kept) < len(records) and "unit" not in self.table:
@@ -144,9 +143,9 @@ class StagedTable:
                 f"The file has more than one EAN ({' and '.join(sorted(self._replaced_eans))}), "
                 f"so they cannot all become {self.ean}."
             )
-        if years and max(years) - min(years) > MOST_YEARS:
+        if years and max(years) - min(years) > METER_FILE_YEARS.most:
             first, last = min(years), max(years)
             raise SpanTooLong(
                 f"{self.table.place(years[first])} is of {first} and row {years[last]} of {last}. "
-                f"A file spans {MOST_YEARS} years at most."
+                f"{METER_FILE_YEARS}"
             )

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 import numpy as np
-from django.conf import settings
 
 from apps.metering.estimation import shapes
 from apps.metering.models import Finding, RegisterReading
@@ -18,6 +17,7 @@ from apps.metering.store.channels import direction_of, ean_of
 from apps.metering.validation.episodes import Sighting, record_findings
 from apps.metering.validation.screening import TooManyIntervals
 from apps.metering.validation.wording import amount, moment
+from kestrel.core.limits import QUARTER_HOURS
 
 Kind = Finding.Kind
 KINDS = [Kind.FALLING_REGISTER, Kind.REGISTERS_DISAGREE, Kind.OFF_PEAK_DISAGREES]
@@ -43,11 +43,7 @@ def derive(
 ) -> None:
     """Redoes every advance that touches these spans."""
     windows = _windows(_one_per_channel(spans), now)
-    most = settings.KESTREL_MAX_INTERVALS * 20
-    if sum(end - start for _, start, end in windows) > most:
-        raise TooManyIntervals(
-            f"The register readings span over {most:,} quarter-hours; send fewer."
-        )
+    QUARTER_HOURS.check(sum(end - start for _, start, end in windows), TooManyIntervals)
     sightings: list[Sighting] = []
     for channel, start, end in buffer.in_portions(windows, now=now):
         advances = windows[channel, start, end]

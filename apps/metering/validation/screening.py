@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from django.conf import settings
-
 from apps.contracts.models import Commodity
 from apps.metering.schemas import MISSING, Registers, Run
 from apps.metering.store import grid
 from apps.metering.store.channels import Direction, is_ean
 from apps.metering.store.packing import LARGEST_VALUE
 from apps.metering.store.spreading import start_of_interval
+from kestrel.core import limits
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Refusal, TooLarge
 
@@ -64,10 +63,9 @@ class TooManyIntervals(TooLarge):
 
 
 def check_size(runs: Sequence[Run]) -> None:
-    most = settings.KESTREL_MAX_INTERVALS
     widths = (max(min(run.resolution, COARSEST) // grid.QUARTER, 1) for run in runs)
-    if sum(len(run.values) * width for run, width in zip(runs, widths, strict=True)) > most:
-        raise TooManyIntervals(f"One upload covers at most {most:,} quarter-hours; split it.")
+    size = sum(len(run.values) * width for run, width in zip(runs, widths, strict=True))
+    limits.INTERVALS.check(size, TooManyIntervals)
 
 
 def check_run(run: Run, now: datetime) -> None:

@@ -6,8 +6,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from apps.metering.files.models import MeterFile
+from apps.metering.operations import store_readings
 from tests.support.api import Api
 from tests.support.contracts import EAN, add_household, ean_of
+from tests.support.database import in_thread
 from tests.support.files import as_form_file, lines, post_file
 from tests.support.metering import stored
 from tests.support.staff import staff_client
@@ -116,3 +118,31 @@ def test_the_upload_page_shows_a_refusal_and_is_closed_to_support(staff):
 
     assert "has no EAN in it" in staff.post(f"{ADMIN}do/upload/", form).text
     assert staff_client("Support").get(f"{ADMIN}do/upload/").status_code == 403
+
+
+def test_a_key_replays_an_import_and_is_taken_while_it_runs(api, monkeypatch):
+    def send(**options):
+        return api.post(f"/imports?ean={EAN}", FILE, headers={"Idempotency-Key": "k"}, **options)
+
+    def store_and_send_again(*arguments, **options):
+        in_thread(lambda: send(expect=409)).result(30)
+        return store_readings(*arguments, **options)
+
+    monkeypatch.setattr("apps.metering.files.batches.store_readings", store_and_send_again)
+    first, again = send(expect=200), send(expect=200)
+
+    assert (first.json()["accepted"], again["Idempotent-Replayed"]) == (2, "true")
+    assert again.json() == first.json()
+
+
+def test_a_file_that_fills_too_many_quarter_hours_stores_nothing(api, settings):
+    settings.KESTREL_MAX_INTERVALS = 10
+    days = [f"2026-10-0{day},1,P1D" for day in (1, 3, 5)]
+
+    answer = post_file(
+        api, f"/imports?ean={EAN}", lines("interval_start,kwh,resolution", *days), expect=413
+    )
+
+    assert "more than 200 quarter-hours" in answer["detail"]
+    assert stored(DAY).missing.all()
+    assert not MeterFile.objects.exists()

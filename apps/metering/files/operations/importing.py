@@ -5,10 +5,10 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import datetime
 
-from django.db import connection, transaction
+from django.db import connection
 
 from apps.contracts.models import Commodity
-from apps.metering.files.batches import store_in_batches
+from apps.metering.files.batches import in_batches, store_batches
 from apps.metering.files.layouts import LAYOUTS
 from apps.metering.files.models import MeterFile
 from apps.metering.files.report import Report
@@ -19,9 +19,10 @@ from apps.metering.schemas import Registers, Run, Source
 from apps.metering.store.channels import is_ean
 from apps.metering.validation.screening import BadEan
 from kestrel.access.auth import ForeignEan
+from kestrel.core.limits import TELEGRAM_LINES
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables import read_tables
-from kestrel.core.uploads import Upload
+from kestrel.core.uploads import Upload, count_in
 
 
 class NoReadings(Refusal):
@@ -42,11 +43,6 @@ def import_file(
     A file that was seen before is stored as of that time. So it never undoes a later correction,
     and it completes an import that was cut short.
     """
-    if dry_run:
-        with transaction.atomic():
-            report = import_file(upload, ean=ean, now=now, only_eans=only_eans, progress=progress)
-            transaction.set_rollback(True)
-        return report
     _check_ean(ean, only_eans)
     with ExitStack() as spools:
         report, tables = Report(), []
@@ -65,17 +61,26 @@ def import_file(
             readings = (each for table in tables for each in table.readings(progress))
         if not commodities and not report.rejections:
             raise NoReadings("The file has no readings below its header.")
-        if connection.in_atomic_block:  # then every batch's locks are held until the end
+        batches = spools.enter_context(in_batches(readings, progress))
+        if connection.in_atomic_block and not dry_run:  # every batch's locks are held until the end
             lock_eans({k: v for k, v in commodities.items() if not only_eans or k in only_eans})
 
         record, first_seen_at = _record(upload, commodities, report, now)
-        recorded_at = first_seen_at or now
-        store_in_batches(
-            readings, report, source=source, only_eans=only_eans, recorded_at=recorded_at, now=now
+        if not dry_run:
+            record.save()
+        store_batches(
+            batches,
+            report,
+            source=source,
+            only_eans=only_eans,
+            recorded_at=first_seen_at or now,
+            now=now,
+            dry_run=dry_run,
         )
     if first_seen_at:
         report.count_ignored_as_duplicates()
-    MeterFile.objects.filter(pk=record.pk).update(**report.summary)
+    if not dry_run:
+        MeterFile.objects.filter(pk=record.pk).update(**report.summary)
     return report
 
 
@@ -92,10 +97,10 @@ def import_telegrams(
     _check_ean(gas_ean, only_eans)
     commodities = _telegram_eans(ean) | ({gas_ean: Commodity.GAS} if gas_ean else {})
     report = Report()
-    readings = _telegram_readings(upload, commodities, report)
-    store_in_batches(
-        readings, report, source=Source.TELEGRAM, only_eans=only_eans, recorded_at=now, now=now
-    )
+    with in_batches(_telegram_readings(upload, commodities, report)) as batches:
+        store_batches(
+            batches, report, source=Source.TELEGRAM, only_eans=only_eans, recorded_at=now, now=now
+        )
     return report
 
 
@@ -115,6 +120,7 @@ def _telegram_eans(ean: str) -> dict[str, str]:
 def _telegram_readings(
     upload: Upload, commodities: Mapping[str, str], report: Report
 ) -> Iterator[Registers]:
+    TELEGRAM_LINES.check(max(count_in(upload.rewound(), b"\n", b"\r")))
     report.layout, report.place = "P1 telegrams", "Telegram {}".format
     eans = {commodity: ean for ean, commodity in commodities.items()}
     found = set()
@@ -132,11 +138,11 @@ def _telegram_readings(
 def _record(
     upload: Upload, eans: Collection[str], report: Report, now: datetime
 ) -> tuple[MeterFile, datetime | None]:
-    """The new record, and when this file was first imported for the same EAN."""
+    """A record to save, and when this file was first imported for the same EAN."""
     same = {"sha256": upload.sha256(), "ean": next(iter(eans)) if len(eans) == 1 else ""}
     earlier = MeterFile.objects.filter(**same).exclude(imported_at=None).order_by("imported_at")
     first_seen_at = earlier.values_list("imported_at", flat=True).first()
-    record = MeterFile.objects.create(
+    record = MeterFile(
         **same, name=upload.name, uploaded_at=now, imported_at=now, layout=report.layout
     )
     return record, first_seen_at
