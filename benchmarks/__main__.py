@@ -10,7 +10,17 @@ import psycopg
 
 from benchmarks.harness import arguments, postgresql
 
-BENCHMARKS = ["meters", "bus", "parked", "rating", "bill_run", "bill_year", "portal", "meter_file"]
+BENCHMARKS = [
+    "meters",
+    "bus",
+    "parked",
+    "rating",
+    "bill_run",
+    "bill_year",
+    "portal",
+    "meter_file",
+    "readers",
+]
 
 
 def describe_machine(url: str) -> str:

@@ -69,3 +69,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A move cannot be undone by itself, and waits for staff.
+
+      # Each machine has disks of its own, so these keep their instance.
+      - alert: KestrelDiskLow
+        expr: |
+          kestrel_disk_free_ratio < 0.1
+          or predict_linear(kestrel_disk_free_bytes[6h], 24 * 3600) < 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A disk of {{ $labels.instance }} is nine tenths full, or will be full within a day."
+
+      - alert: KestrelDiskFull
+        expr: kestrel_disk_full == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "A disk of {{ $labels.instance }} is full, and uploads are refused."

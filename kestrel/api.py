@@ -1,12 +1,10 @@
 """The root of /api/v1, which gathers every app's routes."""
 
-from ninja import NinjaAPI
-
 from kestrel.access.auth import TokenAuth
 from kestrel.core import problems
 from kestrel.core.json import JsonParser, JsonRenderer
 
-api = NinjaAPI(
+api = problems.Api(
     title="Kestrel",
     version="1",
     description="Meter readings in, invoices out. Errors are RFC 9457 problem documents.",

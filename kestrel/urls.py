@@ -7,6 +7,9 @@ from kestrel.api import api
 from kestrel.core.health import healthz
 from kestrel.events.monitoring import metrics
 
+handler400 = "kestrel.core.problems.bad_request"
+handler500 = "kestrel.core.problems.server_error"
+
 urlpatterns = [
     path("api/v1/", api.urls),
     path("admin/two-factor/", two_factor_page, name="two-factor"),

@@ -18,6 +18,7 @@ from kestrel.core.problems import problem_for
 from kestrel.core.refusals import TooManyRequests
 
 MINUTE = 60
+COUNTED = "kestrel.counted"  # `kestrel serve` asks again once a large body has come
 
 
 class RateLimited(TooManyRequests):
@@ -35,7 +36,9 @@ class RateLimitMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         limit = settings.KESTREL_REQUESTS_PER_MINUTE
         try:
-            if limit and request.path.startswith("/api/") and (token := token_of(request)):
+            is_due = limit and request.path.startswith("/api/") and COUNTED not in request.META
+            if is_due and (token := token_of(request)):
+                request.META[COUNTED] = True
                 self._take(token.pk, limit, now=time())
         except (RateLimited, Error) as error:
             return problem_for(request, error)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.billing import queries as billing
 from kestrel.backoffice.search import details_of, search
 from kestrel.backoffice.work import MOST_COUNTED, piles_for
+from kestrel.core.health import disk_warnings
 from kestrel.core.modeladmin import link_to
 from kestrel.events import queries as events
 
@@ -15,6 +16,7 @@ from kestrel.events import queries as events
 def start_page(request: HttpRequest) -> HttpResponse:
     context = {
         "piles": piles_for(request.user, today=timezone.localdate()),
+        "disk_warnings": disk_warnings(),
         "most_counted": MOST_COUNTED,
         "status": events.status(now=timezone.now()),
         "lacks_supplier": not billing.supplier() and request.user.has_perm("billing.add_supplier"),

@@ -1,25 +1,40 @@
-"""Every error under /api/ as an RFC 9457 problem document."""
+"""Every error under /api/ as an RFC 9457 problem document. Elsewhere, trouble gets a page."""
 
 import logging
+import sys
 from collections.abc import Callable
 from http import HTTPStatus
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
-from django.db import DataError, InterfaceError, OperationalError
+from django.core.exceptions import (
+    RequestDataTooBig,
+    SuspiciousOperation,
+    TooManyFieldsSent,
+    TooManyFilesSent,
+)
+from django.db import DataError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
+from django.views import defaults
 from ninja import NinjaAPI
-from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError, ValidationErrorContext
 
-from kestrel.core.refusals import Refusal, TooManyRequests
+from kestrel.core import limits
+from kestrel.core.health import outage_behind
+from kestrel.core.refusals import Refusal, TooLarge, TooManyRequests, Unavailable
 
 logger = logging.getLogger(__name__)
 
 CONTENT_TYPE = "application/problem+json"
 MOST_FIELD_ERRORS = 20
+MOST_FAULTS_READ = 50_000
+DJANGOS_LIMITS: dict[type, limits.Limit] = {
+    RequestDataTooBig: limits.BODY_BYTES,
+    TooManyFieldsSent: limits.FORM_FIELDS,
+    TooManyFilesSent: limits.FORM_FILES,
+}
 
 
 def problem(status: int, code: str, detail: str, **members: Any) -> HttpResponse:
@@ -33,22 +48,18 @@ def problem(status: int, code: str, detail: str, **members: Any) -> HttpResponse
     return JsonResponse(document | members, status=status, content_type=CONTENT_TYPE)
 
 
-def problem_for(request: HttpRequest, error: Exception) -> HttpResponse:  # noqa: C901
-    match error:
+def problem_for(request: HttpRequest, error: BaseException) -> HttpResponse:
+    if outage := outage_behind(error):
+        logger.error("%s %s: %s", request.method, request.path, outage, exc_info=error)
+    match error := outage or _as_refusal(error):
         case Refusal():
-            response = problem(error.status, error.code, str(error))
-            if isinstance(error, TooManyRequests):
-                response["Retry-After"] = error.retry_after_seconds
-            return response
+            return _with_retry(problem(error.status, error.code, str(error)), error)
         case ValidationError():
             return _invalid_fields(error)
         case AuthenticationError():
             response = problem(401, "no_token", "Send a valid token: Authorization: Bearer TOKEN.")
             response["WWW-Authenticate"] = "Bearer"
             return response
-        case RequestDataTooBig() | HttpError(__cause__=RequestDataTooBig()):
-            limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
-            return problem(413, "too_large", f"The body is larger than {limit} MB.")
         case HttpError():
             cause = f": {error.__cause__}" if error.__cause__ else ""
             return problem(error.status_code, "bad_request", f"{error}{cause}")
@@ -58,11 +69,49 @@ def problem_for(request: HttpRequest, error: Exception) -> HttpResponse:  # noqa
             return problem(404, "not_found", str(error))
         case DataError():
             return problem(422, "invalid", str(error).splitlines()[0])
-        case OperationalError() | InterfaceError():
-            logger.error("The database failed during %s", request.path, exc_info=error)
-            return problem(503, "unavailable", "The database is away or busy. Send it again.")
     logger.error("%s %s failed", request.method, request.path, exc_info=error)
     return problem(500, "internal_error", "Kestrel failed; its log has the cause.")
+
+
+def page_for(request: HttpRequest, refusal: TooLarge | Unavailable) -> HttpResponse:
+    """It needs no database. Staff read the cause; customers a text in their own language."""
+    context = {
+        "for_staff": str(refusal) if request.path.startswith("/admin/") else "",
+        "megabytes": limits.FORM_BYTES.most // limits.MB,
+        "fields": limits.FORM_FIELDS.most,
+    }
+    page = render_to_string(f"{refusal.status}.html", context)
+    return _with_retry(HttpResponse(page, status=refusal.status), refusal)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's `handler400`."""
+    if isinstance(refusal := _as_refusal(exception), TooLarge):
+        return page_for(request, refusal)
+    return defaults.bad_request(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's `handler500`, which also gets what fails in middleware."""
+    error = sys.exception() or Exception()
+    if request.path.startswith(("/api/", "/metrics")):
+        return problem_for(request, error)
+    outage = outage_behind(error)
+    return page_for(request, outage) if outage else defaults.server_error(request)
+
+
+def _as_refusal(error: BaseException) -> BaseException:
+    """django-ninja wraps whatever goes wrong while it reads a body."""
+    cause = error.__cause__ if isinstance(error, HttpError) else error
+    if limit := DJANGOS_LIMITS.get(type(cause)):
+        return TooLarge(str(limit))
+    return cause if isinstance(cause, Refusal) else error
+
+
+def _with_retry(response: HttpResponse, refusal: Refusal) -> HttpResponse:
+    if isinstance(refusal, TooManyRequests | Unavailable):
+        response["Retry-After"] = refusal.retry_after_seconds
+    return response
 
 
 def _invalid_fields(error: ValidationError) -> HttpResponse:
@@ -78,6 +127,18 @@ def _field_name(location: tuple[str | int, ...]) -> str:
     """A body's location starts with "body" and the view's argument, which users never see."""
     source, *path = location
     return ".".join(map(str, path[1:] if source == "body" else path)) or str(source)
+
+
+class Api(NinjaAPI):
+    def validation_error_from_error_contexts(
+        self, error_contexts: "list[ValidationErrorContext[Any]]"
+    ) -> ValidationError:
+        """To spell out a million faults would take far more memory than the body did."""
+        faults = sum(each.pydantic_validation_error.error_count() for each in error_contexts)
+        if faults > MOST_FAULTS_READ:
+            advice = f"{faults:,} values are wrong or missing. Send one item, to see which."
+            return ValidationError([{"loc": ("body",), "msg": advice}])
+        return super().validation_error_from_error_contexts(error_contexts)
 
 
 def answer_errors_of(api: NinjaAPI) -> None:

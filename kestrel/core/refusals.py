@@ -42,3 +42,20 @@ class TooManyRequests(Refusal):
     def __init__(self, message: str, *, retry_after_seconds: int) -> None:
         super().__init__(message)
         self.retry_after_seconds = retry_after_seconds
+
+
+class Unavailable(Refusal):
+    """Nothing is wrong with the input. The message is fixed, so that it can name no path."""
+
+    status = 503
+    retry_after_seconds = 5
+
+    def __str__(self) -> str:
+        return "The database is away or busy. Send it again."
+
+
+class DiskFull(Unavailable):
+    retry_after_seconds = 10
+
+    def __str__(self) -> str:
+        return "A disk of the server is full. Send it again once there is room."

@@ -26,7 +26,7 @@ def is_zip(upload: Upload) -> bool:
 
 def open_zip(upload: Upload) -> ZipFile:
     """Within the limits: `zipfile` unpacks no more of a part than the size that it claims."""
-    limits.ZIP_FILES.check(*count_in(upload.rewound(), DIRECTORY_ENTRY))
+    limits.ZIP_FILES.check(sum(count_in(upload.rewound(), DIRECTORY_ENTRY)))
     archive = ZipFile(upload.rewound())
     parts = archive.infolist()
     limits.ZIP_BYTES.check(sum(part.file_size for part in parts))

@@ -73,7 +73,7 @@ class PrivateServer:
     def pid(self) -> int:
         return int((self.data / "postmaster.pid").read_text().partition("\n")[0])
 
-    def join(self) -> None:
+    def join(self, *, patience: float = PATIENCE_SECONDS) -> None:
         """Returns once the server answers. Calling it again brings a crashed server back."""
         with turn_in(self.home):
             if not self._descriptors:
@@ -81,7 +81,7 @@ class PrivateServer:
                 users = os.open(self._users, os.O_RDONLY | os.O_CREAT, 0o644)
                 fcntl.flock(users, fcntl.LOCK_SH)
                 self._descriptors = [os.open(self.folder, os.O_RDONLY), users]
-            self._wait_until_up()
+            self._wait_until_up(patience)
 
     def leave(self) -> None:
         """Stops the server, unless another process still uses it."""
@@ -95,9 +95,9 @@ class PrivateServer:
                     os.kill(self.pid, signal.SIGINT)  # PostgreSQL's fast, clean shutdown
                 time.sleep(0.02)
 
-    def _wait_until_up(self) -> None:
+    def _wait_until_up(self, patience: float) -> None:
         address = make_conninfo(host=self.host, port=PORT, user=USER, dbname=DATABASE).encode()
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + patience
         started = False
         while pq.PGconn.ping(address) != pq.Ping.OK:
             running = is_locked(self.folder)

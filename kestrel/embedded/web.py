@@ -1,18 +1,24 @@
 """The web server of `kestrel serve`."""
 
-import logging
+import asyncio
+import resource
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
+import uvicorn
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-from waitress.server import BaseWSGIServer, MultiSocketServer, create_server
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from kestrel.core import health, limits
 from kestrel.core.refusals import Refusal
+from kestrel.embedded.gateway import Gateway
 
 HOST = "127.0.0.1"
-THREADS = 8
+OPEN_FILES = 65_536
+GRACE_SECONDS = 5
 
 
 class UnusablePort(Refusal):
@@ -30,22 +36,80 @@ def claim(port: int) -> socket.socket:
     return claimed
 
 
-def listen(claimed: socket.socket) -> BaseWSGIServer | MultiSocketServer:
+def listen(claimed: socket.socket) -> Callable[[], None]:
+    """Callers now wait. What this returns answers them, until SIGINT or SIGTERM."""
     get_resolver().url_patterns  # noqa: B018 (imports the views now, not in the first request)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every short queue
-    application = get_wsgi_application()
+    health.disks()  # settles the temporary folder: once it is full, Python would pick another
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
+    config = uvicorn.Config(
+        Gateway(get_wsgi_application()),
+        loop="uvloop",
+        http=Connection,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,  # settings/security.py says which are trusted
+        timeout_keep_alive=settings.KESTREL_CLIENT_TIMEOUT_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
     with _refusing(claimed.getsockname()[1]):
-        return create_server(
-            application,
-            sockets=[claimed],
-            threads=THREADS,
-            ident="Kestrel",
-            connection_limit=500,
-            asyncore_use_poll=True,
-            recv_bytes=2**18,  # uploads are large; the default of 8 kB takes many more rounds
-            inbuf_overflow=2**23,
-            clear_untrusted_proxy_headers=False,  # settings/security.py says which are trusted
-        )
+        claimed.listen(config.backlog)
+
+    def run() -> None:
+        with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has stopped
+            uvicorn.Server(config).run([claimed])
+
+    return run
+
+
+class Connection(HttpToolsProtocol):
+    """Adds what uvicorn lacks: an end to headers that never end, and to answers nobody reads."""
+
+    _deadline: asyncio.TimerHandle | None = None
+    _header_bytes = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._wait_for_client()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        if self._deadline:
+            self._deadline.cancel()
+
+    def data_received(self, data: bytes) -> None:
+        self._header_bytes += len(data)
+        super().data_received(data)
+        if self._header_bytes > limits.HEADER_BYTES.most:
+            self.send_400_response(str(limits.HEADER_BYTES))
+
+    def on_headers_complete(self) -> None:
+        self._header_bytes = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._header_bytes = 0
+        super().on_body(body)
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        self._wait_for_client()
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._wait_for_client()
+
+    def _wait_for_client(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._deadline = self.loop.call_later(self.timeout_keep_alive, self._shed)
+
+    def _shed(self) -> None:
+        if not self.cycle or self.cycle.response_complete or self.flow.write_paused:
+            self.transport.abort()
 
 
 @contextmanager

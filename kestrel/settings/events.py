@@ -83,6 +83,5 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "NOTSET"},
         "celery": {"level": "WARNING"},
-        "waitress.queue": {"level": "ERROR"},
     },
 }

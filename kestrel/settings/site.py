@@ -68,6 +68,7 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
     "kestrel.access.submissions.SubmitOnceMiddleware",
     "kestrel.core.problems.ProblemMiddleware",
+    "kestrel.access.form_limit.FormLimitMiddleware",
     "kestrel.access.rate_limit.RateLimitMiddleware",
     "kestrel.access.idempotency.IdempotencyMiddleware",
 ]
@@ -101,3 +102,6 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.int("KESTREL_MAX_BODY_MB", default=32) * 2**20
+
+# How long `kestrel serve` waits for a client that sends or reads next to nothing.
+KESTREL_CLIENT_TIMEOUT_SECONDS = env.int("KESTREL_CLIENT_TIMEOUT_SECONDS", default=60)

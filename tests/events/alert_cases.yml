@@ -58,3 +58,21 @@ tests:
           - {labels: '{alertname="KestrelPeriodicTaskFailing"}', value: 1}
           - {labels: '{alertname="KestrelDeadLetters", subscriber="billing"}', value: 1}
           - {labels: '{alertname="KestrelSagaStuck"}', value: 1}
+
+  - name: a disk that fills warns long before it is full
+    interval: 1m
+    input_series:
+      - {series: kestrel_sweep_timestamp_seconds, values: 0+60x110}
+      - {series: kestrel_disk_free_bytes, values: 1000-10x100 0x9}
+      - {series: kestrel_disk_free_ratio, values: 1-0.01x100 0x9}
+      - {series: kestrel_disk_full, values: 0x99 1x10}
+    promql_expr_test:
+      - {<<: *quiet, eval_time: 10m}
+      - expr: *firing
+        eval_time: 20m
+        exp_samples: [{labels: '{alertname="KestrelDiskLow"}', value: 1}]
+      - expr: *firing
+        eval_time: 101m
+        exp_samples:
+          - {labels: '{alertname="KestrelDiskLow"}', value: 1}
+          - {labels: '{alertname="KestrelDiskFull"}', value: 1}

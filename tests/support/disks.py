@@ -12,7 +12,7 @@ class SmallDisk:
 
     def __init__(self, path, megabytes):
         self.path = path
-        path.mkdir()
+        path.mkdir(exist_ok=True)
         options = f"size={megabytes}m,mode=1777"
         subprocess.run(["mount", "-t", "tmpfs", "-o", options, "tmpfs", path], check=True)
 
@@ -41,8 +41,8 @@ def small_disk(tmp_path):
         pytest.skip("Only root can mount a filesystem.")
     disks = []
 
-    def make(megabytes):
-        disks.append(SmallDisk(tmp_path / f"disk-{len(disks)}", megabytes))
+    def make(megabytes, at=None):
+        disks.append(SmallDisk(at or tmp_path / f"disk-{len(disks)}", megabytes))
         return disks[-1]
 
     yield make

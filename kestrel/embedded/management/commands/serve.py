@@ -30,13 +30,13 @@ class Command(KestrelCommand):
             str(settings.SECRET_KEY)  # made now, so that an unusable folder is reported now
             schema.migrate()
             self.prepare(running)
-            server = web.listen(claimed)
+            answer_requests = web.listen(claimed)
             if not no_worker:
                 running.enter_context(worker.working())
             self.announce(address)
             self.stdout.flush()
             connection.close()
-            server.run()
+            answer_requests()
 
     def prepare(self, running: ExitStack) -> None:
         """For `kestrel demo`: called once the tables exist, before any request is taken."""
