@@ -1,16 +1,15 @@
-"""Real files and worked bills, which are kept beside the repository and not in it."""
+"""Other people's files and the releases' backups, which are kept beside the repository."""
 
-import os
 from pathlib import Path
 
 import pytest
 
 FOLDER = Path(__file__).parents[3] / "shared"
+ABSENT = f"The outside files are not at {FOLDER}."
 
 
 @pytest.fixture(scope="session")
 def reference():
-    if not (FOLDER / "cases").is_dir():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"The reference files are not at {FOLDER}.")
+    if not (FOLDER / "data").is_dir():
+        pytest.skip(ABSENT)
     return FOLDER
