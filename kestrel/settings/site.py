@@ -23,7 +23,6 @@ INSTALLED_APPS = [
     "apps.billing.collection",
     "apps.billing.reports",
     "apps.billing.documents",
-    "apps.billing.leaving",
     "apps.billing",
     "apps.billing.ledger",
     "apps.billing.market",

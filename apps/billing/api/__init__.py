@@ -1,7 +1,9 @@
 from ninja import Router
 
+from apps.billing.leaving import api as leaving
+
 from . import invoices, runs, setup
 
 router = Router()
-for module in (setup, invoices, runs):
+for module in (setup, invoices, runs, leaving):
     router.add_router("", module.router)

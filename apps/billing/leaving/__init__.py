@@ -1,1 +1,1 @@
-"""The final invoice of a contract that ends, and its credit note when that is reversed."""
+"""A contract that ends: notice of its exit fee, its final invoice, and taking that back."""

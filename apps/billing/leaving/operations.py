@@ -10,13 +10,27 @@ from apps.billing.models import Invoice, Kind
 from apps.billing.models.runs import Held
 from apps.billing.operations import issue_credit_note, issue_final_invoice
 from apps.billing.operations.billing import note_holds
+from apps.billing.queries import exit_fee_for
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Ending
 from apps.contracts.operations import lock_contract_of_any_status, lock_contracts
 from apps.contracts.queries import move_endings
 from kestrel.events.sagas.definitions import NotYet
+from kestrel.mail.operations import send_template
 
 TO_INVOICE = Ending.objects.filter(revoked_at=None, provisional=False, invoice=None)
+
+
+def mail_exit_fee(ending_id: UUID) -> None:
+    """At once, while the customer can still decide to stay."""
+    ending = Ending.objects.get(pk=ending_id)
+    if ending.stands and (fee := exit_fee_for(ending)):
+        send_template(
+            "exit_fee",
+            key=f"exit-fee:{ending.pk}",
+            customer=ending.contract.customer,
+            context={"contract": ending.contract, "fee": fee},
+        )
 
 
 @transaction.atomic

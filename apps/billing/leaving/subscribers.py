@@ -6,6 +6,7 @@ from apps.billing.leaving import operations
 from apps.billing.models import Invoice
 from apps.contracts.events import (
     ContractCanceled,
+    ContractEnded,
     ContractReopened,
     CreditFinalInvoice,
     IssueFinalInvoice,
@@ -36,6 +37,12 @@ def follow_endings(
                 operations.credit_endings([ending], reason="The ending was reversed.", now=now)
             case ContractCanceled():
                 operations.credit_canceled_contract(event.contract_id, now=now)
+
+
+@subscriber("billing.exit_fee_notices", to=[ContractEnded])
+def tell_of_exit_fees(events: Sequence[ContractEnded]) -> None:
+    for event in events:
+        operations.mail_exit_fee(event.ending_id)
 
 
 @handles(IssueFinalInvoice)

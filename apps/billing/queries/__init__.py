@@ -5,6 +5,7 @@ from apps.billing.rating.terms import CannotRate
 from .advice import Advice, instalment_advice
 from .audit import audit
 from .costs import Caveat, CostPoint, Costs, costs
+from .exit_fee import ExitFee, estimate_exit_fee, exit_fee_for
 from .explain import NoSuchLine, explain
 from .previews import Estimator, preview
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
@@ -18,6 +19,7 @@ __all__ = [
     "CostPoint",
     "Costs",
     "Estimator",
+    "ExitFee",
     "NoSuchInvoice",
     "NoSuchLine",
     "QuarterPrice",
@@ -27,6 +29,8 @@ __all__ = [
     "audit",
     "bill_run",
     "costs",
+    "estimate_exit_fee",
+    "exit_fee_for",
     "explain",
     "holds",
     "instalment_advice",

@@ -11,7 +11,6 @@ from apps.contracts.schemas import (
     ContractIn,
     ContractOut,
     NextProductIn,
-    NoticeIn,
     ReopeningIn,
     VoidingIn,
 )
@@ -54,15 +53,6 @@ def get_contract(request: HttpRequest, id: str) -> ContractOut:
 @router.patch("/contracts/{id}", response=ContractOut)
 def change_contract(request: HttpRequest, id: str, body: ContractChange) -> ContractOut:
     return ContractOut.of([operations.change_contract(id, body)])[0]
-
-
-@router.post("/contracts/{id}/end", response=ContractOut)
-def end_contract(request: HttpRequest, id: str, body: NoticeIn) -> ContractOut:
-    """The final reading and the final invoice follow once that day has come."""
-    operations.end_contract(
-        id, on=body.on, reason=body.reason, waive_exit_fee=body.waive_exit_fee, now=timezone.now()
-    )
-    return get_contract(request, id)
 
 
 @router.post("/contracts/{id}/reopen", response=ContractOut)

@@ -7,11 +7,13 @@ from django.http import Http404, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from apps.billing.queries import QuarterPrice, Tariff
+from apps.billing.queries import QuarterPrice, Tariff, estimate_exit_fee, exit_fee_for
 from apps.contracts.models import Contract
+from apps.contracts.queries import standing_endings
 from apps.metering.queries import QUARTER
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import clock_tick
+from apps.portal.forms.leaving import LeavingForm
 from apps.portal.visits import Visit, portal_page
 from kestrel.core import notation
 from kestrel.core.periods import DAY
@@ -25,7 +27,24 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     tariffs = [
         (on, [(price.label, price) for price in tariff.prices_on(on)]) for on in [day, *coming]
     ]
-    return visit.page("contract", "account", supply=supply, tariffs=tariffs)
+    leaving = _leaving(visit, supply.contract)
+    return visit.page("contract", "account", supply=supply, tariffs=tariffs, **leaving)
+
+
+def _leaving(visit: Visit, contract: Contract) -> dict[str, object]:
+    """The exit fee of the notice that stands, or else of notice for a day of their choice."""
+    if not contract.fixed_until or contract.fixed_until <= visit.today:
+        return {}
+    ending = standing_endings([contract.pk]).get(contract.pk)
+    if ending and ending.ends_on < contract.fixed_until:
+        return {"leaves_on": ending.ends_on, "fee": exit_fee_for(ending)}
+    asked = visit.request.GET.get("leave")
+    form = LeavingForm({"leave": asked or visit.today + 30 * DAY}, today=visit.today)
+    if not form.is_valid():
+        return {"leaving": form}
+    on = form.cleaned_data["leave"]
+    fee = estimate_exit_fee(contract, on=on, noticed_on=visit.today)
+    return {"leaving": form, "leaves_on": on, "fee": fee}
 
 
 @portal_page

@@ -35,20 +35,23 @@ def _comparison(visit: Visit, supply: Supply, window: Window) -> dict[str, objec
         [Row(Zoom.YEARS, each) for each in window.detailed(Resolution.YEAR)], window.period
     )
     rules: list[tuple[bool | None, str, str]] = [(None, _("What it would cost"), "")]
-    if total.exported:
+    if total.exported and supply.connection.is_small:
         rules = [
             (
                 True,
-                _("With net metering"),
-                _("Feed-in is taken off your use. This holds until 1 January 2027."),
+                _("Until 2027"),
+                _("With net metering: feed-in is taken off your use."),
             ),
             (
                 False,
-                _("Without net metering"),
-                _("You pay for all your use, and feed-in earns its own price."),
+                _("From 2027"),
+                _(
+                    "You pay for all your use, at the taxes of 2027. Feed-in earns its own price,"
+                    " and at least the legal minimum."
+                ),
             ),
         ]
-    elif supply.connection.commodity == Commodity.ELECTRICITY:
+    elif not total.exported and supply.connection.commodity == Commodity.ELECTRICITY:
         detail = _("You fed nothing in, so it is the same with and without net metering.")
         rules = [(None, _("What it would cost"), detail)]
     found = [offers(supply, window, netting=rule[0], today=visit.today) for rule in rules]

@@ -1,8 +1,6 @@
 from datetime import timedelta
 from decimal import Decimal
 
-import pytest
-
 from apps.billing.leaving.tasks import invoice_held_endings
 from apps.billing.queries import audit
 from apps.metering.leaving.models import FinalReading
@@ -14,24 +12,10 @@ from tests.support.database import at_once
 from tests.support.metering import registers, upload_registers
 
 
-def at(rate):
-    return [{"from": "2026-01-01", "rate": rate, "perDay": "0.20"}]
-
-
 def supplied(api, **terms):
     add_supplier(api)
     add_household(api, **{"from_": "2026-09-01"} | terms)
     send_days(api, "2026-09-01", "2026-10-06")
-
-
-def fixed_for_another_year(api, *, comparable="0.31", yearly_use=2059):
-    add_product(api, code="today", prices=at(comparable))
-    supplied(
-        api,
-        product={"prices": at("0.36"), "comparable": "today"},
-        connection={"expectedYearlyUse": yearly_use},
-        fixedUntil="2027-10-01",
-    )
 
 
 def end(api, on="2026-10-01", **options):
@@ -147,38 +131,6 @@ def test_the_event_and_a_bill_run_at_once_give_one_final_invoice(api):
     at_once(lambda: drain("billing.final_invoices"), lambda: bill(api, "2026-10-06"))
 
     assert kinds(api) == ["final"]
-
-
-@pytest.mark.parametrize("by_bill_run", [False, True])
-def test_leaving_within_a_fixed_term_costs_the_difference_in_rate(api, by_bill_run):
-    fixed_for_another_year(api)
-
-    end(api)
-    bill(api, "2026-10-06") if by_bill_run else drain()
-
-    [fee] = [line for line in invoices(api)[0]["lines"] if line["kind"] == "exit_fee"]
-    assert (fee["quantity"], fee["amount"], fee["vatRate"]) == ("2059.000", "102.95", "0.21")
-    assert list(audit()) == []
-
-
-def test_without_an_expected_use_the_exit_fee_goes_by_the_meter(api):
-    fixed_for_another_year(api, yearly_use=None)
-
-    end(api)
-    drain()
-
-    # September's 288 kWh are taken as 8% of a year.
-    assert amounts(invoices(api)[0])["exit_fee"] == "180.00"
-
-
-@pytest.mark.parametrize(("comparable", "waived"), [("0.40", False), ("0.31", True)])
-def test_there_is_no_exit_fee_when_rates_have_risen_or_it_is_waived(api, comparable, waived):
-    fixed_for_another_year(api, comparable=comparable)
-
-    end(api, waiveExitFee=waived)
-    drain()
-
-    assert "exit_fee" not in amounts(invoices(api)[0])
 
 
 def test_a_change_of_product_closes_the_year_and_withdrawing_it_undoes_both_sides(api):

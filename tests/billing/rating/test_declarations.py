@@ -1,0 +1,48 @@
+"""What is not declared is refused, and never given a default."""
+
+import msgspec
+import pytest
+from django.apps import apps
+from django.core.exceptions import ImproperlyConfigured
+
+from apps.billing.models import Line
+from apps.billing.rating.charges import DailyCharge, charge
+from apps.billing.rating.kinds import LINE_TYPES, SUPPLY, LineType
+from apps.contracts.models import PRICINGS
+
+BONUS = b"""{"kind": "bonus", "starts_on": "2026-01-01", "ends_on": "2026-01-02",
+             "quantity": "1", "amount": "-5.00", "vat_rate": "0.21"}"""
+AS_SUPPLY = {
+    name: getattr(SUPPLY, name)
+    for name in ("group", "role", "vat", "counts", "label", "explanation")
+}
+
+
+def test_a_line_of_a_new_kind_is_read_only_once_that_is_declared():
+    with pytest.raises(msgspec.ValidationError, match="bonus"):
+        msgspec.json.decode(BONUS, type=Line)
+
+    declared = LineType(code="bonus", **AS_SUPPLY)
+    try:
+        line = msgspec.json.decode(BONUS, type=Line)
+        assert line.type is declared
+        assert b'"kind":"bonus"' in msgspec.json.encode(line)
+    finally:
+        del LINE_TYPES["bonus"]
+
+
+def test_a_kind_is_declared_once():
+    with pytest.raises(ImproperlyConfigured, match="supply is declared twice"):
+        LineType(code="supply", **AS_SUPPLY)
+
+
+def test_a_charge_without_a_price_is_refused():
+    with pytest.raises(TypeError, match="price"):
+        charge(SUPPLY)(type("Vague", (DailyCharge,), {}))
+
+
+def test_kestrel_does_not_start_with_a_pricing_that_no_class_rates(monkeypatch):
+    monkeypatch.delitem(PRICINGS, "dual")
+
+    with pytest.raises(ImproperlyConfigured, match="No class rates the pricing dual"):
+        apps.get_app_config("billing").ready()
