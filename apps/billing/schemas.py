@@ -6,30 +6,27 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
-from stdnum import bic
-from stdnum.eu import at_02
 
 from apps.billing.models import BillRun, Group, Invoice, Kind, LineKind, Supplier
 from apps.billing.models.taxes import trimmed
-from apps.contracts.schemas.fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason
+from apps.contracts.schemas.fields import (
+    Address,
+    Bic,
+    CreditorId,
+    Dated,
+    Email,
+    Iban,
+    Name,
+    OneLine,
+    Rate,
+    Reason,
+)
 from kestrel.core.schema import Day, Schema
 
 
 def _fields(form: type[Schema], row: object, **given: object) -> dict[str, object]:
     """The form's fields: those given, and the others from the row's attributes."""
     return {name: getattr(row, name) for name in form.model_fields if name not in given} | given
-
-
-def _bic(text: str) -> str:
-    if text and not bic.is_valid(text):
-        raise ValueError(f"{text!r} is not a BIC")
-    return bic.compact(text)
-
-
-def _creditor_id(text: str) -> str:
-    if text and not at_02.is_valid(text):
-        raise ValueError(f"{text!r} is not a SEPA creditor id; check it for a typing error")
-    return at_02.compact(text)
 
 
 Registration = Annotated[
@@ -47,8 +44,8 @@ class SupplierForm(Schema):
     vat_id: Registration
     chamber_of_commerce: Registration
     iban: Iban
-    bic: Annotated[str, Field(max_length=20), AfterValidator(_bic)] = ""
-    creditor_id: Annotated[str, Field(max_length=35), AfterValidator(_creditor_id)] = ""
+    bic: Bic = ""
+    creditor_id: CreditorId = ""
 
     @classmethod
     def of(cls, supplier: Supplier) -> "SupplierForm":

@@ -3,7 +3,9 @@
 import re
 import secrets
 
-from stdnum import iban
+from schwifty import IBAN
+from stdnum import bic, iban
+from stdnum.eu import at_02
 from stdnum.exceptions import ValidationError
 
 # Without the characters that are mistaken for each other over the phone.
@@ -13,6 +15,7 @@ SEPA_COUNTRIES = (
     "AD AL AT BE BG CH CY CZ DE DK EE ES FI FR GB GI GR HR HU IE IS "
     "IT LI LT LU LV MC MD ME MK MT NL NO PL PT RO RS SE SI SK SM VA"
 )
+OUTSIDE_THE_EEA = "AD AL CH GB GI MC MD ME MK RS SM VA"
 
 
 def new_code(prefix: str) -> str:
@@ -35,6 +38,37 @@ def clean_iban(text: str) -> str:
     if number[:2] not in SEPA_COUNTRIES.split():
         raise ValueError(f"{number} is outside SEPA, so Kestrel can neither debit nor refund it")
     return number
+
+
+def is_outside_the_eea(account: str) -> bool:
+    """A debit of such an account needs its bank's BIC and its holder's address."""
+    return account[:2] in OUTSIDE_THE_EEA.split()
+
+
+def listed_bic(account: str) -> str:
+    """Empty when its bank is not in the national lists that schwifty ships."""
+    return str(IBAN(account, allow_invalid=True).bic or "")
+
+
+def clean_bic(text: str) -> str:
+    if text and not bic.is_valid(text):
+        raise ValueError(f"{text!r} is not a BIC")
+    return bic.compact(text)
+
+
+def clean_creditor_id(text: str) -> str:
+    if text and not at_02.is_valid(text):
+        raise ValueError(f"{text!r} is not a SEPA creditor id; check it for a typing error")
+    return at_02.compact(text)
+
+
+def clean_mandate_reference(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9+?/:().,' -]{1,35}", text) or "//" in f"/{text.strip()}/":
+        raise ValueError(
+            f"A bank cannot take {text[:40]!r} as a mandate's reference. It has up to 35 letters,"
+            " digits, spaces or +?/:().,'- and no slash at the start, at the end or after another"
+        )
+    return text.strip()
 
 
 def clean_capacity(text: str) -> str:

@@ -12,11 +12,12 @@ from kestrel.mail.operations import compose, send_mail, send_template
 
 
 def bank_account_changed(mandate: Mandate) -> None:
+    under_way = queries.payments_under_way(mandate.customer_id, other_than=mandate.iban)
     send_template(
         "bank_account_changed",
-        key=f"bank-account:{mandate.reference}",
+        key=f"bank-account:{mandate.reference}:{mandate.amendments}",
         customer=mandate.customer,
-        context={"mandate": mandate},
+        context={"mandate": mandate, "under_way": under_way},
     )
 
 

@@ -130,7 +130,7 @@ def test_prices_change_within_a_month_only_to_mend_a_mistake(api):
     assert (queries.product("single").version, Mail.objects.count()) == (2, 0)
 
 
-def test_a_new_bank_account_gets_a_new_mandate_and_a_notice(api):
+def test_a_new_bank_account_amends_the_mandate_and_gets_a_notice(api):
     add_household(api, customer=ENGLISH | {"mandateReference": "OLD-1"})
 
     body = {"iban": "nl02 abna 0123 4567 89"}
@@ -138,7 +138,7 @@ def test_a_new_bank_account_gets_a_new_mandate_and_a_notice(api):
 
     mandate = queries.mandates(["C-1"])["C-1"]
     assert (mandate.iban, customer["iban"]) == ("NL02ABNA0123456789",) * 2
-    assert customer["mandateReference"] == mandate.reference != "OLD-1"
+    assert customer["mandateReference"] == mandate.reference == "OLD-1"
     assert "ends in 6789" in Mail.objects.get().body
 
 

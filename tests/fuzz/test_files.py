@@ -105,7 +105,7 @@ def test_market_prices(fuzz, crashes, reference, settings):
 def test_bank_statements(api, fuzz, crashes, reference):
     add_supplier(api)
     for file in sorted(reference.glob("data/bank/*")):
-        account = re.search(rb"<Acct>.*?<IBAN>(\w+)", file.read_bytes(), re.DOTALL)[1]
+        account = re.search(rb"<Acct>.*?>(NL\w+)", file.read_bytes(), re.DOTALL)[1]
         ours = file.read_bytes().replace(account, SUPPLIER["iban"].encode())
         fuzz("/bank-statements", file.name, ours)
     crashes.assert_none()

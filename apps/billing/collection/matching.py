@@ -188,7 +188,8 @@ class Matcher:
         ibans = {line.iban for line in self.lines if line.iban}
         current = Customer.objects.filter(iban__in=ibans).values_list("pk", "iban")
         former = Mandate.objects.filter(iban__in=ibans).values_list("customer", "iban")
-        holders = {*current, *former}
+        original = Mandate.objects.filter(original_iban__in=ibans)
+        holders = {*current, *former, *original.values_list("customer", "original_iban")}
         items = defaultdict(list)
         for item in ledger.open_items().filter(customer__in={pk for pk, _ in holders}):
             items[item.customer_id].append(item)

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from apps.contracts.models import Mandate
 from kestrel.core.periods import add_months
 
-LAPSES_AFTER_MONTHS = 36
+LAPSES_AFTER_MONTHS = Mandate.LAPSES_AFTER_MONTHS
 
 
 def valid_mandates(day: date) -> QuerySet[Mandate]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Consent, Customer, Mandate
-from apps.contracts.schemas import BankAccountIn, CustomerChange, CustomerIn
+from apps.contracts.schemas import BankAccountIn, CustomerChange, CustomerIn, MandateChange
 from kestrel.core.forms import Consequence
 from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button, consequence_of
 
@@ -17,7 +17,20 @@ from .base import ADDRESS, ContractInline, OperatedAdmin, day_field, filled_in
 
 class BankAccountForm(forms.Form):
     iban = forms.CharField(label="IBAN")
-    mandate_signed_on = day_field("Mandate signed on", initial=timezone.localdate)
+    bic = forms.CharField(label="BIC", required=False, help_text="Of a bank outside the EEA.")
+    mandate_signed_on = day_field(
+        "New mandate signed on",
+        required=False,
+        help_text="Only if they signed a new one. Otherwise their mandate is amended.",
+    )
+
+
+class MandateForm(forms.Form):
+    reference = forms.CharField()
+    original_creditor_id = forms.CharField(
+        required=False, help_text="Of the creditor that it was taken over from, if that differs."
+    )
+    original_creditor_name = forms.CharField(required=False)
 
 
 class CustomerForm(forms.ModelForm[Customer]):
@@ -43,6 +56,11 @@ def _has_consent(customer: Customer) -> bool:
     return bool(queries.consents([customer.id]))
 
 
+def _mandate_fields(customer: Customer) -> dict[str, Any]:
+    mandate = queries.mandates([customer.id]).get(customer.id)
+    return {name: getattr(mandate, name) for name in MandateForm.base_fields} if mandate else {}
+
+
 @admin.register(Customer)
 class CustomerAdmin(OperatedAdmin[Customer]):
     list_display = ("id", "name", "email", "kind")
@@ -50,7 +68,7 @@ class CustomerAdmin(OperatedAdmin[Customer]):
     list_filter = ("kind",)
     search_fields = ("=id", "name", "email", "=iban")
     ordering = ("id",)
-    fixed_once_added = ("id", "iban")
+    fixed_once_added = ("id", "iban", "bic")
     inlines = (ContractInline, MandateInline, ConsentInline)
 
     def get_form(self, request: HttpRequest, obj: Any = None, *args: Any, **options: Any) -> Any:
@@ -58,7 +76,7 @@ class CustomerAdmin(OperatedAdmin[Customer]):
         return super().get_form(request, obj, *args, **options)
 
     def get_fieldsets(self, request: HttpRequest, obj: Customer | None = None) -> Any:
-        bank = ["iban"] if obj else ["iban", "mandate_signed_on"]
+        bank = ["iban", "bic"] if obj else ["iban", "bic", "mandate_signed_on"]
         return [
             (None, {"fields": ["id", "name", "email", "kind", "language", "vat_id", *bank]}),
             ("Postal address", {"fields": ADDRESS, "classes": ["collapse"]}),
@@ -94,15 +112,33 @@ class CustomerAdmin(OperatedAdmin[Customer]):
 
     @button("Change bank account", form=BankAccountForm)
     def change_bank_account(self, request: HttpRequest, customer: Customer, **values: Any) -> str:
-        """A new mandate replaces the old one, and the customer is mailed a notice."""
-        account = filled_in(BankAccountIn, values)
+        """The customer is mailed a notice."""
+        account, now = filled_in(BankAccountIn, values), timezone.now()
+        operations.check_bic_is_known(account.iban, account.bic or "")
+        in_force = queries.mandate_in_force(customer.id, on=timezone.localdate(now))
+        if not in_force and not account.mandate_signed_on:
+            raise operations.NoMandate("There is no mandate to amend. Say when they signed one.")
         mandate = operations.change_bank_account(
             customer_id=customer.id,
             iban=account.iban,
+            bic=account.bic or "",
             signed_on=account.mandate_signed_on,
-            now=timezone.now(),
+            now=now,
         )
-        return f"The next collection uses {mandate.iban}, under mandate {mandate}."
+        under_way = queries.payments_under_way(customer.id, other_than=mandate.iban)
+        said = f"New collections use {mandate.iban}, under mandate {mandate}."
+        return " ".join([said, *map(str, under_way)])
+
+    @button(
+        "Amend mandate",
+        form=MandateForm,
+        when=lambda row: bool(_mandate_fields(row)),
+        initial=_mandate_fields,
+    )
+    def amend_mandate(self, request: HttpRequest, customer: Customer, **values: Any) -> str:
+        """It stays the mandate that was signed. Its next debit tells the bank what changed."""
+        mandate = operations.amend_mandate(customer.id, filled_in(MandateChange, values))
+        return f"Mandate {mandate} is amended."
 
     @button("End mandate", form=ReasonForm, when=lambda row: bool(queries.mandates([row.id])))
     def end_mandate(self, request: HttpRequest, customer: Customer, reason: str) -> str:

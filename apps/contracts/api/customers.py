@@ -8,7 +8,7 @@ from ninja import Body, Query, Router, Status
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Consent, Customer
-from apps.contracts.schemas import BankAccountIn, CustomerIn, CustomerOut
+from apps.contracts.schemas import BankAccountIn, CustomerIn, CustomerOut, MandateChange
 from kestrel.core.paging import Page, Paging
 
 from .bodies import created, listed, one_or_many, page_of
@@ -37,15 +37,22 @@ def list_customers(
 
 @router.post("/customers/{id}/bank-account", response=CustomerOut)
 def change_bank_account(request: HttpRequest, id: str, body: BankAccountIn) -> CustomerOut:
-    """Replaces the mandate, and mails the customer a notice."""
+    """Amends the mandate, or replaces it by a newly signed one. The customer is mailed a notice."""
     mandate = operations.change_bank_account(
         customer_id=id,
         iban=body.iban,
         signed_on=body.mandate_signed_on,
         reference=body.mandate_reference,
+        bic=body.bic or "",
         now=timezone.now(),
     )
     return CustomerOut.of([mandate.customer])[0]
+
+
+@router.patch("/customers/{id}/mandate", response=CustomerOut)
+def amend_mandate(request: HttpRequest, id: str, body: MandateChange) -> CustomerOut:
+    """The mandate stays the one that was signed. Its next debit tells the bank what changed."""
+    return CustomerOut.of([operations.amend_mandate(id, body).customer])[0]
 
 
 @router.put("/customers/{id}/consent", response=CustomerOut)

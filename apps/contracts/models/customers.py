@@ -1,9 +1,12 @@
+from datetime import date
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
 
 from kestrel.core.choices import Choices
+from kestrel.core.periods import add_months
 
 from .addresses import Addressed
 
@@ -31,6 +34,7 @@ class Customer(Addressed):
     iban = models.CharField(
         "IBAN", max_length=34, blank=True, help_text="For refunds. Debits need a mandate."
     )
+    bic = models.CharField("BIC", max_length=11, blank=True)
     user = models.OneToOneField(
         settings.AUTH_USER_MODEL,
         models.SET_NULL,
@@ -54,7 +58,13 @@ class Customer(Addressed):
 
 
 class Mandate(models.Model):
-    """Leave to debit an account. A customer has at most one that has not ended."""
+    """Leave to debit an account. A customer has at most one that has not ended.
+
+    It outlives a change of account, reference or creditor. Each `original_` field has what held
+    before its first such change, and is empty until then.
+    """
+
+    LAPSES_AFTER_MONTHS = 36
 
     customer = models.ForeignKey(Customer, models.PROTECT, related_name="mandates")
     reference = models.CharField(max_length=35, unique=True)
@@ -63,6 +73,11 @@ class Mandate(models.Model):
     last_used_on = models.DateField(null=True, blank=True)
     ended_on = models.DateField(null=True, blank=True)
     end_reason = models.CharField(max_length=500, blank=True)
+    original_reference = models.CharField(max_length=35, blank=True)
+    original_iban = models.CharField("original IBAN", max_length=34, blank=True)
+    original_creditor_id = models.CharField(max_length=35, blank=True)
+    original_creditor_name = models.CharField(max_length=200, blank=True)
+    amendments = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [
@@ -73,6 +88,10 @@ class Mandate(models.Model):
 
     def __str__(self) -> str:
         return self.reference
+
+    def has_lapsed(self, day: date) -> bool:
+        unused_since = self.last_used_on or self.signed_on
+        return unused_since <= add_months(day, -self.LAPSES_AFTER_MONTHS)
 
 
 class Consent(models.Model):

@@ -24,8 +24,12 @@ from .customers import (
 from .endings import cancel_in_cooling_off, end_contract, reopen_contract, void_contract
 from .grid_fees import add_shared_grid_fees, remove_shared_grid_fee, set_shared_grid_fees
 from .mandates import (
+    InvalidBic,
     InvalidIban,
+    NoMandate,
+    amend_mandate,
     change_bank_account,
+    check_bic_is_known,
     end_mandate,
     note_mandates_used,
     resume_mandate,
@@ -40,7 +44,9 @@ __all__ = [
     "AlreadyExists",
     "ConnectionTaken",
     "ConsentNeeded",
+    "InvalidBic",
     "InvalidIban",
+    "NoMandate",
     "NotConnected",
     "UnknownReference",
     "add_connections",
@@ -49,6 +55,7 @@ __all__ = [
     "add_price",
     "add_products",
     "add_shared_grid_fees",
+    "amend_mandate",
     "announce_move",
     "cancel_in_cooling_off",
     "cancel_move",
@@ -59,6 +66,7 @@ __all__ = [
     "change_move",
     "change_product",
     "change_product_of",
+    "check_bic_is_known",
     "choose_instalment",
     "end_contract",
     "end_mandate",

@@ -35,6 +35,9 @@ def add_customers(forms: Sequence[CustomerIn], *, now: datetime) -> list[Custome
             iban=form.iban,
             signed_on=form.mandate_signed_on,
             last_used_on=form.mandate_last_used_on,
+            original_reference=form.mandate_original_reference or "",
+            original_creditor_id=form.mandate_original_creditor_id or "",
+            original_creditor_name=form.mandate_original_creditor_name or "",
         )
         for form in forms
         if form.iban and form.mandate_signed_on

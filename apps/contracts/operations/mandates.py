@@ -5,9 +5,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from apps.contracts import codes, notices
+from apps.contracts import codes, notices, queries
 from apps.contracts.models import Mandate
-from kestrel.core.refusals import Refusal
+from apps.contracts.schemas import MandateChange
+from kestrel.core.refusals import Conflict, Refusal
 
 from . import rows
 from .customers import lock_customer_to_change
@@ -21,6 +22,14 @@ class NotSignedYet(Refusal):
     pass
 
 
+class InvalidBic(Refusal):
+    pass
+
+
+class NoMandate(Conflict):
+    pass
+
+
 @transaction.atomic
 def change_bank_account(
     *,
@@ -29,32 +38,78 @@ def change_bank_account(
     now: datetime,
     signed_on: date | None = None,
     reference: str | None = None,
+    bic: str = "",
 ) -> Mandate:
-    """Ends the old mandate, makes a new one and tells the customer.
+    """Amends the mandate in force, and tells the customer.
 
+    With `signed_on` or `reference`, or when none is in force, a new mandate is made instead.
     Where a customer does this themselves, the caller has asked for their password again.
     """
-    try:
-        iban = codes.clean_iban(iban)
-    except ValueError as error:
-        raise InvalidIban(f"{error}.") from None
+    iban, bic = _cleaned(iban, bic)
     today = timezone.localdate(now)
     if signed_on and signed_on > today:
         raise NotSignedYet(f"The mandate is dated {signed_on}, which is in the future.")
     customer = lock_customer_to_change(customer_id)
-    customer.mandates.filter(ended_on=None).update(
-        ended_on=today, end_reason="The bank account changed"
+    rows.update(
+        customer, {"iban": iban, "bic": bic or (customer.bic if iban == customer.iban else "")}
     )
-    mandate = Mandate(
-        customer=customer,
-        reference=reference or codes.new_code("M"),
-        iban=iban,
-        signed_on=signed_on or today,
-    )
-    rows.insert_new(Mandate, [mandate], key="reference")
-    rows.update(customer, {"iban": iban})
+    mandate = queries.mandate_in_force(customer_id, on=today)
+    if signed_on or reference or not mandate:
+        customer.mandates.filter(ended_on=None).update(
+            ended_on=today, end_reason="The bank account changed"
+        )
+        mandate = Mandate(
+            customer=customer,
+            reference=reference or codes.new_code("M"),
+            iban=iban,
+            signed_on=signed_on or today,
+        )
+        rows.insert_new(Mandate, [mandate], key="reference")
+    elif mandate.iban != iban:
+        _amend(mandate, iban=iban, original_iban=mandate.original_iban or mandate.iban)
+    else:
+        return mandate
     notices.bank_account_changed(mandate)
     return mandate
+
+
+def check_bic_is_known(iban: str, bic: str) -> None:
+    """For a form, where someone can look it up. A program's account is taken without it."""
+    iban, bic = _cleaned(iban, bic)
+    if codes.is_outside_the_eea(iban) and not (bic or codes.listed_bic(iban)):
+        raise InvalidBic("A bank outside the EEA needs its BIC, and this one's is not known.")
+
+
+@transaction.atomic
+def amend_mandate(customer_id: str, change: MandateChange) -> Mandate:
+    """The next debit tells the customer's bank, and the next invoice the customer."""
+    lock_customer_to_change(customer_id)
+    mandate = queries.mandates([customer_id]).get(customer_id)
+    if not mandate:
+        raise NoMandate(f"Customer {customer_id} has no mandate to amend.")
+    values = rows.given(change)
+    if (reference := values.pop("reference", None)) and reference != mandate.reference:
+        if Mandate.objects.filter(reference=reference).exists():
+            raise rows.AlreadyExists(f"The mandate {reference} exists already.")
+        values["reference"] = reference
+        values["original_reference"] = mandate.original_reference or mandate.reference
+    _amend(mandate, **values)
+    return mandate
+
+
+def _amend(mandate: Mandate, **values: str | None) -> None:
+    rows.update(mandate, values | {"amendments": mandate.amendments + 1})
+
+
+def _cleaned(iban: str, bic: str) -> tuple[str, str]:
+    try:
+        iban = codes.clean_iban(iban)
+    except ValueError as error:
+        raise InvalidIban(f"{error}.") from None
+    try:
+        return iban, codes.clean_bic(bic)
+    except ValueError as error:
+        raise InvalidBic(f"{error}.") from None
 
 
 def note_mandates_used(mandate_ids: Iterable[int], *, on: date) -> None:

@@ -8,12 +8,12 @@ from kestrel.events.sagas.models import Saga
 
 def erase_details(customer: Customer, *, now: datetime) -> None:
     """Leaves the customer's id, and the dates and terms that their invoices rest on."""
-    personal = ["email", "street", "number", "postcode", "city", "vat_id", "iban"]
+    personal = ["email", "street", "number", "postcode", "city", "vat_id", "iban", "bic"]
     Customer.objects.filter(pk=customer.pk).update(
         name="Anonymised", anonymised_at=now, **dict.fromkeys(personal, "")
     )
     customer.mandates.filter(ended_on=None).update(ended_on=timezone.localdate(now))
-    customer.mandates.update(iban="", end_reason="")
+    customer.mandates.update(iban="", original_iban="", end_reason="")
     customer.consents.filter(withdrawn_at=None).update(withdrawn_at=now)
     customer.moves.update(note_for_staff="")
     Saga.objects.filter(pk__in=customer.moves.values("pk")).update(reason="")

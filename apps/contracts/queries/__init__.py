@@ -1,5 +1,8 @@
 """What other apps may read about customers, connections, products and contracts."""
 
+from apps.contracts.codes import OUTSIDE_THE_EEA, is_outside_the_eea, listed_bic
+
+from .bank_accounts import UnderWay, mandate_in_force, payments_asked_for, payments_under_way
 from .contracts import (
     NoSuchConnection,
     NoSuchContract,
@@ -46,12 +49,14 @@ from .tariffs import (
 )
 
 __all__ = [
+    "OUTSIDE_THE_EEA",
     "DatedValue",
     "NoSuchConnection",
     "NoSuchContract",
     "NoSuchCustomer",
     "NoSuchMove",
     "NoSuchProduct",
+    "UnderWay",
     "connection",
     "connections_at",
     "consents",
@@ -65,7 +70,10 @@ __all__ = [
     "customers_with_address_of",
     "grid_fees",
     "is_cooling_off",
+    "is_outside_the_eea",
     "left_behind",
+    "listed_bic",
+    "mandate_in_force",
     "mandates",
     "move",
     "move_endings",
@@ -76,6 +84,8 @@ __all__ = [
     "moves",
     "moves_needing_attention",
     "moves_of",
+    "payments_asked_for",
+    "payments_under_way",
     "price_on",
     "prices",
     "product",

@@ -18,7 +18,7 @@ from .contracts import (
     ReopeningIn,
     VoidingIn,
 )
-from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut
+from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut, MandateChange
 from .fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason, Timeline
 from .moves import LegIn, LegOut, MoveCancellation, MoveChange, MoveIn, MoveOut, StepOut
 from .products import PriceForm, PriceList, ProductChange, ProductDetails, ProductForm
@@ -43,6 +43,7 @@ __all__ = [
     "Iban",
     "LegIn",
     "LegOut",
+    "MandateChange",
     "MoveCancellation",
     "MoveChange",
     "MoveIn",

@@ -9,10 +9,9 @@ from apps.contracts.codes import new_code
 from apps.contracts.models import Customer
 from kestrel.core.schema import Day, Schema
 
-from .fields import Address, Email, Iban, Id, Name, OneLine
+from .fields import Address, Bic, CreditorId, Email, Iban, Id, MandateReference, Name, OneLine
 
-# What a bank accepts as a mandate's reference.
-MandateReference = Annotated[str, Field(pattern=r"^[A-Za-z0-9+?/:().,' -]{1,35}$")]
+BIC = "Of a bank outside the EEA. It is looked up when left out"
 VatId = Annotated[str, Field(max_length=32), OneLine]
 
 
@@ -28,6 +27,12 @@ class CustomerIn(Schema):
     mandate_signed_on: Day | None = Field(None, description="With `iban`, this makes a mandate")
     mandate_reference: MandateReference | None = None
     mandate_last_used_on: Day | None = None
+    bic: Bic | None = Field(None, description=BIC)
+    mandate_original_reference: MandateReference | None = Field(
+        None, description="This and the next two: as last debited elsewhere, where that differs"
+    )
+    mandate_original_creditor_id: CreditorId | None = None
+    mandate_original_creditor_name: Name | None = None
 
 
 class CustomerChange(Schema):
@@ -50,6 +55,7 @@ class CustomerOut(Schema):
     address: Address | None
     vat_id: str | None
     iban: str | None
+    bic: str | None = None
     mandate_signed_on: date | None
     mandate_reference: str | None
     mandate_last_used_on: date | None
@@ -69,6 +75,7 @@ class CustomerOut(Schema):
                 address=Address.model_validate(customer) if customer.street else None,
                 vat_id=customer.vat_id or None,
                 iban=customer.iban or None,
+                bic=customer.bic or None,
                 mandate_signed_on=mandate.signed_on if mandate else None,
                 mandate_reference=mandate.reference if mandate else None,
                 mandate_last_used_on=mandate.last_used_on if mandate else None,
@@ -81,5 +88,18 @@ class CustomerOut(Schema):
 
 class BankAccountIn(Schema):
     iban: Iban
-    mandate_signed_on: Day | None = Field(None, description="Today, if left out")
-    mandate_reference: MandateReference | None = None
+    mandate_signed_on: Day | None = Field(
+        None, description="For a newly signed mandate. Without it, the one in force is amended"
+    )
+    mandate_reference: MandateReference | None = Field(None, description="Of a new mandate")
+    bic: Bic | None = Field(None, description=BIC)
+
+
+class MandateChange(Schema):
+    """A key that is left out keeps its value."""
+
+    reference: MandateReference | None = None
+    original_creditor_id: CreditorId | None = Field(
+        None, description="This and the next: of the creditor that it was taken over from"
+    )
+    original_creditor_name: Name | None = None

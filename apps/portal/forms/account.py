@@ -33,12 +33,20 @@ class ConfirmedForm(forms.Form):
 
 
 class BankAccountForm(ConfirmedForm):
-    field_order = ["iban", "password", "mandate"]
+    field_order = ["iban", "bic", "password", "mandate"]
 
     iban = forms.CharField(
         label=_("New account number (IBAN)"),
         max_length=50,
         widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"}),
+    )
+    bic = forms.CharField(
+        label=_("BIC"),
+        help_text=_(
+            "Only for a bank outside the EU, such as in Switzerland or the United Kingdom."
+        ),
+        required=False,
+        max_length=20,
     )
     mandate = forms.BooleanField(label=_("You may collect my invoices from this account"))
 

@@ -75,18 +75,30 @@ def password(visit: Visit) -> HttpResponse:
 
 @portal_page
 def bank_account(visit: Visit) -> HttpResponse:
-    form = BankAccountForm(visit.posted, request=visit.request)
+    form, customer_id = BankAccountForm(visit.posted, request=visit.request), visit.customer.pk
     if form.is_valid():
+        iban, bic = form.cleaned_data["iban"], form.cleaned_data["bic"]
         try:
-            contract_operations.change_bank_account(
-                customer_id=visit.customer.pk, iban=form.cleaned_data["iban"], now=visit.now
+            contract_operations.check_bic_is_known(iban, bic)
+            mandate = contract_operations.change_bank_account(
+                customer_id=customer_id, iban=iban, bic=bic, now=visit.now
             )
-            return visit.done(_("Your bank account has changed."), "account")
         except contract_operations.InvalidIban:
             form.add_error(
                 "iban", _("We cannot collect from that account. Check it for a typing mistake.")
             )
-    intro = _("The next collection uses the new account. We confirm the change by mail.")
+        except contract_operations.InvalidBic:
+            form.add_error("bic", _("We need your bank's BIC. It has 8 or 11 characters."))
+        else:
+            under_way = contracts.payments_under_way(customer_id, other_than=mandate.iban)
+            said = [_("Your bank account has changed."), *map(str, under_way)]
+            return visit.done(" ".join(said), "account")
+    intro = " ".join(
+        [
+            *map(str, contracts.payments_under_way(customer_id)),
+            _("New collections use the new account. We confirm the change by mail."),
+        ]
+    )
     title = _("Change your bank account")
     return visit.page("form", "account", form=form, title=title, intro=intro)
 

@@ -35,8 +35,9 @@ class Loss:
 
 def customer(row: Row) -> CustomerIn:
     values = (
-        _filled(row, row.text, "name", "email", "iban")
-        | _filled(row, row.code, "vat_id", "mandate_reference")
+        _filled(row, row.text, "name", "email", "iban", "bic")
+        | _filled(row, row.code, "vat_id", "mandate_reference", "mandate_original_reference")
+        | _filled(row, row.text, "mandate_original_creditor_id", "mandate_original_creditor_name")
         | _filled(row, row.day, "mandate_signed_on", "mandate_last_used_on")
         | _chosen(row, kind=Customer.Kind, language=Customer.Language)
     )

@@ -93,11 +93,15 @@ def import_statement(request: HttpRequest) -> StatementOutcome:
 
 
 @router.post("/bank-statements/preview", response=StatementPreview, openapi_extra=FILE_BODY)
-def preview_statement(request: HttpRequest) -> dict[str, object]:
+def preview_statement(request: HttpRequest) -> StatementPreview:
     """What importing the file would do. Nothing is booked."""
     with upload_of(request) as upload:
         preview = operations.preview_statements(upload, now=timezone.now())
-    return vars(preview.outcome) | {"transactions": preview.transactions}
+    return StatementPreview(
+        **dict(StatementOutcome.model_validate(preview.outcome)),
+        accounts=preview.outcome.accounts,
+        transactions=[PreviewedTransaction.model_validate(each) for each in preview.transactions],
+    )
 
 
 @router.get("/bank-statements", response=Page[ImportedStatement])

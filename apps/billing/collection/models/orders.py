@@ -28,6 +28,8 @@ class Batch(models.Model):
     count = models.PositiveIntegerField()
     total = models.DecimalField(max_digits=14, decimal_places=2)
     approved_by = models.CharField(max_length=200, blank=True)
+    creditor_id = models.CharField(max_length=35, blank=True)
+    creditor_name = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField()
     file = models.BinaryField()
 
@@ -63,6 +65,7 @@ class Order(models.Model):
     customer = models.ForeignKey(Customer, models.PROTECT, related_name="bank_orders")
     item = models.ForeignKey(Item, models.PROTECT, null=True, related_name="orders")
     mandate = models.ForeignKey(Mandate, models.PROTECT, null=True, related_name="+")
+    mandate_reference = models.CharField(max_length=35, blank=True)
     iban = models.CharField("IBAN", max_length=34)
     amount = models.DecimalField(max_digits=14, decimal_places=2)
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)

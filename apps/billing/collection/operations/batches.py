@@ -7,6 +7,7 @@ from datetime import date, datetime
 from django.db.models import QuerySet
 
 from apps.billing.collection.models import Batch, Order
+from apps.billing.collection.queries.payments import as_payments
 from apps.billing.collection.sepa import pain
 from apps.billing.collection.sepa.calendar import business_day_from
 from apps.billing.collection.sepa.reasons import ACCOUNT_GONE, ENDS_THE_MANDATE
@@ -65,6 +66,8 @@ def create_batch(
     batch_id = f"{'DD' if is_collection else 'RF'}-{on:%Y%m%d}-{secrets.token_hex(4).upper()}"
     for number, order in enumerate(orders, 1):
         order.id, order.batch_id = f"{batch_id}-{number:06}", batch_id
+        order.mandate_reference = order.mandate.reference if order.mandate else ""
+    supplier = sender(kind)
     write = pain.direct_debits if is_collection else pain.transfers
     batch = Batch.objects.create(
         id=batch_id,
@@ -73,28 +76,13 @@ def create_batch(
         count=len(orders),
         total=sum(order.amount for order in orders),
         approved_by=approved_by,
+        creditor_id=supplier.creditor_id,
+        creditor_name=supplier.name,
         created_at=now,
-        file=write(sender(kind), map(_payment, orders), batch_id=batch_id, on=on),
+        file=write(supplier, as_payments(orders, supplier), batch_id=batch_id, on=on),
     )
     Order.objects.bulk_create(orders, batch_size=2000)
     return batch
-
-
-def _payment(order: Order) -> pain.Payment:
-    dutch = order.customer.language == "nl"
-    if order.item:
-        text = f"{'Factuur' if dutch else 'Invoice'} {order.item.entry.reference}"
-    else:
-        text = "Terugbetaling van uw tegoed" if dutch else "Refund of your credit"
-    return pain.Payment(
-        end_to_end_id=order.id,
-        name=order.customer.name,
-        iban=order.iban,
-        amount=order.amount,
-        text=text,
-        mandate_id=order.mandate.reference if order.mandate else "",
-        mandate_signed_on=order.mandate.signed_on if order.mandate else None,
-    )
 
 
 def bank_file(batch: Batch) -> bytes:

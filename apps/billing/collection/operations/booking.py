@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from django.db.models import Q
 
-from apps.billing.collection.matching import Share, is_return_of
+from apps.billing.collection.matching import Matcher, Share, is_return_of
 from apps.billing.collection.models import BankLine, Batch, Order
 from apps.billing.collection.queries.items import free_credits
 from apps.billing.ledger import operations as ledger
@@ -14,10 +14,22 @@ from apps.billing.ledger.models import Item, Kind, Role
 from apps.contracts import operations as contracts
 
 from .batches import note_sent, stop_debits
+from .charges import book_charges
 from .netting import net_credit
 
 Booking = tuple[BankLine, Share]
 Row = TypeVar("Row", Order, BankLine)
+
+
+def match_lines(lines: Sequence[BankLine], *, today: date) -> list[BankLine]:
+    """Books those that a rule matches; the others stay. Returns the charges that it split off."""
+    matcher, bookings = Matcher(lines), []
+    for line in lines:
+        line.match, shares = matcher.match(line)
+        bookings += [(line, share) for share in shares]
+    charges = book_charges(lines, bookings)
+    book(bookings, today=today)
+    return charges
 
 
 def book(bookings: Sequence[Booking], *, today: date) -> None:

@@ -13,7 +13,7 @@ from apps.billing.ledger import operations as ledger
 from apps.billing.ledger.models import Role
 
 from .bank_accounts import on_the_bank
-from .queue import match_lines
+from .booking import match_lines
 
 Shown = BankStatement.entries.through
 
@@ -72,7 +72,7 @@ def record(statement: camt.Statement, stored: BankStatement, *, today: date) -> 
     _show({(stored.pk, key) for key in (keys | new).values()})
     BankLine.objects.bulk_create(lines, batch_size=2000)
     ledger.post(movements)
-    match_lines(lines, today=today)
+    lines += match_lines(lines, today=today)
     return Recorded(set(new.values()) & {line.entry_key for line in lines}, lines)
 
 

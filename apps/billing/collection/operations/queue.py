@@ -1,22 +1,20 @@
 """The queue of bank transactions: rules or staff take them out, and staff can put them back."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from copy import copy
 from datetime import date
-from decimal import Decimal
 
-from django.db.models import Max, Q
+from django.db.models import Q
 
 from apps.billing.collection import queries
-from apps.billing.collection.matching import HIGHEST_CHARGE, OUR_IDS, Matcher, Share
+from apps.billing.collection.matching import OUR_IDS, Matcher, Share
 from apps.billing.collection.models import BankLine, Order
 from apps.billing.ledger import operations as ledger
 from apps.billing.ledger.models import Item, Kind, Role
 from apps.contracts import queries as contracts
 from kestrel.core.refusals import Conflict
 
-from .booking import book, unbook
+from .booking import book, match_lines, unbook
+from .charges import book_charges
 from .netting import net_credit
 from .turns import in_turn
 
@@ -34,27 +32,6 @@ class CannotUnassign(Conflict):
     pass
 
 
-def match_lines(lines: list[BankLine], *, today: date) -> None:
-    """Books those that a rule matches; the others stay. A charge that is split off is added."""
-    matcher, bookings, charges = Matcher(lines), [], []
-    returns: dict[str, int] = defaultdict(int)
-    for line in lines:
-        line.match, shares = matcher.match(line)
-        bookings += [(line, share) for share in shares]
-        returns[line.entry_key] += bool(shares) and line.is_return
-        charges += _split_off_charge(line, shares)
-    rests = [
-        line
-        for line in lines
-        if line.is_rest
-        and line.match == BankLine.Match.NONE
-        and 0 < -line.amount <= HIGHEST_CHARGE * returns[line.entry_key]
-    ]
-    book(bookings, today=today)
-    _book_charges(charges + rests)
-    lines += charges
-
-
 @in_turn()
 def assign(line: BankLine, *, customer_id: str, invoice: str = "", today: date) -> None:
     """Money that came in pays the invoice, or else the oldest debts. Money that went out takes
@@ -65,7 +42,7 @@ def assign(line: BankLine, *, customer_id: str, invoice: str = "", today: date) 
     share = Matcher([]).taking_back(line, items[0]) if items and line.amount < 0 else None
     line.match = BankLine.Match.STAFF
     share = share or Share(customer_id=customer_id, amount=line.amount, items=items)
-    _book_charges(_split_off_charge(line, [share]))
+    book_charges([line], [(line, share)])
     book([(line, share)], today=today)
     net_credit([customer_id], on=today)
 
@@ -111,7 +88,7 @@ def put_back(lines: Sequence[BankLine], *, reason: str, today: date) -> None:
 def match_again(*, today: date) -> int:
     """Tries the whole queue, since its invoices may exist by now. Returns how many matched."""
     lines = list(queries.unmatched_lines().order_by("pk"))
-    match_lines(list(lines), today=today)
+    match_lines(lines, today=today)
     return sum(line.match != BankLine.Match.NONE for line in lines)
 
 
@@ -139,33 +116,6 @@ def _shares_of(line: BankLine) -> list[int]:
     if sum(amounts.values()) != -line.amount:
         raise CannotUnassign(f"It cannot be told which debits or refunds make up the {line}.")
     return list(amounts)
-
-
-def _split_off_charge(line: BankLine, shares: Sequence[Share]) -> list[BankLine]:
-    """Leaves the line with the customer's part, and gives the bank's a line of its own."""
-    theirs = sum((share.amount for share in shares), Decimal(0))
-    if not shares or theirs == line.amount:
-        return []
-    last = BankLine.objects.filter(entry_key=line.entry_key).aggregate(last=Max("position"))["last"]
-    charge = copy(line)
-    charge.pk, charge.position, charge.amount = None, last + 1, line.amount - theirs
-    charge.name = charge.iban = charge.end_to_end_id = charge.return_code = ""
-    charge.is_rest, charge.is_return = True, False
-    charge.text = f"The bank's charge on a return of {abs(theirs)}"
-    charge.save()
-    line.amount = theirs
-    line.save(update_fields=["amount"])
-    return [charge]
-
-
-def _book_charges(lines: Sequence[BankLine]) -> None:
-    entries = []
-    for line in lines:
-        line.match = BankLine.Match.BANK_CHARGE
-        postings = ledger.transfer(line.amount, debit=Role.UNMATCHED, credit=Role.BANK_CHARGES)
-        entries.append(_entry(line, "Charge on a return", postings))
-    ledger.post(entries)
-    BankLine.objects.bulk_update(lines, ["match"], batch_size=200)
 
 
 def _entry(line: BankLine, reason: str, postings: list[ledger.NewPosting]) -> ledger.NewEntry:

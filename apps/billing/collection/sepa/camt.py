@@ -68,6 +68,12 @@ class Entry:
         return {each.batch_id for each in self.transactions} - {""}
 
     @cached_property
+    def is_partly_told(self) -> bool:
+        """Whether some of it is one lump, beside transactions that name their party."""
+        named = {bool(t.end_to_end_id or t.iban) for t in self.transactions if not t.is_rest}
+        return len(named) > 1
+
+    @cached_property
     def text(self) -> str:
         """Its first transaction's, without spaces: exports break their lines anywhere."""
         return self.transactions[0].text.replace(" ", "")

@@ -64,7 +64,7 @@ def batches_and_parts(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
     for part in [entry for entry in entries if entry.from_notification]:
         tied = (batches[part.booked_on, part.amount > 0, tie] for tie in _ties(part))
         for batch in next(filter(None, tied), []):
-            if abs(part.amount) <= room[batch] and not parties_differ(part, batch):
+            if abs(part.amount) <= room[batch] and not _parties_differ(part, batch):
                 room[batch] -= abs(part.amount)
                 parts[batch].append(part)
                 break
@@ -95,13 +95,16 @@ def movement(entry: Entry) -> tuple[date, Decimal]:
     return entry.booked_on, entry.amount
 
 
-def parties_differ(one: Entry, other: Entry) -> bool:
+def _parties_differ(one: Entry, other: Entry) -> bool:
+    """Nothing can be said of a batch of which only some parts are known."""
+    if one.is_partly_told or other.is_partly_told:
+        return False
     return _differ(one.end_to_end_ids, other.end_to_end_ids) or _differ(one.ibans, other.ibans)
 
 
 def _is_same(new: Entry, old: Entry, *, adjoins: bool) -> bool:
     """Of two entries with one day and amount."""
-    if parties_differ(new, old):
+    if _parties_differ(new, old):
         return False
     across_formats = new.from_notification != old.from_notification
     same_id = bool(new.end_to_end_ids & old.end_to_end_ids)
