@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from django.http import HttpResponse, JsonResponse
 
 from apps.contracts.models import Commodity
+from apps.metering.amounts import in_thousandths
 from apps.metering.store.channels import Direction
 from apps.metering.store.codes import Quality, Source
 from apps.metering.store.grid import QUARTER, Integers
@@ -35,6 +37,14 @@ class Run:
     cloud_event: tuple[str, str] | None = None  # the source and id that it came with
 
 
+class Shown(NamedTuple):
+    """One direction's registers, in Wh or litres."""
+
+    total: int
+    normal: int | None
+    off_peak: int | None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Registers:
     """What a meter's display showed, in kWh or m³. Per direction: two registers, or one total."""
@@ -57,6 +67,22 @@ class Registers:
     @property
     def commodity(self) -> str:
         return Commodity.ELECTRICITY if self.m3 is None else Commodity.GAS
+
+    def by_direction(self) -> dict[Direction, Shown]:
+        imported = self.import_total if self.m3 is None else self.m3
+        found = {}
+        for direction, registers in [
+            (Direction.IMPORT, (imported, self.import_normal, self.import_off_peak)),
+            (Direction.EXPORT, (self.export_total, self.export_normal, self.export_off_peak)),
+        ]:
+            total, normal, off_peak = (
+                None if each is None else in_thousandths(each) for each in registers
+            )
+            if (normal, off_peak) != (None, None):
+                total = (normal or 0) + (off_peak or 0)
+            if total is not None:
+                found[direction] = Shown(total, normal, off_peak)
+        return found
 
 
 class Notice(Schema):

@@ -11,3 +11,9 @@ from kestrel.events.bus import periodic
 def send_monthly_mail() -> None:
     if settings.KESTREL_MONTHLY_MAIL:
         operations.send_monthly_mail(now=timezone.now())
+
+
+@periodic(every=timedelta(hours=1))
+def ask_for_readings() -> None:
+    if settings.KESTREL_ASK_FOR_READINGS:
+        operations.ask_for_readings(now=timezone.now())

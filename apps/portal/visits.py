@@ -20,12 +20,13 @@ from django.views.decorators.cache import never_cache
 from django_stubs_ext import StrOrPromise
 
 from apps.billing.market.queries import latest_version
-from apps.contracts.models import Customer
+from apps.contracts.models import Connection, Customer
 from apps.metering.queries import slot_of
 from apps.portal import wording
 from apps.portal.logins import accounts_of
 from apps.portal.queries.changes import change_marks
 from apps.portal.queries.freshness import Freshness, freshness_of
+from apps.portal.queries.readings import wanted_from
 from apps.portal.queries.supplies import Supply, supplies_of
 from kestrel.core.forms import guard_against_staleness
 
@@ -75,6 +76,12 @@ class Visit:
     @cached_property
     def freshness(self) -> dict[str, Freshness]:
         return freshness_of(self.supplies, now=self.now)
+
+    @cached_property
+    def wanted_readings(self) -> list[tuple[Connection, date]]:
+        wanted = wanted_from(self.customer.pk, today=self.today)
+        connections = Connection.objects.in_bulk([each.ean for each in wanted])
+        return [(connections[each.ean], each.day) for each in wanted]
 
     @cached_property
     def stamp(self) -> str:

@@ -14,6 +14,7 @@ from apps.billing.ledger import queries as ledger
 from apps.contracts.models import Customer
 from apps.portal import operations as portal_operations
 from apps.portal import queries as portal
+from kestrel.backoffice import meter_readings  # noqa: F401 (it adds to other apps' pages)
 from kestrel.backoffice.privacy.anonymising import anonymise
 from kestrel.backoffice.privacy.export import export_download
 from kestrel.backoffice.timeline import LONGEST, timeline_of

@@ -59,6 +59,19 @@ def _piles(today: date) -> Iterator[Pile]:
         "metering.finding?state=holding",
     )
     yield Pile(
+        "Meter readings to check",
+        "A customer's doubtful reading: accept or reject it",
+        metering.waiting_readings(),
+        "metering.customerreading?status__exact=waiting",
+    )
+    if abs((year_end := metering.year_end(today)) - today).days <= 31:
+        yield Pile(
+            f"No reading of 1 January {year_end.year}",
+            "Their meters send no intervals; customers with an e-mail address are asked",
+            metering.contracts_without_reading(year_end, today=today),
+            "metering.unreadcontract",
+        )
+    yield Pile(
         "Open findings", "Readings that look wrong or are missing", findings, "metering.finding"
     )
     yield Pile(

@@ -14,3 +14,6 @@ KESTREL_ESTIMATE_AFTER_DAYS = env.int("KESTREL_ESTIMATE_AFTER_DAYS", default=10)
 
 # After how many days without a reading a meter under contract is reported as silent.
 KESTREL_SILENT_AFTER_DAYS = env.int("KESTREL_SILENT_AFTER_DAYS", default=3)
+
+# Whether customers without interval data are mailed for a meter reading.
+KESTREL_ASK_FOR_READINGS = env.bool("KESTREL_ASK_FOR_READINGS", default=True)

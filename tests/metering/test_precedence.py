@@ -154,3 +154,26 @@ def test_spreading_keeps_the_total(api, totals, resolution, direction):
     assert stored("2026-03-28", "2026-04-04", ean=ean, direction=direction).values.sum() == sum(
         totals
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "body"), [("/readings", reading(DAY, 0.4)), ("/register-readings", registers(DAY, 5))]
+)
+def test_recorded_at_may_be_minutes_ahead_and_no_more(api, path, body):
+    times = ["2026-10-06T12:10:00+02:00", "2099-01-01T00:00:00Z"]
+
+    answer = api.post(path, [body | {"recordedAt": each} for each in times], expect=207).json()
+
+    assert [(each["index"], each["code"]) for each in answer["rejected"]] == [(1, "in_the_future")]
+
+
+def test_a_stored_recorded_at_in_the_far_future_outranks_no_correction(api, clock):
+    other = ean_of(2)
+    clock.set("2099-01-01T00:00:00Z")  # The one way left to store such a time.
+    upload(api, DAY, 0.9)
+    api.post("/register-readings", registers(DAY, 9, ean=other), expect=200)
+    clock.set("2026-10-06T12:00:00+02:00")
+
+    assert upload(api, DAY, 0.4)["corrected"] == 1
+    assert api.post("/register-readings", registers(DAY, 4, ean=other)).json()["corrected"] == 1
+    assert upload(api, DAY, 0.5, recordedAt=EARLY)["ignored"] == 1

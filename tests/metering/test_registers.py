@@ -210,6 +210,8 @@ def test_the_same_readings_again_change_nothing(api):
     [
         ({"import": -1}, "bad_value"),
         ({"import": "NaN"}, "bad_value"),
+        ({"import": "1_300"}, "bad_value"),
+        ({"multiplier": "1_0"}, "bad_value"),
         ({"import": None}, "bad_value"),
         ({"importNormal": 1, "importOffPeak": 1}, "bad_value"),
         ({"m3": 1}, "wrong_unit"),

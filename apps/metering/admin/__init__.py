@@ -1,3 +1,3 @@
-from . import findings, points, registers
+from . import customer_readings, findings, points, registers
 
-__all__ = ["findings", "points", "registers"]
+__all__ = ["customer_readings", "findings", "points", "registers"]

@@ -27,10 +27,6 @@ def instant_field(label: str) -> forms.DateTimeField:
     return forms.DateTimeField(label=label, help_text=hint)
 
 
-def register_field(label: str) -> forms.DecimalField:
-    return forms.DecimalField(label=label, required=False, min_value=0, decimal_places=3)
-
-
 class EditForm(ReasonForm):
     direction = forms.ChoiceField(choices=DIRECTIONS)
     starts_at = instant_field("From")
@@ -46,20 +42,6 @@ class EditForm(ReasonForm):
         return [
             amount.clean(each.replace(",", ".")) for each in self.cleaned_data["amounts"].split()
         ]
-
-
-class RegistersForm(forms.Form):
-    read_at = instant_field("Read at")
-    meter = forms.CharField(
-        label="Serial number", required=False, help_text="Another number than before is a swap."
-    )
-    import_normal = register_field("Import, normal")
-    import_off_peak = register_field("Import, off-peak")
-    export_normal = register_field("Export, normal")
-    export_off_peak = register_field("Export, off-peak")
-    import_total = register_field("Import, single register")
-    export_total = register_field("Export, single register")
-    m3 = register_field("Gas, m³")
 
 
 class PeriodForm(forms.Form):

@@ -15,13 +15,11 @@ from apps.metering import operations, queries
 from apps.metering.admin import forms
 from apps.metering.amounts import unit_of
 from apps.metering.models import Edit, Meter, Point
-from apps.metering.schemas import Registers, Source
 from apps.metering.store.channels import Direction, channels_of
 from apps.metering.validation.wording import moment
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button
 from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
-from kestrel.core.refusals import Refusal
 
 
 def day_url(ean: str, day: date) -> str:
@@ -74,16 +72,6 @@ class PointAdmin(ReadOnlyAdmin[Point]):
         decision = forms.decision(request, reason)
         operations.edit_readings(point, direction=Direction(direction), decision=decision, **run)
         return "The readings have been changed."
-
-    @button("Enter a register reading", form=forms.RegistersForm)
-    def enter_registers(self, request: HttpRequest, point: Point, **reading: Any) -> str:
-        """Fill in the registers that the meter has. One at the same time as before corrects it."""
-        outcome = operations.store_register_readings(
-            [Registers(ean=point.ean, **reading)], source=Source.STAFF, now=timezone.now()
-        )
-        if outcome.rejected:
-            raise Refusal(outcome.rejected[0].detail)
-        return "The reading has been stored."
 
     @button("Estimate gaps now", form=forms.PeriodForm)
     def estimate(self, request: HttpRequest, point: Point, start: date, end: date) -> str:

@@ -2,6 +2,7 @@
 is quick and a bad reading leaves the others alone."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, Literal
@@ -17,11 +18,12 @@ from apps.metering.store.packing import LARGEST_VALUE
 from apps.metering.validation.screening import BadValue
 from kestrel.core.refusals import Refusal
 
+Amount = int | float | str | None
 Amounts = float | str | list[float | str | None] | None
 
 # Rounds half up; the margin makes up for a half that a float holds as just under.
 HALF = 0.500001
-NUMBER = re.compile(r" *[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)? *", re.ASCII)
+NUMBER = re.compile(r" *[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})? *", re.ASCII)
 
 
 class BadTime(Refusal):
@@ -61,30 +63,49 @@ class Reading(Form):
         )
 
 
-class RegisterReading(Form):
+class MeterDisplay(Form, kw_only=True):
     """Cumulative values, in kWh or m³. `multiplier` and `digits` describe a new meter."""
 
+    meter: str | None = None
+    import_normal: Amount = None
+    import_off_peak: Amount = None
+    import_total: Amount = msgspec.field(default=None, name="import")
+    export_normal: Amount = None
+    export_off_peak: Amount = None
+    export_total: Amount = msgspec.field(default=None, name="export")
+    m3: Amount = None
+    multiplier: Amount = None
+    digits: int | None = None
+
+    def taken(self, ean: str, read_at: datetime, **more: Any) -> Registers:
+        given = {name: getattr(self, name) for name in MeterDisplay.__struct_fields__}
+        more |= {"meter": (given.pop("meter") or "").strip(), "digits": given.pop("digits")}
+        _check_spelling(given.values())
+        more |= {name: Decimal(str(each)) for name, each in given.items() if each is not None}
+        return Registers(ean=ean, read_at=read_at, **more)
+
+
+class RegisterReading(MeterDisplay, kw_only=True):
     ean: str
     read_at: str
-    meter: str | None = None
-    import_normal: Decimal | None = None
-    import_off_peak: Decimal | None = None
-    import_total: Decimal | None = msgspec.field(default=None, name="import")
-    export_normal: Decimal | None = None
-    export_off_peak: Decimal | None = None
-    export_total: Decimal | None = msgspec.field(default=None, name="export")
-    m3: Decimal | None = None
-    multiplier: Decimal | None = None
-    digits: int | None = None
     recorded_at: str | None = None
 
     def as_registers(self, index: int) -> Registers:
-        parsed: dict[str, Any] = {
-            "meter": (self.meter or "").strip(),
-            "read_at": _instant("readAt", self.read_at),
-            "recorded_at": _recorded_at(self.recorded_at),
-        }
-        return Registers(index=index, **msgspec.structs.asdict(self) | parsed)
+        read_at, recorded_at = _instant("readAt", self.read_at), _recorded_at(self.recorded_at)
+        return self.taken(self.ean, read_at, recorded_at=recorded_at, index=index)
+
+
+class MeterExchange(Form):
+    """The old meter's last reading and the new one's first, at one instant."""
+
+    ean: str
+    at: str
+    old: MeterDisplay
+    new: MeterDisplay
+
+    def as_registers(self) -> tuple[Registers, Registers]:
+        at = _instant("at", self.at)
+        return self.old.taken(self.ean, at), self.new.taken(self.ean, at, index=1)
 
 
 def _recorded_at(text: str | None) -> datetime | None:
@@ -114,7 +135,7 @@ def _thousandths(amounts: Amounts) -> Integers:
     return np.where(sound, values * 1000 + HALF, MISSING).astype(np.int64)
 
 
-def _check_spelling(amounts: list[float | str | None]) -> None:
+def _check_spelling(amounts: Iterable[Amount]) -> None:
     """Python alone would read "1_0" as ten."""
     for amount in amounts:
         if isinstance(amount, str) and not NUMBER.fullmatch(amount):

@@ -1,4 +1,4 @@
-"""POST /readings and POST /register-readings."""
+"""POST /readings, POST /register-readings and POST /meter-exchanges."""
 
 from codecs import BOM_UTF8
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ninja import Router
 from apps.metering import operations
 from apps.metering.api import cloud_events
 from apps.metering.api.cloud_events import CloudEvent
-from apps.metering.api.forms import Reading, RegisterReading
+from apps.metering.api.forms import MeterExchange, Reading, RegisterReading
 from apps.metering.schemas import Notice, Run, UploadResult
 from kestrel.access.auth import UploadAuth, allowed_eans
 from kestrel.core import limits
@@ -40,7 +40,7 @@ class TooManyReadings(TooLarge):
     pass
 
 
-def _body(forms: dict[str, type]) -> dict[str, Any]:
+def _body(forms: dict[str, type], *, many: bool = True) -> dict[str, Any]:
     """For OpenAPI: each content type takes one of its form, or an array of them."""
 
     def inlined(node: Any, known: dict[str, Any]) -> Any:
@@ -55,7 +55,8 @@ def _body(forms: dict[str, type]) -> dict[str, Any]:
     for content_type, form in forms.items():
         (reference,), known = msgspec.json.schema_components([form], ref_template="{name}")
         one = inlined(reference, known)
-        content[content_type] = {"schema": {"oneOf": [one, {"type": "array", "items": one}]}}
+        schema = {"oneOf": [one, {"type": "array", "items": one}]} if many else one
+        content[content_type] = {"schema": schema}
     return {"requestBody": {"required": True, "content": content}}
 
 
@@ -103,6 +104,26 @@ def upload_register_readings(request: HttpRequest) -> HttpResponse:
         readings, only_eans=allowed_eans(request), now=timezone.now()
     )
     return (stored + unreadable).response()
+
+
+@router.post(
+    "/meter-exchanges",
+    auth=UploadAuth(),
+    response=UploadResult,
+    openapi_extra=_body({"application/json": MeterExchange}, many=False),
+)
+def exchange_meter(request: HttpRequest) -> HttpResponse:
+    """Both readings are stored, or neither. Send it again to correct it."""
+    parsed, unreadable = _parse_each(
+        request,
+        lambda item, _: msgspec.json.decode(item, type=MeterExchange).as_registers(),
+        single=True,
+    )
+    if not parsed:
+        return unreadable.response()
+    return operations.exchange_meter(
+        *parsed[0], only_eans=allowed_eans(request), now=timezone.now()
+    ).response()
 
 
 def _parse_each(

@@ -5,10 +5,9 @@ from datetime import datetime
 
 import numpy as np
 
-from apps.contracts.models import Commodity, Connection
 from apps.metering.estimation.method import estimate
 from apps.metering.estimation.shapes import shape_of
-from apps.metering.queries.sites import Site, sites_of
+from apps.metering.queries.sites import Site, expected_per_year, sites_of
 from apps.metering.store import codes, grid
 from apps.metering.store.buffer import DayBuffer, Span
 from apps.metering.store.channels import Direction, channel_of, direction_of, ean_of
@@ -17,8 +16,6 @@ from apps.metering.store.grid import Integers, Mask
 
 # Like days are sought this far on both sides of a gap.
 HISTORY = 28 * grid.USUAL_DAY
-# In kWh and m³, for a connection that states no expected use.
-USUAL_YEARLY_USE = {Commodity.ELECTRICITY.value: 2500, Commodity.GAS.value: 1000}
 
 
 def fill_gaps(buffer: DayBuffer, periods: Mapping[str, range], *, now: datetime) -> int:
@@ -50,19 +47,6 @@ def fill_gaps(buffer: DayBuffer, periods: Mapping[str, range], *, now: datetime)
 def with_history(channel: int, slots: Integers) -> Span:
     first, last = grid.day_starts()[[0, -2]].tolist()
     return channel, max(int(slots[0]) - HISTORY, first), min(int(slots[-1]) + 1 + HISTORY, last)
-
-
-def expected_per_year(eans: set[str]) -> dict[int, int]:
-    """In Wh or litres, by channel."""
-    rows = Connection.objects.filter(ean__in=eans).values_list(
-        "ean", "commodity", "expected_yearly_use", "expected_yearly_export"
-    )
-    yearly = {}
-    for ean, commodity, use, export in rows:
-        imported = USUAL_YEARLY_USE[commodity] if use is None else use
-        yearly[channel_of(ean, Direction.IMPORT)] = imported * 1000
-        yearly[channel_of(ean, Direction.EXPORT)] = (export or 0) * 1000
-    return yearly
 
 
 def estimate_slots(

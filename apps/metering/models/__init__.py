@@ -1,5 +1,16 @@
 from .findings import Finding
-from .registers import Meter, RegisterReading
+from .registers import CustomerReading, Meter, RegisterReading, UnreadContract
 from .store import Channel, Day, Edit, Point, Revision
 
-__all__ = ["Channel", "Day", "Edit", "Finding", "Meter", "Point", "RegisterReading", "Revision"]
+__all__ = [
+    "Channel",
+    "CustomerReading",
+    "Day",
+    "Edit",
+    "Finding",
+    "Meter",
+    "Point",
+    "RegisterReading",
+    "Revision",
+    "UnreadContract",
+]

@@ -1,9 +1,13 @@
+from datetime import date
 from decimal import Decimal
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 
+from apps.contracts.models import Contract
 from apps.metering.models.store import Channel, Point
 from apps.metering.store.codes import Source
 from kestrel.core.choices import Choices
@@ -29,6 +33,9 @@ class Meter(models.Model):
         blank=True,
         validators=[MinValueValidator(3), MaxValueValidator(9)],
         help_text="Before the decimal point. Left empty, a rollover shows at five or more.",
+    )
+    installed_at = models.DateTimeField(
+        null=True, editable=False, help_text="When an exchange put it in."
     )
 
     class Meta:
@@ -82,3 +89,58 @@ class RegisterReading(models.Model):
 
     def __str__(self) -> str:
         return f"{in_units(self.total)} on meter {self.meter}"
+
+
+class CustomerReading(models.Model):
+    """A reading as a customer sent it. Only one that counts is among the register readings."""
+
+    class Status(Choices):
+        COUNTED = "counted"
+        WAITING = "waiting", "Waits for staff"
+        REJECTED = "rejected", "Rejected by staff"
+        REPLACED = "replaced"
+
+    STANDING = (Status.COUNTED, Status.WAITING)
+
+    contract = models.ForeignKey(Contract, models.PROTECT, related_name="meter_readings")
+    read_at = models.DateTimeField()
+    registers = models.JSONField()  # decimals as text, by their names in `schemas.Registers`
+    status = models.CharField(max_length=10, choices=Status)
+    sent_at = models.DateTimeField()
+
+    class Meta:
+        verbose_name = "reading from a customer"
+        verbose_name_plural = "readings from customers"
+        indexes = [
+            models.Index(fields=["sent_at"], condition=Q(status="waiting"), name="waiting_readings")
+        ]
+
+    def __str__(self) -> str:
+        return f"Reading of {self.contract_id} on {self.day}"
+
+    @property
+    def day(self) -> date:
+        return timezone.localdate(self.read_at)
+
+    @property
+    def in_display_order(self) -> list[Decimal]:
+        """Import before export, and off-peak before normal."""
+        return [value for _, value in sorted(self.values.items(), reverse=True)]
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status == self.Status.WAITING
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: Decimal(value) for name, value in self.registers.items()}
+
+
+class UnreadContract(Contract):
+    """Gives the contracts that lack a year-end reading a list of their own in the admin."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ("view",)
+        verbose_name = "contract without a year-end reading"
+        verbose_name_plural = "contracts without a year-end reading"

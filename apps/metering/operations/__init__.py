@@ -9,6 +9,8 @@ from .editing import (
     restore_register_reading,
 )
 from .estimating import estimate_due_gaps, estimate_gaps
+from .exchanges import exchange_meter, prepare_exchange
+from .hand_readings import accept_reading, enter_register_reading, reject_reading, submit_reading
 from .readings import lock_eans, store_readings
 from .registers import store_register_readings
 from .silence import report_silent_meters
@@ -16,19 +18,25 @@ from .silence import report_silent_meters
 __all__ = [
     "Decision",
     "accept_findings",
+    "accept_reading",
     "change_meter",
     "check_readings",
     "count_anew_from",
     "discard_register_reading",
     "edit_readings",
+    "enter_register_reading",
     "estimate_due_gaps",
     "estimate_gaps",
+    "exchange_meter",
     "lock_eans",
+    "prepare_exchange",
     "recheck_connections",
     "reject_findings",
+    "reject_reading",
     "report_silent_meters",
     "restore_register_reading",
     "store_readings",
     "store_register_readings",
+    "submit_reading",
     "take_up_registered",
 ]

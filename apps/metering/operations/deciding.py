@@ -6,7 +6,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.metering.estimation.gaps import estimate_slots, expected_per_year, fill_gaps
+from apps.metering.estimation.gaps import estimate_slots, fill_gaps
 from apps.metering.models import Finding, RegisterReading
 from apps.metering.operations.editing import (
     Decision,
@@ -14,7 +14,7 @@ from apps.metering.operations.editing import (
     count_anew_from,
     discard_register_reading,
 )
-from apps.metering.queries.sites import UNKNOWN_SITE, Site, sites_of
+from apps.metering.queries.sites import UNKNOWN_SITE, Site, expected_per_year, sites_of
 from apps.metering.registers.deriving import follow_changes
 from apps.metering.store import codes, grid
 from apps.metering.store.buffer import DayBuffer, Span

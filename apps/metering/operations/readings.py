@@ -36,7 +36,7 @@ def store_readings(
 
     incoming = on_grid(fresh, source=source, now=now)
     places = buffer.places(incoming.channels, incoming.slots)
-    counts = merge(buffer.data, places, incoming.data)
+    counts = merge(buffer.data, places, incoming.data, now=now)
     follow_changes(buffer, screened.sites, now=now)
     buffer.save(now=now)
 

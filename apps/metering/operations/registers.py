@@ -7,7 +7,6 @@ from decimal import Decimal
 
 from django.db import transaction
 
-from apps.metering.amounts import in_thousandths
 from apps.metering.models import Meter, RegisterReading
 from apps.metering.operations.screening import screen
 from apps.metering.registers import tables
@@ -15,7 +14,8 @@ from apps.metering.registers.deriving import derive
 from apps.metering.registers.tables import Key, Row
 from apps.metering.schemas import Notice, Registers, Source, UploadResult
 from apps.metering.store import grid
-from apps.metering.store.channels import Direction, channel_of
+from apps.metering.store.channels import channel_of
+from apps.metering.store.precedence import CREDIBLE_AHEAD
 from apps.metering.store.tables import write_channels
 from apps.metering.validation.screening import check_registers
 
@@ -39,7 +39,7 @@ def store_register_readings(
     ]
     stored = tables.read_current({row.key for rows in incoming for row in rows})
     current = {key: row for key, (_, row) in stored.items()}
-    counts = Counter(min(_compete(row, current) for row in rows) for rows in incoming)
+    counts = Counter(min(_compete(row, current, now) for row in rows) for rows in incoming)
     changed = _write(stored, current, source)
 
     buffer = screened.buffer
@@ -85,28 +85,19 @@ def _meter_warnings(
 
 
 def _rows(reading: Registers, meter: int, now: datetime) -> Iterator[Row]:
-    imported = reading.import_total if reading.m3 is None else reading.m3
-    for direction, registers in [
-        (Direction.IMPORT, (imported, reading.import_normal, reading.import_off_peak)),
-        (Direction.EXPORT, (reading.export_total, reading.export_normal, reading.export_off_peak)),
-    ]:
-        total, normal, off_peak = (
-            None if each is None else in_thousandths(each) for each in registers
-        )
-        if (normal, off_peak) != (None, None):
-            total = (normal or 0) + (off_peak or 0)
-        if total is not None:
-            channel, read_at = channel_of(reading.ean, direction), reading.read_at.astimezone(UTC)
-            recorded_at = (reading.recorded_at or now).astimezone(UTC)
-            yield Row(channel, read_at, meter, recorded_at, total, normal, off_peak)
+    read_at, recorded_at = reading.read_at.astimezone(UTC), reading.recorded_at or now
+    for direction, shown in reading.by_direction().items():
+        channel = channel_of(reading.ean, direction)
+        yield Row(channel, read_at, meter, recorded_at.astimezone(UTC), *shown)
 
 
-def _compete(row: Row, current: dict[Key, Row]) -> str:
+def _compete(row: Row, current: dict[Key, Row], now: datetime) -> str:
     """The greatest of (`recordedAt`, value) stays. The words sort by how much happened."""
     holder = current.setdefault(row.key, row)
     if holder is row:
         return "accepted"
-    if (row.recorded_at, row.registers) < (holder.recorded_at, holder.registers):
+    credible = holder.recorded_at <= now + CREDIBLE_AHEAD
+    if credible and (row.recorded_at, row.registers) < (holder.recorded_at, holder.registers):
         return "ignored"
     current[row.key] = row
     return "duplicates" if row.registers == holder.registers else "corrected"

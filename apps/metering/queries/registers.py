@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from django.db.models import F, QuerySet
+
 from apps.metering.models import RegisterReading
 from apps.metering.store.channels import Direction, channel_of, channels_of, direction_of, ean_of
 from apps.metering.store.codes import Source
@@ -56,15 +58,18 @@ def registers_near(
 
 def latest_registers(ean: str) -> list[Display]:
     """The last sound reading of each direction that has one."""
-    counted = RegisterReading.objects.filter(status=RegisterReading.Status.COUNTED)
     fields = ("channel", "meter__serial", "read_at", "source", "total", "normal", "off_peak")
     return [
         _display(*row)
         for channel in channels_of(ean)
-        for row in counted.filter(channel=channel)
-        .order_by("-read_at", "-id")
-        .values_list(*fields)[:1]
+        for row in counted_readings(channel).reverse().values_list(*fields)[:1]
     ]
+
+
+def counted_readings(channel: int) -> QuerySet[RegisterReading]:
+    """Oldest first; at an exchange, the old meter before the new."""
+    counted = RegisterReading.objects.filter(channel=channel, status=RegisterReading.Status.COUNTED)
+    return counted.order_by("read_at", F("meter__installed_at").asc(nulls_first=True), "id")
 
 
 def _display(

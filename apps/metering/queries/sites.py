@@ -8,12 +8,15 @@ from functools import lru_cache
 
 from apps.contracts.models import Commodity, Connection
 from apps.metering.registers.off_peak import USUAL_START
+from apps.metering.store.channels import Direction, channel_of
 from apps.metering.store.grid import SLOTS_PER_HOUR
 from apps.metering.store.packing import LARGEST_VALUE
 from kestrel.core.sql import run
 
 # A gas meter's size is its nominal flow; its greatest flow is the next size up.
 GREATEST_GAS_FLOW = Decimal("1.6")
+# In kWh and m³, for a connection that states no expected use.
+USUAL_YEARLY_USE = {Commodity.ELECTRICITY.value: 2500, Commodity.GAS.value: 1000}
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,19 @@ def sites_of(eans: Collection[str]) -> dict[str, Site]:
         eans=list(eans),
     )
     return {row[0]: _site(*row[1:]) for row in rows}
+
+
+def expected_per_year(eans: set[str]) -> dict[int, int]:
+    """In Wh or litres, by channel."""
+    rows = Connection.objects.filter(ean__in=eans).values_list(
+        "ean", "commodity", "expected_yearly_use", "expected_yearly_export"
+    )
+    yearly = {}
+    for ean, commodity, use, export in rows:
+        imported = USUAL_YEARLY_USE[commodity] if use is None else use
+        yearly[channel_of(ean, Direction.IMPORT)] = imported * 1000
+        yearly[channel_of(ean, Direction.EXPORT)] = (export or 0) * 1000
+    return yearly
 
 
 @lru_cache(maxsize=1024)

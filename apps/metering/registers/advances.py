@@ -34,9 +34,10 @@ class Reading(Struct):
     total: int
     normal: int | None
     off_peak: int | None
-    restarts: bool
-    status: str
-    is_anchor: bool
+    restarts: bool = False
+    status: str = Status.COUNTED
+    is_anchor: bool = False
+    is_installation: bool = False  # a new meter's first, by an exchange
 
     @property
     def boundary(self) -> int:
@@ -91,15 +92,25 @@ def follow(readings: Sequence[Reading], *, now: datetime) -> list[Advance]:
     return advances
 
 
+def rises(last: Reading, reading: Reading) -> list[int]:
+    """On one meter: of normal and off-peak, or of the total. Empty if they cannot be compared."""
+    elapsed = reading.read_at - last.read_at
+    return [_rise(old, new, reading.digits, elapsed) for old, new in _pairs(last, reading)]
+
+
 def _in_order(readings: Sequence[Reading]) -> list[Reading]:
-    """At the instant of a swap, the old meter comes first."""
+    """At the instant of a swap the old meter comes first: failing all else, the higher one."""
     by_time = sorted(readings, key=lambda each: each.read_at)
     firsts = {each.serial: each.read_at for each in reversed(by_time)}
     lasts = {each.serial: each.read_at for each in by_time}
-    return sorted(
-        by_time,
-        key=lambda each: (each.read_at, firsts[each.serial], lasts[each.serial], each.total),
-    )
+    installed = {(each.read_at, each.total) for each in by_time if each.is_installation}
+
+    def place(each: Reading) -> tuple[object, ...]:
+        repeats_new = not each.serial and (each.read_at, each.total) in installed
+        rank = each.read_at, repeats_new, each.is_installation
+        return *rank, firsts[each.serial], lasts[each.serial], -each.total
+
+    return sorted(by_time, key=place)
 
 
 def _count(readings: list[Reading]) -> Iterator[tuple[Reading, Odometer]]:
@@ -144,17 +155,16 @@ def _step(last: Reading, reading: Reading, retired: set[str]) -> Odometer:
     elapsed = reading.read_at - last.read_at
     if reading.restarts:
         return Odometer(breaks=1)
-    if last.serial and reading.serial != last.serial:
+    if reading.is_installation or (last.serial and reading.serial != last.serial):
         if reading.serial in retired:  # two meters at once, or a mistyped serial number
             return Odometer(falls=1)
         return Odometer(breaks=elapsed > LONGEST_SWAP)
-    rises = [_rise(old, new, reading.digits, elapsed) for old, new in _pairs(last, reading)]
-    if not rises:
+    if not (risen := rises(last, reading)):
         return Odometer(breaks=1)
-    if min(rises) < 0:
+    if min(risen) < 0:
         return Odometer(falls=1)
-    scaled = [rise * reading.multiplier for rise in rises]
-    return Odometer(total=sum(scaled, Decimal(0)), normal=scaled[0], unsplit=len(rises) == 1)
+    scaled = [rise * reading.multiplier for rise in risen]
+    return Odometer(total=sum(scaled, Decimal(0)), normal=scaled[0], unsplit=len(risen) == 1)
 
 
 def _pairs(last: Reading, reading: Reading) -> list[tuple[int, int]]:

@@ -105,7 +105,7 @@ def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int,
     rows = run(
         """
         SELECT channel, reading.id, serial, multiplier, digits, read_at, total, normal, off_peak,
-            restarts, status, is_anchor
+            restarts, status, is_anchor, read_at IS NOT DISTINCT FROM installed_at
         FROM unnest(%(channels)s::bigint[], %(starts)s::timestamptz[], %(ends)s::timestamptz[])
             AS asked (channel, starts_at, ends_at),
         LATERAL (

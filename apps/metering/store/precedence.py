@@ -1,15 +1,23 @@
 """Which value an interval keeps: the greatest of (rank, `recordedAt`, value)."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 
 from apps.metering.store import codes
 from apps.metering.store.grid import Integers, Mask
 from apps.metering.store.packing import IntervalData
 
+# An earlier release stored any `recordedAt`. One further ahead than this counts for nothing.
+CREDIBLE_AHEAD = timedelta(days=1)
 
-def merge(kept: IntervalData, places: Integers, incoming: IntervalData) -> dict[str, int]:
+
+def merge(
+    kept: IntervalData, places: Integers, incoming: IntervalData, *, now: datetime
+) -> dict[str, int]:
     """Lets the intervals compete for their places in `kept`, as if one by one, and counts them."""
     holders = kept[places]
+    holders.stamps[holders.stamps > codes.stamp_for(now + CREDIBLE_AHEAD, codes.Source.API)] = 0
     last = np.ones(len(places), np.bool_)
     if np.bincount(places).max(initial=0) > 1:
         last = _meet_earlier(places, incoming, holders)

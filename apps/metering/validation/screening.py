@@ -18,6 +18,7 @@ EARLIEST, LATEST = datetime(2000, 1, 2, tzinfo=UTC), datetime(2100, 1, 1, tzinfo
 COARSEST = timedelta(days=366)
 # An interval may still be under way, but a day's value would put usage in hours that are to come.
 LONGEST_AHEAD = timedelta(hours=1)
+FAST_CLOCK = timedelta(minutes=15)  # how far a sender's own clock may be ahead
 LARGEST_REGISTER = 10**9
 LONGEST_SERIAL = 100
 
@@ -69,7 +70,7 @@ def check_size(runs: Sequence[Run]) -> None:
 
 
 def check_run(run: Run, now: datetime) -> None:
-    _check_origin(run)
+    _check_origin(run, now)
     _check_instant("intervalStart", run.starts_at)
     if not grid.is_on_grid(run.starts_at):
         raise OffGrid(f"{run.starts_at.isoformat()} is not on a whole quarter of an hour.")
@@ -100,9 +101,9 @@ def _starts_after(run: Run, number: int, now: datetime) -> bool:
 
 
 def check_registers(reading: Registers, now: datetime) -> None:
-    _check_origin(reading)
+    _check_origin(reading, now)
     _check_instant("readAt", reading.read_at)
-    if reading.read_at > now + grid.QUARTER:  # a meter's own clock may run a little fast
+    if reading.read_at > now + FAST_CLOCK:
         raise InTheFuture(f"{reading.read_at.isoformat()} lies in the future.")
     _check_meter(reading)
     electricity = [
@@ -124,11 +125,13 @@ def check_registers(reading: Registers, now: datetime) -> None:
             raise BadValue(f"The normal and off-peak registers add to {split}, not to {total}.")
 
 
-def _check_origin(reading: Run | Registers) -> None:
+def _check_origin(reading: Run | Registers, now: datetime) -> None:
     if not is_ean(reading.ean):
         raise BadEan(f"An EAN has 18 digits, unlike {reading.ean[:40]!r}.")
     if reading.recorded_at:
         _check_instant("recordedAt", reading.recorded_at)
+        if reading.recorded_at > now + FAST_CLOCK:
+            raise InTheFuture(f"recordedAt {reading.recorded_at.isoformat()} lies in the future.")
 
 
 def _check_instant(name: str, instant: datetime) -> None:

@@ -8,7 +8,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from apps.contracts.models import Commodity, Connection, Contract, Customer
+from apps.contracts.models import Contract, Customer
 from apps.portal.queries.instalments import Outlook
 from kestrel.core import notation
 
@@ -105,40 +105,3 @@ class InstalmentForm(forms.Form):
             max_value=Decimal(outlook.most),
             decimal_places=2,
         )
-
-
-class ReadingForm(forms.Form):
-    """Its fields are named as in metering's `Registers`."""
-
-    ELECTRICITY = {
-        "import_off_peak": _("Used, off-peak (1.8.1)"),
-        "import_normal": _("Used, normal (1.8.2)"),
-        "export_off_peak": _("Fed in, off-peak (2.8.1)"),
-        "export_normal": _("Fed in, normal (2.8.2)"),
-    }
-    GAS = {"m3": _("Gas (m³)")}
-
-    def __init__(self, data: Any, *, connection: Connection) -> None:
-        super().__init__(data)
-        labels = self.GAS if connection.commodity == Commodity.GAS else self.ELECTRICITY
-        for name, label in labels.items():
-            self.fields[name] = forms.DecimalField(
-                label=label,
-                required=name in ("import_normal", "m3"),
-                min_value=Decimal(),
-                max_digits=12,
-                decimal_places=3,
-            )
-
-    def registers(self) -> dict[str, Decimal]:
-        """A meter with a single counter has it in the field for normal."""
-        given = {name: value for name, value in self.cleaned_data.items() if value is not None}
-        for direction in ("import", "export"):
-            if f"{direction}_normal" in given and f"{direction}_off_peak" not in given:
-                given[f"{direction}_total"] = given.pop(f"{direction}_normal")
-        return given
-
-    def clean(self) -> None:
-        given = self.cleaned_data
-        if given.get("export_off_peak") is not None and given.get("export_normal", 0) is None:
-            self.add_error("export_normal", self.fields["export_normal"].error_messages["required"])

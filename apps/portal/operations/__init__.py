@@ -3,11 +3,12 @@
 from .logins import NoEmailAddress, create_login, invite, lift_login_pause, request_new_password
 from .monthly_mail import send_monthly_mail
 from .preferences import set_preferences
-from .readings import enter_reading
+from .readings import ask_for_readings, enter_reading
 from .summaries import rebuild_summaries, summarise
 
 __all__ = [
     "NoEmailAddress",
+    "ask_for_readings",
     "create_login",
     "enter_reading",
     "invite",

@@ -2,6 +2,7 @@
 
 from .audit import audit
 from .embedding import CHART_MEDIA, staff_view_url, usage_chart
+from .readings import what_it_means
 from .reports import cost_report, usage_report
 from .supplies import Supply, supplies_of, usage_up_to, usage_up_to_annotation
 
@@ -16,4 +17,5 @@ __all__ = [
     "usage_report",
     "usage_up_to",
     "usage_up_to_annotation",
+    "what_it_means",
 ]

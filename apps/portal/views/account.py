@@ -9,18 +9,15 @@ from django.utils.translation import gettext as _
 
 from apps.contracts import operations as contract_operations
 from apps.contracts import queries as contracts
-from apps.metering import queries as metering
 from apps.portal import operations
 from apps.portal.forms.account import (
     AccountForm,
     BankAccountForm,
     PasswordForm,
     PreferencesForm,
-    ReadingForm,
 )
 from apps.portal.queries.monthly import wants_monthly_mail
 from apps.portal.visits import CHOSEN, Visit, portal_page
-from kestrel.core.refusals import Refusal
 
 
 @portal_page
@@ -101,28 +98,3 @@ def bank_account(visit: Visit) -> HttpResponse:
     )
     title = _("Change your bank account")
     return visit.page("form", "account", form=form, title=title, intro=intro)
-
-
-@portal_page
-def reading(visit: Visit, ean: str) -> HttpResponse:
-    supply = visit.supply(ean, current=True)
-    form = ReadingForm(visit.posted, connection=supply.connection)
-    if form.is_valid():
-        try:
-            operations.enter_reading(ean, form.registers(), now=visit.now)
-            return visit.done(_("Thank you. We have your meter reading."), "home")
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-    intro = _("Copy what your meter shows now.")
-    if "m3" not in form.fields:
-        intro += " " + _("If it has one counter, use the field for normal.")
-    return visit.page(
-        "reading",
-        "account",
-        form=form,
-        supply=supply,
-        latest=[each for each in metering.latest_registers(ean) if supply.covers(each.read_at)],
-        title=_("Enter a meter reading"),
-        intro=intro,
-        submit=_("Send the reading"),
-    )
