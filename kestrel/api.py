@@ -25,7 +25,6 @@ for app in [
     "apps.billing.ledger",
     "apps.billing.collection",
     "apps.billing.reports",
-    "apps.billing.documents",
     "kestrel.backoffice.takeover",
     "kestrel.backoffice.privacy",
     "kestrel.events",

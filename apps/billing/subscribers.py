@@ -3,7 +3,8 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from apps.billing import operations
-from apps.billing.events import RunBillingBatch
+from apps.billing.documents import mailing
+from apps.billing.events import InvoiceIssued, RunBillingBatch
 from apps.billing.queries.accounts import BOOKING
 from apps.metering.events import ReadingReceived
 from apps.metering.queries import metered_eans
@@ -25,3 +26,8 @@ def book_changed_months(events: Sequence[ReadingReceived]) -> None:
 def run_billing_batch(command: RunBillingBatch) -> None:
     """Issues all that is due on one batch of contracts."""
     operations.run_batch(command.batch_id, now=timezone.now())
+
+
+@subscriber("billing.mail_invoices", to=[InvoiceIssued], batch_size=500)
+def mail_invoices(events: Sequence[InvoiceIssued]) -> None:
+    mailing.mail_invoices([event.number for event in events])

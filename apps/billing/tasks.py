@@ -3,9 +3,15 @@ from datetime import timedelta
 from django.utils import timezone
 
 from apps.billing import operations
+from apps.billing.documents import store
 from kestrel.events.bus import periodic
 
 
 @periodic(every=timedelta(minutes=1))
 def start_scheduled_bill_run() -> None:
     operations.start_scheduled_run(now=timezone.now())
+
+
+@periodic(every=timedelta(minutes=1))
+def store_earlier_pdfs() -> None:
+    store.store_earlier_pdfs(most=200)

@@ -22,7 +22,6 @@ INSTALLED_APPS = [
     "apps.portal",
     "apps.billing.collection",
     "apps.billing.reports",
-    "apps.billing.documents",
     "apps.billing",
     "apps.billing.ledger",
     "apps.billing.market",

@@ -22,16 +22,16 @@ def settlement(api):
 
 
 def amounts(page):
-    cells = document(page).xpath("//td/text()[normalize-space()]")
+    cells = document(page).xpath("//td/text()[contains(., '€')]")
     return [Decimal(cell.replace("€", "").replace("\N{MINUS SIGN}", "-")) for cell in cells]
 
 
 def test_an_invoices_page_explains_its_lines_and_adds_up_to_its_total(settlement):
     page = logged_in().get(f"/invoices/{settlement['number']}/")
 
-    *parts, total = amounts(page)
-    assert sum(parts) == total == Decimal(settlement["total"])
-    assert parts[-1] == -60
+    *parts, costs, paid, total = amounts(page)
+    assert (sum(parts), paid) == (costs, -60)
+    assert costs + paid == total == Decimal(settlement["total"])
     assert "595.200 kWh \N{MULTIPLICATION SIGN} €0.25000 What you used" in text_of(page)
 
 
@@ -54,8 +54,8 @@ def test_a_credit_note_and_its_invoice_both_show_and_lead_to_each_other(settleme
 
     page = client.get(f"/invoices/{note.number}/")
 
-    *parts, total = amounts(page)
-    assert sum(parts) == total == -Decimal(settlement["total"])
+    *parts, _, paid, total = amounts(page)
+    assert sum(parts) + paid == total == -Decimal(settlement["total"])
     assert f"/invoices/{settlement['number']}/" in page.text
     assert f"/invoices/{note.number}/" in client.get(f"/invoices/{settlement['number']}/").text
     assert "Credited" in text_of(client.get("/invoices/"))

@@ -14,9 +14,11 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 
 from apps.billing import operations, queries
+from apps.billing.documents.queries import invoice_file
 from apps.billing.models import Invoice, Kind, Rating, line_label, unit_label
 from apps.billing.rating.lines import vat_on
 from apps.contracts.queries import contract as find_contract
+from kestrel.core.downloads import download
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, link_to
 from kestrel.core.periods import Period
 from kestrel.core.spreadsheets import csv_download
@@ -116,6 +118,10 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
         if invoice is None or not 1 <= line <= len(invoice.lines):
             raise Http404
         return csv_download(f"{invoice}-line-{line}.csv", *queries.explain(invoice, line))
+
+    @button("PDF", permission="view")
+    def pdf(self, request: HttpRequest, invoice: Invoice) -> HttpResponseBase:
+        return download(*invoice_file(invoice))
 
     @button(
         "Issue a credit note",

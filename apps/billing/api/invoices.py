@@ -1,14 +1,16 @@
 from typing import Annotated
 
-from django.http import HttpRequest, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 from ninja import Body, Query, Router, Status
 from pydantic import BaseModel, Field
 
 from apps.billing import operations, queries
+from apps.billing.documents.queries import invoice_file
 from apps.billing.models import Kind
 from apps.billing.schemas import CreditNoteIn, InvoiceOut, PreviewOut
 from apps.contracts.queries import contract as find_contract
+from kestrel.core.downloads import download
 from kestrel.core.paging import Page, Paging
 from kestrel.core.periods import Period
 from kestrel.core.schema import Day
@@ -48,6 +50,15 @@ def list_invoices(
 @router.get("/invoices/{number}", response=InvoiceOut)
 def get_invoice(request: HttpRequest, number: str) -> InvoiceOut:
     return InvoiceOut.of(queries.invoice(number))
+
+
+@router.get(
+    "/invoices/{number}/pdf",
+    operation_id="apps_billing_documents_api_invoice_as_pdf",
+    openapi_extra={"responses": {200: {"content": {"application/pdf": {}}}}},
+)
+def invoice_as_pdf(request: HttpRequest, number: str) -> HttpResponse:
+    return download(*invoice_file(queries.invoice(number)))
 
 
 @router.post("/invoices/{number}/credit-note", response={201: InvoiceOut})

@@ -150,8 +150,8 @@ class Drafter:
 
     def _take_back(self, year: Year, draft: Draft, end: date) -> None:
         if year.billed_until > end:
-            year.free(Period(end, year.billed_until))
-            draft.takes_back_from = end
+            draft.takes_back = Period(end, year.billed_until)
+            year.free(draft.takes_back)
 
     def _rate(self, year: Year, until: date) -> tuple[Rating, list[Measured]]:
         open_year(self.account, self.usage, year)

@@ -41,7 +41,7 @@ class Draft(Struct, kw_only=True):
     vat: list[Vat]
     # The days that it bills, and those beyond the contract's end that it takes back.
     days: list[Period] = []
-    takes_back_from: date | None = None
+    takes_back: Period | None = None
     measured: list[Measured] = []
     deducted: list[Instalments] = []
     next_instalment: Decimal | None = None

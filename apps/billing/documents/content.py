@@ -1,238 +1,131 @@
-"""What is printed on an invoice, as plain text for `invoice.typ` to lay out.
+"""What is printed on an invoice, as plain text in the active language, for `invoice.typ`."""
 
-All of it comes from the invoice's own frozen row, so the document never changes.
-"""
-
-import tomllib
-from collections.abc import Callable, Iterator
-from datetime import date
-from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
-from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
-from apps.billing.cycle.drafts import Kind
-from apps.billing.models import Invoice, kind_label, line_label, unit_label
-from apps.billing.rating.kinds import Counts, Group
-from apps.billing.rating.lines import Line, net_of
+from apps.billing.documents.wording import InvoiceWording, Item, Total
+from apps.billing.models import Invoice, Statement
 from kestrel.core import notation
-from kestrel.core.notation import day, euros, number, percent, short_day
-from kestrel.core.periods import Period
-
-WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-
-ROUNDING = Decimal("0.02")
+from kestrel.core.notation import day, euros, first_to_last
 
 Row = tuple[str, str]
 
 
-class Content:
-    """Use it with the invoice's language active."""
-
-    def __init__(self, invoice: Invoice) -> None:
-        self.invoice, self.stated = invoice, invoice.statement
-        self.words: dict[str, str] = WORDS[invoice.language]
-        self.unit = "m³" if self.stated.commodity == "gas" else "kWh"
-
-    def say(self, phrase: str, **values: object) -> str:
-        return self.words[phrase].format(**values).strip()
-
-    def document(self) -> dict[str, Any]:
-        invoice, supplier, customer = self.invoice, self.stated.supplier, self.stated.customer
-        contact = [each for each in (supplier.email, supplier.phone, supplier.website) if each]
-        return {
-            "language": invoice.language,
-            "words": self.words,
-            "title": kind_label(invoice.kind, invoice.language),
-            "number": invoice.number,
-            "supplier": [supplier.name, ", ".join(supplier.address), *contact],
-            "small_print": [
-                supplier.name,
-                f"{self.say('chamber')} {supplier.chamber_of_commerce}",
-                f"{self.say('vat_id')} {supplier.vat_id}",
-                f"IBAN {notation.iban(supplier.iban)}",
-            ],
-            "customer": [customer.name, *customer.address],
-            "references": self._rows(
-                number=invoice.number,
-                issued=day(invoice.issued_on),
-                customer=invoice.customer_id,
-                contract=invoice.contract_id,
-                vat_id=customer.vat_id,
+def document(invoice: Invoice) -> dict[str, Any]:
+    wording, stated = InvoiceWording(invoice), invoice.statement
+    supplier, customer = stated.supplier, stated.customer
+    contact = [each for each in (supplier.email, supplier.phone, supplier.website) if each]
+    totals = [*wording.totals(), Total(_("Total"), invoice.net, invoice.vat)]
+    summary = [(str(group.label), x) for group, x in invoice.costs.items()] + wording.to_total()
+    return {
+        "language": invoice.language,
+        "words": _words(),
+        "title": str(invoice.get_kind_display()),
+        "number": invoice.number,
+        "supplier": [supplier.name, ", ".join(supplier.address), *contact],
+        "small_print": [
+            supplier.name,
+            f"{_('Chamber of commerce')} {supplier.chamber_of_commerce}",
+            f"{_('VAT id')} {supplier.vat_id}",
+            f"IBAN {notation.iban(supplier.iban)}",
+        ],
+        "customer": [customer.name, *customer.address],
+        "references": _known(
+            (_("Invoice number"), invoice.number),
+            (_("Date"), day(invoice.issued_on)),
+            (_("Customer number"), invoice.customer_id),
+            (_("Contract"), invoice.contract_id),
+            (_("VAT id"), customer.vat_id),
+        ),
+        "supply": _known(
+            (_("Period"), first_to_last(invoice.period)),
+            (_("Supply address"), ", ".join(stated.address)),
+            (
+                "EAN",
+                f"{stated.ean} ({_('gas') if stated.commodity == 'gas' else _('electricity')})",
             ),
-            "supply": self._supply(),
-            "due": (self.say("to_receive" if invoice.total < 0 else "to_pay"), self.amount()),
-            "sentences": list(self.sentences()),
-            "summary": self._summary() if invoice.is_yearly else [],
-            "volumes": list(self._volumes()),
-            "netting": self._netting(),
-            "registers": self._registers(),
-            "chart": self._chart(),
-            "groups": list(self._groups()),
-            "footnote": self.say("repriced") if any(map(_reprices, invoice.lines)) else "",
-            "totals": self._totals(),
-            "complaints": self.say("complaints", contact=", ".join(contact)),
-        }
-
-    def amount(self) -> str:
-        return euros(abs(self.invoice.total))
-
-    def days(self, period: Period, written: Callable[[date], str] = day) -> str:
-        return self.say("days", first=written(period.start), last=written(period.last_day))
-
-    def _payment(self) -> str:
-        """For a direct debit, this is the pre-notification."""
-        invoice, supplier, debit = self.invoice, self.stated.supplier, self.stated.direct_debit
-        due = day(invoice.due_on)
-        if invoice.total <= 0:
-            return self.say("refund" if invoice.total else "nothing", due=due)
-        if debit:
-            account, creditor = notation.iban(debit.iban), supplier.creditor_id
-            return self.say(
-                "debit", due=due, iban=account, mandate=debit.mandate, creditor=creditor
-            )
-        account, name = notation.iban(supplier.iban), supplier.name
-        return self.say("transfer", due=due, iban=account, supplier=name, number=invoice.number)
-
-    def sentences(self) -> Iterator[str]:
-        """What the invoice is, how it is paid, and what comes next."""
-        invoice, instalment = self.invoice, self.stated.next_instalment
-        if invoice.credits:
-            yield self.say("credits", number=invoice.credits.number, reason=invoice.reason)
-        elif invoice.kind == Kind.CORRECTION:
-            yield self.say("corrects")
-        elif invoice.kind == Kind.INSTALMENT:
-            yield self.say("in_advance")
-        if invoice.credits and invoice.total > 0:
-            yield self.say("unless_unrefunded")
-        yield self._payment()
-        if invoice.kind != Kind.INSTALMENT and instalment is not None:
-            yield self.say("next_instalment", amount=euros(instalment))
-
-    def _rows(self, **values: str | None) -> list[Row]:
-        return [(self.say(phrase), value) for phrase, value in values.items() if value]
-
-    def _supply(self) -> list[Row]:
-        stated = self.stated
-        return self._rows(
-            period=self.days(self.invoice.period),
-            address=", ".join(stated.address),
-            ean=f"{stated.ean} ({self.say(stated.commodity)})",
-            product=stated.product,
-            fixed_until=day(stated.fixed_until) if stated.fixed_until else None,
-            operator=stated.grid_operator,
+            (_("Product"), stated.product),
+            (_("Fixed term ends"), day(stated.fixed_until) if stated.fixed_until else ""),
+            (_("Grid operator"), stated.grid_operator),
+        ),
+        "due": (_("To receive") if invoice.total < 0 else _("To pay"), euros(abs(invoice.total))),
+        "sentences": list(wording.sentences()),
+        "summary": [(label, euros(x)) for label, x in summary if invoice.is_yearly],
+        "volumes": list(wording.volumes()),
+        "notes": list(wording.notes()),
+        "registers": _registers(stated),
+        "chart": _chart(stated, wording.unit),
+        "groups": [
+            {"title": title, "amount": euros(amount), "lines": [*map(_line, items)]}
+            for title, amount, items in wording.sections()
+        ],
+        "footnote": wording.footnote(),
+        "totals": [(x.label, euros(x.net), euros(x.vat), euros(x.gross)) for x in totals],
+        "complaints": _(
+            "Contact us at %(contact)s. If we cannot settle it together, you can go to De"
+            " Geschillencommissie Energie (degeschillencommissie.nl). ACM ConsuWijzer"
+            " (consuwijzer.nl) explains your rights."
         )
-
-    def _summary(self) -> list[Row]:
-        invoice, deducted = self.invoice, self.stated.deducted
-        with_vat = invoice.total + (deducted.total if deducted else 0)
-        rows = [(self.say(group), cost) for group, cost in invoice.costs.items()]
-        rows += [(self.say("vat"), with_vat - net_of(invoice.charges))]
-        rows += [(self.say("costs_with_vat"), with_vat)]
-        if deducted:
-            rows += [(self.say("instalments", count=deducted.count), -deducted.total)]
-            rows += [(self.say("total"), invoice.total)]
-        return [(label, euros(amount)) for label, amount in rows]
-
-    def _volumes(self) -> Iterator[tuple[str, str, bool]]:
-        """The flag marks a part of the row above."""
-        if not (volumes := self.stated.volumes):
-            return
-        imports = (volumes.imported, volumes.imported_off_peak, volumes.imported_estimated)
-        exports = (volumes.exported, volumes.exported_off_peak, volumes.exported_estimated)
-        for phrase, (total, off_peak, estimated) in {
-            "imported": imports,
-            "exported": exports,
-        }.items():
-            if phrase == "exported" and not total:
-                continue
-            yield self.say(phrase), self._volume(total), False
-            if off_peak is not None:
-                yield self.say("normal"), self._volume(total - off_peak), True
-                yield self.say("off_peak"), self._volume(off_peak), True
-            if estimated:
-                yield self.say("estimated"), self._volume(estimated), True
-        if factors := [notation.exact(factor) for factor in volumes.factors if factor != 1]:
-            yield self.say("factor"), "; ".join(factors), False
-
-    def _volume(self, quantity: Decimal) -> str:
-        return f"{number(quantity, 3)} {self.unit}"
-
-    def _netting(self) -> str:
-        if not (netted := self.stated.netted):
-            return ""
-        said = self.say("netted", days=self.days(netted.period), volume=self._volume(netted.volume))
-        ended = self.say("netting_ended", day=day(netted.period.end))
-        return f"{said} {ended}" if netted.has_ended else said
-
-    def _registers(self) -> list[list[str]]:
-        """A header and a row per reading. The two rates are left out where no meter has them."""
-        readings = [*self.stated.opening, *self.stated.closing]
-        rates = ["normal", "off_peak"] if any(x.normal is not None for x in readings) else []
-        rows = [["", *map(self.say, ["meter", "issued", *rates, "reading"])]] if readings else []
-        for each in sorted(readings, key=lambda each: each.direction != "import"):
-            read_at = timezone.localtime(each.read_at)
-            values = [each.normal, each.off_peak, each.total] if rates else [each.total]
-            rows.append(
-                [
-                    self.say(f"{each.direction}ed"),
-                    each.meter,
-                    f"{short_day(read_at.date())} {read_at:%H:%M}",
-                    *("" if value is None else number(value, 3) for value in values),
-                ]
-            )
-        return rows
-
-    def _chart(self) -> dict[str, Any]:
-        by, points = self.stated.chart_by, self.stated.chart
-        pattern = "M" if by == "month" else "j"
-        return {
-            "title": self.say(f"per_{by}", unit=self.unit),
-            "bars": [(day(x.starts_on, pattern), x.imported, x.exported) for x in points],
-        }
-
-    def _groups(self) -> Iterator[dict[str, Any]]:
-        charges = self.invoice.charges
-        groups = {str(group): [x for x in charges if x.group == group] for group in Group}
-        groups["deducted"] = [line for line in self.invoice.lines if line not in charges]
-        for name, lines in groups.items():
-            if lines:
-                rows = [self._line(line) for line in lines]
-                yield {"title": self.say(name), "amount": euros(net_of(lines)), "lines": rows}
-
-    def _line(self, line: Line) -> list[str]:
-        language = self.invoice.language
-        is_counted = line.type.counts in (Counts.DAYS, Counts.INSTALMENTS)
-        unit = unit_label(line, self.stated.commodity, language)
-        if line.price is None:
-            price = self.say("per_interval") if line.is_rated and not is_counted else ""
-        else:
-            price = notation.unit_price(line.price) + ("*" if _reprices(line) else "")
-        return [
-            line_label(line, language),
-            self.days(line.period, short_day),
-            f"{number(line.quantity, 0 if is_counted else 3)} {unit}".strip(),
-            price,
-            percent(line.vat_rate),
-            euros(line.amount),
-        ]
-
-    def _totals(self) -> list[Row]:
-        invoice = self.invoice
-        vat = [
-            (self.say("vat_on", rate=percent(x.rate), base=euros(x.base)), euros(x.amount))
-            for x in invoice.vat_lines
-        ]
-        return [
-            (self.say("net"), euros(invoice.net)),
-            *vat,
-            (self.say("total"), euros(invoice.total)),
-        ]
+        % {"contact": ", ".join(contact)},
+    }
 
 
-def _reprices(line: Line) -> bool:
-    """Whether the amount is other than the quantity times the price, beyond rounding."""
-    if line.price is None or not line.is_rated:
-        return False
-    return abs(line.quantity * line.price - line.amount) > ROUNDING
+def _words() -> dict[str, str]:
+    return {
+        "summary": _("Summary"),
+        "usage": _("Usage"),
+        "imported": _("Taken from the grid"),
+        "exported": _("Fed into the grid"),
+        "registers": _("Meter readings"),
+        "specification": _("Specification"),
+        "period": _("Period"),
+        "quantity": _("Quantity"),
+        "price": pgettext("on an invoice", "Price"),
+        "vat": _("VAT"),
+        "amount": _("Amount"),
+        "net": _("Without VAT"),
+        "gross": _("With VAT"),
+        "without_vat": _("The prices and amounts above are without VAT."),
+        "complaints_title": _("Questions or a complaint?"),
+        "switching_title": _("Switching supplier"),
+        "switching": _(
+            "You are free to switch: your new supplier arranges it, and your supply goes on."
+            " Within a fixed term an exit fee may apply. ACM ConsuWijzer explains how to compare"
+            " offers."
+        ),
+    }
+
+
+def _known(*rows: Row) -> list[Row]:
+    return [(label, value) for label, value in rows if value]
+
+
+def _registers(stated: Statement) -> list[list[str]]:
+    """A header and a row per reading. The two rates are left out where no meter has them."""
+    readings = [*stated.opening, *stated.closing]
+    rates = [_("normal"), _("off-peak")] if any(x.normal is not None for x in readings) else []
+    reading = pgettext("on an invoice", "Reading")
+    rows = [["", _("Meter"), _("Date"), *rates, reading]] if readings else []
+    for each in sorted(readings, key=lambda each: each.direction != "import"):
+        label = _("Taken from the grid") if each.direction == "import" else _("Fed into the grid")
+        values = [each.normal, each.off_peak, each.total] if rates else [each.total]
+        figures = ["" if value is None else notation.number(value, 3) for value in values]
+        rows.append([label, each.meter, notation.short_moment(each.read_at), *figures])
+    return rows
+
+
+def _chart(stated: Statement, unit: str) -> dict[str, Any]:
+    by_month = stated.chart_by == "month"
+    title = _("%(unit)s per month") if by_month else _("%(unit)s per day")
+    bars = [
+        (day(x.starts_on, "M" if by_month else "j"), x.imported, x.exported) for x in stated.chart
+    ]
+    return {"title": title % {"unit": unit}, "bars": bars}
+
+
+def _line(item: Item) -> list[str]:
+    line, days = item.line, first_to_last(item.period, short=True)
+    vat = notation.percent(line.vat_rate)
+    return [line.label, days, item.quantity, item.price, vat, euros(line.amount)]

@@ -85,8 +85,8 @@
     table(columns: (1fr, auto), align: (left, right), ..data.volumes.map(((label, value, is-part)) =>
       if is-part { (faint(h(3mm) + label), faint(value)) } else { (label, value) }).flatten()),
     if data.chart.bars.len() > 0 { chart(data.chart.bars) })
-  #if data.netting != "" { block(above: 3mm, faint(data.netting)) }
 ]
+#if data.notes.len() > 0 { block(above: 3mm, faint(data.notes.join(" "))) }
 
 #if data.registers.len() > 0 [
   == #words.registers
@@ -110,7 +110,13 @@
     ..group.lines.map(((label, days, ..figures)) => (label, faint(days), ..figures)),
   )).flatten(),
   table.hline(stroke: 0.4pt + rule))
-#block(breakable: false, grid(columns: (1fr, 76mm), pad(top: 3pt, text(8pt, quiet)[#words.without_vat \ #data.footnote]), sums(data.totals)))
+#block(breakable: false, above: 1.5mm)[
+  #text(8pt, quiet)[#words.without_vat #data.footnote]
+  #table(columns: (1fr, 26mm, 26mm, 26mm), align: (x, _) => if x > 0 { right } else { left },
+    table.header(..("", words.net, words.vat, words.gross).map(faint)),
+    table.hline(stroke: 0.4pt + rule), ..data.totals.slice(0, -1).flatten(),
+    table.hline(stroke: 0.6pt + ink), ..data.totals.last().map(semibold))
+]
 
 #block(breakable: false, above: 5mm, text(8pt, grid(columns: (1fr, 1fr), gutter: 9mm,
   [#semibold(words.complaints_title) \ #faint(data.complaints)],

@@ -5,6 +5,8 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from apps.billing.models import Invoice, Kind
 from apps.billing.models.runs import Held
@@ -64,7 +66,7 @@ def invoice_move(move_id: UUID, *, now: datetime) -> list[Invoice]:
 
 
 @transaction.atomic
-def credit_endings(endings: list[Ending], *, reason: str, now: datetime) -> list[Invoice]:
+def credit_endings(endings: list[Ending], *, reason: StrOrPromise, now: datetime) -> list[Invoice]:
     for contract_id in sorted(ending.contract_id for ending in endings):
         lock_contract_of_any_status(contract_id)
     return _credit(Invoice.objects.filter(ending__in=endings), reason, now)
@@ -73,10 +75,10 @@ def credit_endings(endings: list[Ending], *, reason: str, now: datetime) -> list
 @transaction.atomic
 def credit_canceled_contract(contract_id: str, *, now: datetime) -> None:
     lock_contract_of_any_status(contract_id)
-    _credit(Invoice.objects.filter(contract=contract_id), "The contract was canceled.", now)
+    _credit(Invoice.objects.filter(contract=contract_id), _("The contract was canceled."), now)
 
 
-def _credit(invoices: QuerySet[Invoice], reason: str, now: datetime) -> list[Invoice]:
+def _credit(invoices: QuerySet[Invoice], reason: StrOrPromise, now: datetime) -> list[Invoice]:
     """Newest first, since a settlement has to go before the instalments that it deducted."""
     standing = invoices.filter(credit_note=None).exclude(kind=Kind.CREDIT_NOTE).order_by("-pk")
     return [issue_credit_note(invoice.number, reason=reason, now=now) for invoice in standing]

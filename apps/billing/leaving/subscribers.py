@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from apps.billing.leaving import operations
 from apps.billing.models import Invoice
@@ -34,7 +35,7 @@ def follow_endings(
                 operations.invoice_ending(event.ending_id, now=now)
             case ContractReopened():
                 ending = Ending.objects.get(pk=event.ending_id)
-                operations.credit_endings([ending], reason="The ending was reversed.", now=now)
+                operations.credit_endings([ending], reason=_("The ending was reversed."), now=now)
             case ContractCanceled():
                 operations.credit_canceled_contract(event.contract_id, now=now)
 
@@ -52,7 +53,7 @@ def issue_final_invoice(command: IssueFinalInvoice) -> dict[str, str]:
 
 @handles(CreditFinalInvoice)
 def credit_final_invoice(command: CreditFinalInvoice) -> dict[str, str]:
-    endings, reason = move_endings(command.saga_id), "The move was canceled."
+    endings, reason = move_endings(command.saga_id), _("The move was canceled.")
     return _naming(operations.credit_endings(endings, reason=reason, now=timezone.now()))
 
 

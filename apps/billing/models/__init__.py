@@ -5,6 +5,7 @@ from apps.billing.rating.kinds import Group, LineKind
 from apps.billing.rating.lines import Line, Rating, Vat
 
 from .invoices import BilledDays, Invoice, InvoiceCounter
+from .pdfs import StoredPdf
 from .runs import Batch, BillRun, Hold, Schedule
 from .statement import Deduction, Register, Statement, UsagePoint, Volumes
 from .supplier import Supplier
@@ -30,6 +31,7 @@ __all__ = [
     "Schedule",
     "SettlementYear",
     "Statement",
+    "StoredPdf",
     "Supplier",
     "TaxRow",
     "UsagePoint",

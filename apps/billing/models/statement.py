@@ -67,6 +67,14 @@ class Register(Struct, frozen=True, kw_only=True, omit_defaults=True):
     off_peak: Decimal | None = None
 
 
+class EstimatedSplit(Struct, frozen=True):
+    """A day on which lines are cut, between two register readings with nothing finer."""
+
+    on: date
+    read_before: date
+    read_after: date
+
+
 class UsagePoint(Struct, frozen=True, array_like=True, gc=False):
     """A bar of the chart, in Wh or litres."""
 
@@ -103,6 +111,9 @@ class Statement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     chart: tuple[UsagePoint, ...] = ()
     deducted: Deduction | None = None
     next_instalment: Decimal | None = None
+    estimated_splits: tuple[EstimatedSplit, ...] = ()
+    # Days beyond the contract's end that earlier invoices charged.
+    taken_back: Period | None = None
 
 
 class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -152,8 +152,8 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
     invoices = []
     for plan in plans:
         for draft in plan.drafts:
-            if draft.takes_back_from:
-                _take_back(plan, draft.takes_back_from)
+            if draft.takes_back:
+                _take_back(plan, draft.takes_back.start)
             closing = plan.account.closing if draft.closes else None
             invoices.append(
                 NewInvoice(

@@ -2,7 +2,8 @@ from collections.abc import Mapping
 from datetime import date, datetime
 
 from django.db import transaction
-from django.utils import timezone
+from django.utils import timezone, translation
+from django_stubs_ext import StrOrPromise
 from msgspec.structs import replace
 
 from apps.billing import queries
@@ -24,7 +25,7 @@ class AlreadyCredited(CannotCredit):
 
 
 @transaction.atomic
-def issue_credit_note(number: str, *, reason: str, now: datetime) -> Invoice:
+def issue_credit_note(number: str, *, reason: StrOrPromise, now: datetime) -> Invoice:
     """Repeats the invoice with the sign reversed. The next bill run bills its days again."""
     contract = lock_contract_of_any_status(queries.invoice(number).contract_id)
     invoice = queries.invoice(number)
@@ -42,6 +43,8 @@ def issue_credit_note(number: str, *, reason: str, now: datetime) -> Invoice:
         _free_instalments(years, invoice)
     save_years([(contract.pk, year) for year in years.values()])
 
+    with translation.override(contract.customer.language):
+        reason = str(reason)
     deducted = invoice.statement.deducted
     note = NewInvoice(
         contract=contract,

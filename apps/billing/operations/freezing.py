@@ -11,6 +11,7 @@ from apps.billing.models.statement import (
     Basis,
     Deduction,
     DirectDebit,
+    EstimatedSplit,
     Issuer,
     Netted,
     Party,
@@ -27,7 +28,7 @@ from apps.billing.rating.parts import parts_of
 from apps.billing.rating.pricings import pricing_of
 from apps.billing.rating.sums import added
 from apps.billing.rating.terms import Terms, in_force
-from apps.metering.queries import registers_near
+from apps.metering.queries import registers_near, spread_across
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period, midnight
 
@@ -55,6 +56,9 @@ class Freezer:
         self._mandates = {x.customer_id: x for x in mandates} if supplier.creditor_id else {}
         self._registers = registers_near(
             [key for plan in plans for d in plan.drafts if d.measured for key in _bounds(plan, d)]
+        )
+        self._spread = spread_across(
+            {key for plan in plans for d in plan.drafts if d.measured for key in _cuts(plan, d)}
         )
 
     def statement(self, plan: Plan, draft: Draft) -> Statement:
@@ -88,7 +92,13 @@ class Freezer:
             chart=by_day or _by_month(draft.measured),
             deducted=_deduction(draft),
             next_instalment=draft.next_instalment,
+            estimated_splits=self._estimated_splits(plan, draft),
+            taken_back=draft.takes_back,
         )
+
+    def _estimated_splits(self, plan: Plan, draft: Draft) -> tuple[EstimatedSplit, ...]:
+        cuts = sorted(self._spread.keys() & _cuts(plan, draft)) if self._spread else ()
+        return tuple(EstimatedSplit(day, *self._spread[ean, day]) for ean, day in cuts)
 
     def _read(self, key: tuple[str, datetime]) -> tuple[Register, ...]:
         return tuple(
@@ -124,6 +134,12 @@ def basis_of(terms: Terms, draft: Draft) -> Basis:
 def _bounds(plan: Plan, draft: Draft) -> list[tuple[str, datetime]]:
     ean = plan.contract.connection_id
     return [(ean, _midnight(draft.period.start)), (ean, _midnight(draft.period.end))]
+
+
+def _cuts(plan: Plan, draft: Draft) -> set[tuple[str, date]]:
+    """The days within the invoice on which a year, a price, a fee or a tax row begins."""
+    parts = parts_of(plan.account.terms, draft.period) if draft.measured else ()
+    return {(plan.contract.connection_id, part.period.start) for part in parts[1:]}
 
 
 def _volumes(terms: Terms, measured: Sequence[Measured]) -> Volumes:

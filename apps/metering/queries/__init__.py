@@ -24,7 +24,7 @@ from .reading_days import (
     wanted_readings,
     year_end,
 )
-from .registers import Display, latest_registers, registers_near
+from .registers import Display, latest_registers, registers_near, spread_across
 from .rhythm import usual_delay
 from .series import Series, Usage, Versions, read_usage
 
@@ -62,6 +62,7 @@ __all__ = [
     "shape_of",
     "slot_of",
     "slots_of",
+    "spread_across",
     "start_of",
     "usual_delay",
     "waiting_readings",

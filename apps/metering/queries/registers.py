@@ -1,17 +1,20 @@
 """Register readings as a meter's display showed them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from apps.metering.models import RegisterReading
+from apps.metering.queries.series import read_usage
 from apps.metering.store.channels import Direction, channel_of, channels_of, direction_of, ean_of
 from apps.metering.store.codes import Source
 from apps.metering.store.tables import columns
 from kestrel.core.notation import in_units
+from kestrel.core.periods import Period, midnight
 from kestrel.core.sql import run
 
 
@@ -54,6 +57,44 @@ def registers_near(
     for channel, at, *reading in rows:
         found[ean_of(channel), at].append(_display(channel, *reading))
     return found
+
+
+def spread_across(days: Collection[tuple[str, date]]) -> dict[tuple[str, date], tuple[date, date]]:
+    """Of these (EAN, day), those where only a shape says what was used before and after the day.
+
+    Each has the days of the register readings on either side. A reading on the day itself will do.
+    """
+    if not days:
+        return {}
+    asked = [(channel_of(ean, Direction.IMPORT), midnight(day)) for ean, day in days]
+    rows = run(
+        """
+        SELECT channel, at, before, after
+        FROM unnest(%(channels)s::bigint[], %(instants)s::timestamptz[]) AS asked (channel, at),
+        LATERAL (
+            SELECT max(read_at) AS before FROM metering_registerreading
+            WHERE channel_id = channel AND is_anchor AND read_at <= at
+        ) AS earlier,
+        LATERAL (
+            SELECT min(read_at) AS after FROM metering_registerreading
+            WHERE channel_id = channel AND is_anchor AND read_at > at
+        ) AS later
+        WHERE before < at - interval '1 day' AND after >= at + interval '1 day'
+        """,
+        **columns("channels instants", asked),
+    )
+    unread: dict[date, dict[str, tuple[date, date]]] = {}
+    for channel, *instants in rows:
+        day, before, after = map(timezone.localdate, instants)
+        unread.setdefault(day, {})[ean_of(channel)] = (before, after)
+    return {
+        (ean, day): between[ean]
+        for day, between in unread.items()
+        for ean, coarse in zip(
+            between, read_usage([*between], Period.day(day)).imports.coarse, strict=True
+        )
+        if coarse[0]
+    }
 
 
 def latest_registers(ean: str) -> list[Display]:

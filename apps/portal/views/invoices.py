@@ -1,7 +1,5 @@
 """Invoices, what lies behind their lines, and the statement."""
 
-from collections import defaultdict
-
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.http.response import HttpResponseBase
@@ -9,9 +7,9 @@ from django.shortcuts import get_object_or_404
 
 from apps.billing import queries as billing
 from apps.billing.collection.queries import next_payment
-from apps.billing.documents.queries import invoice_pdf
+from apps.billing.documents.queries import InvoiceWording, invoice_pdf
 from apps.billing.ledger import queries as ledger
-from apps.billing.models import Group, Invoice
+from apps.billing.models import Invoice
 from apps.portal import explanations
 from apps.portal.queries.invoices import invoices_of
 from apps.portal.visits import Visit, portal_page
@@ -50,29 +48,7 @@ def money_of(visit: Visit) -> dict[str, object]:
 @portal_page
 def invoice(visit: Visit, number: str) -> HttpResponse:
     found = _own(visit, number)
-    charges, groups = found.charges, defaultdict(list)
-    for place, line in enumerate(found.lines, 1):
-        if line in charges:
-            groups[line.group].append(
-                {
-                    "place": place,
-                    "line": line,
-                    "label": line.label,
-                    "unit": line.unit(found.statement.commodity),
-                    "places": 3 if line.quantity % 1 else 0,
-                    "meaning": line.type.explanation,
-                }
-            )
-    # Instalments are taken off with their VAT, as the customer paid them.
-    deducted = -found.statement.deducted.total if found.statement.deducted else 0
-    return visit.page(
-        "invoice",
-        "invoices",
-        invoice=found,
-        groups=[(group.label, groups[group]) for group in Group],
-        vat=found.total - deducted - sum(found.costs.values()),
-        deducted=deducted,
-    )
+    return visit.page("invoice", "invoices", invoice=found, wording=InvoiceWording(found))
 
 
 @portal_page

@@ -15,6 +15,7 @@ from django.http import FileResponse
 from django.utils.text import get_valid_filename
 
 from apps.billing.documents.queries import invoice_pdf
+from apps.billing.models import StoredPdf
 from apps.contracts.models import Connection, Contract, Customer
 from apps.metering.files.queries import Export
 from apps.metering.models import Point
@@ -69,7 +70,9 @@ def _rows_under(start: QuerySet[Any]) -> dict[str, list[Any]]:
             waiting += [
                 link.related_model._base_manager.filter(**{f"{link.field.name}__in": new})  # type: ignore[union-attr]
                 for link in model._meta.get_fields(include_hidden=True)
-                if isinstance(link, ForeignObjectRel) and not link.many_to_many
+                if isinstance(link, ForeignObjectRel)
+                and not link.many_to_many
+                and link.related_model is not StoredPdf  # they are files of their own
             ]
     return {model._meta.label_lower: [*rows.values()] for model, rows in found.items() if rows}
 

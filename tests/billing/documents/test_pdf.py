@@ -1,27 +1,16 @@
-import io
 import re
+from decimal import Decimal
 
 import pytest
 from django.utils import timezone
-from pypdf import PdfReader
 
 from apps.billing import operations
-from apps.billing.documents.content import WORDS
+from tests.support import portal
 from tests.support.billing import add_supplier, bill, confirm_taxes, invoices, send_days
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household
 from tests.support.metering import registers, upload_registers
-
-
-def text_of(pdf):
-    pages = PdfReader(io.BytesIO(pdf)).pages
-    return " ".join(" ".join(page.extract_text() for page in pages).split())
-
-
-def pdf_of(api, invoice):
-    response = api.get(f"/invoices/{invoice['number']}/pdf", expect=200)
-    assert response["Content-Type"] == "application/pdf"
-    return response.content
+from tests.support.pdfs import pdf_of, text_of
 
 
 def september(api, **customer):
@@ -61,8 +50,7 @@ def test_an_invoice_states_what_the_law_asks(api):
         "1,288.000",
         "Supply €78.00",
         "Grid €30.00",
-        f"Total without VAT €{invoice['net']}",
-        f"VAT 21% on €{invoice['net']} €{invoice['vat']}",
+        f"Costs at 21% VAT €{invoice['net']} €{invoice['vat']} €{invoice['total']}",
         f"To pay €{invoice['total']}",
         "NL91 ABNA 0417 1643 00 on or soon after 20 October 2026",
         "Fixed term ends 1 September 2027",
@@ -80,15 +68,6 @@ def test_a_dutch_customer_gets_dutch_words_and_numbers(api):
     assert f"Te betalen € {invoice['total'].replace('.', ',')}" in text
     assert "1.288,000" in text
     assert "uiterlijk 20 oktober 2026 over naar NL02 ABNA 0123 4567 89" in text
-
-
-def test_both_languages_have_every_phrase_with_the_same_blanks():
-    dutch, english = (
-        {key: sorted(re.findall(r"{\w+}", phrase)) for key, phrase in WORDS[language].items()}
-        for language in ("nl", "en")
-    )
-
-    assert dutch == english
 
 
 def test_a_name_full_of_markup_stays_text(api):
@@ -148,6 +127,87 @@ def test_a_year_across_the_end_of_netting_says_what_was_netted(api, solar_year):
 
     assert "from 1 July 2026 to 31 December 2026, 1,413.440 kWh that you fed in is set off" in text
     assert "Since 1 January 2027 there is no net metering" in text
+
+
+def test_both_vat_amounts_and_both_instalment_totals_stand_in_one_sum(api, solar_year):
+    settlement = solar_year["settlement"]
+    text = text_of(pdf_of(api, settlement)).replace("\N{MINUS SIGN}€", "-").replace("€", "")
+
+    table = text.partition("Without VAT VAT With VAT")[2].partition("Questions")[0]
+    figures = [Decimal(each.replace(",", "")) for each in re.findall(r"-?[\d,]+\.\d\d", table)]
+    *costs, paid, total = (figures[n : n + 3] for n in range(0, len(figures), 3))
+    assert [sum(column) for column in zip(*costs, paid, strict=True)] == total
+    assert total == [Decimal(settlement[name]) for name in ("net", "vat", "total")]
+    assert paid == [Decimal("-495.84"), Decimal("-104.16"), -600]
+    assert f"VAT on these costs {sum(vat for _, vat, _ in costs)}" in text
+
+
+def pdf_and_page(api, invoice):
+    page = portal.logged_in().get(f"/invoices/{invoice['number']}/")
+    return text_of(pdf_of(api, invoice)), portal.text_of(page)
+
+
+def test_the_pdf_and_the_portal_say_what_was_used_netted_and_charged(api, solar_year):
+    pdf, page = pdf_and_page(api, solar_year["settlement"])
+
+    for text in (pdf, page):
+        assert "Taken from the grid 2,803.200 kWh" in text
+        assert "Netted 1,413.440 kWh Charged after netting 1,389.760 kWh" in text
+        assert "is estimated" not in text
+
+
+def test_a_netted_line_is_not_called_what_was_used(api):
+    add_supplier(api)
+    terms = {"from_": "2026-08-01", "invoicing": "monthly"}
+    add_household(api, customer={"language": "en"}, product={"pricing": "dual"}, **terms)
+    send_days(api, "2026-08-01", "2026-10-01", "0.1")
+    send_days(api, "2026-08-01", "2026-10-01", "0.09", direction="export")
+    bill(api, "2026-10-01")
+
+    first, second = (pdf_and_page(api, each)[1] for each in invoices(api))
+
+    assert "Netted 267.840 kWh Charged after netting 29.760 kWh" in first
+    assert "left of your use after netting" in first
+    assert "What you used" not in first + second
+    assert "Netting runs over your whole settlement year" in second
+
+
+@pytest.mark.parametrize(
+    ("read_on_new_year", "has_intervals", "is_estimated"),
+    [(False, False, True), (True, False, False), (False, True, False)],
+)
+def test_a_split_between_two_register_readings_is_said_to_be_estimated(
+    api, clock, read_on_new_year, has_intervals, is_estimated
+):
+    clock.set("2027-04-02T12:00:00+02:00")
+    add_supplier(api)
+    confirm_taxes(api)
+    add_household(api, customer={"language": "en"}, from_="2026-04-01")
+    if has_intervals:
+        send_days(api, "2026-04-01", "2027-04-01", "0.1")
+    between = [registers("2027-01-01", 3500)] if read_on_new_year else []
+    upload_registers(api, registers("2026-04-01", 1000), *between, registers("2027-04-01", 4504))
+    bill(api, "2027-04-01")
+
+    for text in pdf_and_page(api, invoices(api, kind="settlement")[0]):
+        assert ("The split at 1 January 2027 is estimated" in text) == is_estimated
+        assert ("between 1 April 2026 and 1 April 2027 over the days" in text) == is_estimated
+
+
+def test_a_final_invoice_before_the_last_settlement_names_the_days_that_it_takes_back(api):
+    add_supplier(api)
+    add_household(api, customer={"language": "en"}, from_="2026-09-01", invoicing="monthly")
+    send_days(api, "2026-09-01", "2026-10-01")
+    bill(api, "2026-10-01")
+    api.post("/contracts/CT-1/end", {"on": "2026-09-14"}, expect=200)
+    drain()
+
+    pdf, page = pdf_and_page(api, invoices(api, kind="final")[0])
+
+    assert "Grid fee 14 Sep 2026 to 30 Sep 2026 17 days back €1.00000" in pdf
+    for text in (pdf, page):
+        assert "already charged you for 14 September 2026 to 30 September 2026" in text
+        assert "163.200 kWh back" in text
 
 
 def test_a_mandate_that_has_lapsed_announces_no_debit(api):

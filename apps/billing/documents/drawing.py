@@ -1,0 +1,38 @@
+"""From an invoice to a PDF. Everyone but the store asks `queries.invoice_pdf` instead."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import font_source_sans_pro
+import typst
+from django.utils import translation
+
+from apps.billing.documents import content
+from apps.billing.documents.first_layout import content as first_content
+from apps.billing.models import Invoice
+
+HERE = Path(__file__).parent
+
+
+def draw(invoice: Invoice) -> bytes:
+    """The machine's own fonts supply the characters that ours lacks."""
+    with translation.override(invoice.language):
+        document = content.document(invoice)
+    return _compile(HERE / "invoice.typ", document, _fonts(of_the_machine=True))
+
+
+def draw_in_first_layout(invoice: Invoice) -> bytes:
+    with translation.override(invoice.language):
+        document = first_content.Content(invoice).document()
+    return _compile(HERE / "first_layout/invoice.typ", document, _fonts(of_the_machine=False))
+
+
+def _compile(layout: Path, document: object, fonts: typst.Fonts) -> bytes:
+    return typst.compile(layout, font_paths=fonts, sys_inputs={"invoice": json.dumps(document)})
+
+
+@cache
+def _fonts(*, of_the_machine: bool) -> typst.Fonts:
+    ours = [font_source_sans_pro.font_directory]
+    return typst.Fonts(include_system_fonts=of_the_machine, font_paths=ours)

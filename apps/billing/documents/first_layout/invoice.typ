@@ -1,0 +1,117 @@
+// The layout of an invoice. `content.py` supplies every word as a string, which is never markup.
+
+#let data = json(bytes(sys.inputs.invoice))
+#let words = data.words
+#let (ink, quiet, rule, tint) = (rgb("#17303a"), rgb("#55656c"), rgb("#d5dde0"), rgb("#f1f6f7"))
+#let (taken, fed) = (rgb("#1c6272"), rgb("#e69a3c"))
+
+#set document(title: data.title + " " + data.number, author: data.supplier.first(), date: none)
+#set text(font: "Source Sans Pro", size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
+#set table(stroke: none, inset: (x: 0pt, y: 3pt), column-gutter: 0pt)
+#set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: 19mm), footer: context {
+  set text(7.5pt, quiet)
+  grid(columns: (1fr, auto), gutter: 8mm,
+    data.small_print.join("  ·  "),
+    [#data.number #h(1em) #counter(page).display("1 / 1", both: true)])
+})
+#show heading.where(level: 1): set text(18pt, weight: "semibold")
+#show heading.where(level: 1): set block(above: 8mm)
+#show heading.where(level: 2): set text(11.5pt, taken, weight: "semibold")
+#show heading.where(level: 2): set block(above: 5.5mm, below: 2mm)
+
+#let semibold = text.with(weight: "semibold")
+#let faint = text.with(fill: quiet)
+// A name or an id that is too long for its column may break between any two letters.
+#let wrapping(body) = { show regex("\\S{16,}"): word => word.text.clusters().join(box()); body }
+#let facts(rows) = table(columns: (auto, 1fr), column-gutter: 5mm, inset: (x: 0pt, y: 2.4pt),
+  ..rows.map(((label, value)) => (faint(label), value)).flatten())
+#let sums(rows) = table(columns: (1fr, auto), align: (left, right),
+  ..rows.slice(0, -1).flatten(), table.hline(stroke: 0.6pt + ink), ..rows.last().map(semibold))
+
+// Bars are in Wh or litres, and the scale in whole kWh or m³.
+#let chart(bars, height: 24mm) = layout(size => {
+  let highest = calc.max(1000, ..bars.map(bar => calc.max(bar.at(1), bar.at(2)))) / 1000
+  let magnitude = calc.pow(10, int(calc.log(highest)))
+  let top-value = calc.ceil(highest / magnitude / 2) * magnitude * 2
+  let has-export = bars.any(bar => bar.at(2) > 0)
+  let (axis, series) = (8mm, if has-export { (taken, fed) } else { (taken,) })
+  let step = (size.width - axis) / bars.len()
+  let width = calc.min(step * 0.72, 9mm) / series.len()
+  set text(7pt, quiet)
+  box(width: 100%, height: height + 5mm, {
+    for share in (0, 0.5, 1) {
+      let y = height * (1 - share)
+      place(dx: axis, dy: y, line(length: size.width - axis, stroke: 0.4pt + rule))
+      place(dy: y - 2.5pt, box(width: axis - 1.5mm, align(right, str(int(top-value * share)))))
+    }
+    for (index, (label, ..values)) in bars.enumerate() {
+      let x = axis + step * index
+      for (n, colour) in series.enumerate() {
+        let tall = height * values.at(n) / 1000 / top-value
+        let start = x + (step - width * series.len()) / 2 + width * n
+        place(dx: start, dy: height - tall, rect(width: width, height: tall, fill: colour))
+      }
+      if calc.rem(index, calc.ceil(bars.len() / 16)) == 0 {
+        place(dx: x + step / 2 - 5mm, dy: height + 2mm, box(width: 10mm, align(center, label)))
+      }
+    }
+  })
+  let key(colour, label) = [#h(3mm) #box(square(size: 5pt, fill: colour)) #label]
+  block(above: 1mm)[#data.chart.title #h(1fr) #key(taken, words.imported) #if has-export { key(fed, words.exported) }]
+})
+
+#wrapping(grid(columns: (1fr, 62mm), gutter: 6mm,
+  text(16pt, taken, weight: "bold", data.supplier.first()),
+  faint(data.supplier.slice(1).join(linebreak())),
+  pad(top: 3mm, text(10.5pt, data.customer.join(linebreak()))),
+  facts(data.references)))
+
+= #data.title
+#facts(data.supply)
+
+#block(fill: tint, inset: (x: 5mm, y: 4mm), radius: 2mm, width: 100%, above: 5mm, grid(
+  columns: (auto, 1fr), gutter: 9mm, align: horizon,
+  [#faint(data.due.first()) \ #text(20pt, weight: "semibold", data.due.last())],
+  { show regex("\\w+(-\\w+)+"): box; data.sentences.join(parbreak()) }))
+
+#if data.summary.len() > 0 [
+  == #words.summary
+  #sums(data.summary)
+]
+
+#if data.volumes.len() > 0 [
+  == #words.usage
+  #grid(columns: (62mm, 1fr), gutter: 9mm,
+    table(columns: (1fr, auto), align: (left, right), ..data.volumes.map(((label, value, is-part)) =>
+      if is-part { (faint(h(3mm) + label), faint(value)) } else { (label, value) }).flatten()),
+    if data.chart.bars.len() > 0 { chart(data.chart.bars) })
+  #if data.netting != "" { block(above: 3mm, faint(data.netting)) }
+]
+
+#if data.registers.len() > 0 [
+  == #words.registers
+  #let (header, ..readings) = data.registers
+  #wrapping(table(columns: (32mm, 1fr, 32mm) + (24mm,) * (header.len() - 3),
+    align: (x, _) => if x > 2 { right } else { left },
+    table.header(..header.map(faint)), table.hline(stroke: 0.4pt + rule), ..readings.flatten()))
+]
+
+#let line-count = data.groups.map(group => group.lines.len()).sum(default: 0)
+#if data.summary.len() > 0 or line-count > 12 { pagebreak(weak: true) }
+== #words.specification
+#table(columns: (1fr, auto, auto, auto, auto, auto),
+  align: (x, _) => if x > 1 { right } else { left },
+  inset: (x, _) => (y: 3pt, left: if x > 0 { 3.5mm } else { 0pt }, right: 0pt),
+  table.header(..("", words.period, words.quantity, words.price, words.vat, words.amount).map(faint)),
+  ..data.groups.map(group => (
+    table.hline(stroke: 0.4pt + rule),
+    table.cell(colspan: 5, inset: (top: 6pt), semibold(group.title)),
+    table.cell(inset: (top: 6pt), semibold(group.amount)),
+    ..group.lines.map(((label, days, ..figures)) => (label, faint(days), ..figures)),
+  )).flatten(),
+  table.hline(stroke: 0.4pt + rule))
+#block(breakable: false, grid(columns: (1fr, 76mm), pad(top: 3pt, text(8pt, quiet)[#words.without_vat \ #data.footnote]), sums(data.totals)))
+
+#block(breakable: false, above: 5mm, text(8pt, grid(columns: (1fr, 1fr), gutter: 9mm,
+  [#semibold(words.complaints_title) \ #faint(data.complaints)],
+  [#semibold(words.switching_title) \ #faint(words.switching)])))
