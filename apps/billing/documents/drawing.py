@@ -12,20 +12,21 @@ from apps.billing.documents import content
 from apps.billing.documents.first_layout import content as first_content
 from apps.billing.models import Invoice
 
-HERE = Path(__file__).parent
+LAYOUT = Path(__file__).with_name("invoice.typ")
+FIRST_LAYOUT = LAYOUT.parent / "first_layout" / LAYOUT.name
 
 
 def draw(invoice: Invoice) -> bytes:
     """The machine's own fonts supply the characters that ours lacks."""
     with translation.override(invoice.language):
         document = content.document(invoice)
-    return _compile(HERE / "invoice.typ", document, _fonts(of_the_machine=True))
+    return _compile(LAYOUT, document, _fonts(of_the_machine=True))
 
 
 def draw_in_first_layout(invoice: Invoice) -> bytes:
     with translation.override(invoice.language):
         document = first_content.Content(invoice).document()
-    return _compile(HERE / "first_layout/invoice.typ", document, _fonts(of_the_machine=False))
+    return _compile(FIRST_LAYOUT, document, _fonts(of_the_machine=False))
 
 
 def _compile(layout: Path, document: object, fonts: typst.Fonts) -> bytes:

@@ -90,7 +90,7 @@ def test_inflating_keeps_the_text_and_leaves_images_compressed():
     assert pdf.count(b"/FlateDecode") == pdf.count(b"/Subtype/Image") == 1
 
 
-@pytest.mark.parametrize("sample", map(json.loads, EARLIER), ids=lambda x: x["row"]["number"])
+@pytest.mark.parametrize("sample", [*map(json.loads, EARLIER)], ids=lambda x: x["row"]["number"])
 def test_the_first_layout_still_gives_the_bytes_that_were_mailed(sample):
     """If a new Typst fails this, installations must have stored their earlier PDFs before it."""
     invoice = Invoice(credits=sample["credits"] and Invoice(number=sample["credits"]))
