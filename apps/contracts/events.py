@@ -77,6 +77,32 @@ class SendPriceNotices(Command):
         return self.product
 
 
+class MailPriceChange(Command):
+    """For billing: tells these customers what a product's new prices mean for them."""
+
+    product: str
+    version: int
+    starts_on: date
+    customer_ids: tuple[str, ...]
+
+    @property
+    def subject(self) -> str:
+        return self.product
+
+
+class MailRollover(Command):
+    """For billing: tells a customer what the product after their fixed term will cost."""
+
+    contract_id: str
+    product: str
+    starts_on: date
+    mail_key: str
+
+    @property
+    def subject(self) -> str:
+        return self.contract_id
+
+
 class SendPriceWithdrawals(Command):
     """Tells some of a product's customers that a change is off, and asks again for the rest."""
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from datetime import date
 
 from apps.contracts import queries
-from apps.contracts.events import SendPriceWithdrawals
-from apps.contracts.models import Contract, Customer, Mandate, Move, Price, Product
-from apps.contracts.schemas import PriceForm
+from apps.contracts.events import MailPriceChange, MailRollover, SendPriceWithdrawals
+from apps.contracts.models import Contract, Customer, Mandate, Move, Product
+from kestrel.events.bus import publish
 from kestrel.events.sagas.models import Action, Saga
+from kestrel.mail.models import Mail
 from kestrel.mail.operations import compose, send_mail, send_template
 
 
@@ -24,20 +25,21 @@ def bank_account_changed(mandate: Mandate) -> None:
 def price_change(
     customers: Sequence[Customer], product: Product, *, starts_on: date, version: int
 ) -> None:
-    context = {"product": product, "starts_on": starts_on, "prices": _prices(product, starts_on)}
-    key = f"prices:{product.code}:{version}"
-    send_mail(
-        *(
-            compose("price_change", key=f"{key}:{customer.id}", customer=customer, context=context)
-            for customer in customers
+    """Billing writes this mail and the next, since only it knows what a price comes to."""
+    if ids := tuple(customer.pk for customer in customers):
+        publish(
+            MailPriceChange(
+                product=product.code, version=version, starts_on=starts_on, customer_ids=ids
+            )
         )
-    )
 
 
 def rollover(contract: Contract, product: Product, *, on: date) -> None:
-    context = {"contract": contract, "product": product, "on": on, "prices": _prices(product, on)}
     key = f"rollover:{contract.id}:{contract.fixed_until}:{product.code}"
-    send_template("rollover", key=key, customer=contract.customer, context=context)
+    if not Mail.objects.filter(key=key).exists():
+        publish(
+            MailRollover(contract_id=contract.id, product=product.code, starts_on=on, mail_key=key)
+        )
 
 
 def price_withdrawal(customers: Sequence[Customer], command: SendPriceWithdrawals) -> None:
@@ -67,13 +69,6 @@ def move_outcome(move: Move) -> None:
     }
     template = "move_completed" if move.saga.status == Saga.Status.COMPLETED else "move_canceled"
     send_template(template, key=f"move:{move.pk}", customer=move.customer, context=context)
-
-
-def _prices(product: Product, day: date) -> list[PriceForm]:
-    """The one that holds on this day, and all that follow."""
-    later = product.prices.filter(starts_on__gt=day)
-    current: list[Price | None] = [queries.price_on(product.code, day)]
-    return [PriceForm.model_validate(price) for price in [*current, *later] if price]
 
 
 def _about(move: Move) -> dict[str, object]:

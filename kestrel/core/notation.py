@@ -59,6 +59,11 @@ def volume(thousandths: int, unit: str) -> str:
     return quantity(in_units(thousandths), unit)
 
 
+def whole_volume(thousandths: int, unit: str) -> str:
+    """For a forecast, whose decimals would mean nothing."""
+    return quantity(in_units(thousandths), unit, 0)
+
+
 def day(on: date, pattern: str = "") -> str:
     """In full, or by a pattern of Django's `date` filter."""
     short_month = pgettext("date format of a short month: M for Jan, b for jan", "M")

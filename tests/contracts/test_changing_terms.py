@@ -74,11 +74,13 @@ def test_a_fixed_term_rolls_over_on_its_day_after_a_months_notice(api, clock):
 
     tasks.announce_rollovers()
     assert timeline(api) == [("single", "2026-01-01", None)]
-    assert "off-peak: €0.20000 per kWh" in Mail.objects.get().body
+    drain()
+    assert Mail.objects.get().subject == "Your fixed term ends on 1 November 2026"
 
     clock.set("2026-11-02T09:00:00+01:00")
     tasks.roll_over_fixed_terms()
     tasks.roll_over_fixed_terms()
+    drain()
 
     assert timeline(api) == [("single", "2026-01-01", "2026-11-01"), ("dual", "2026-11-01", None)]
     assert Mail.objects.count() == 1
@@ -113,8 +115,7 @@ def test_a_price_change_is_mailed_to_each_customer_that_it_concerns(api, monkeyp
         "C-3",
         "C-5",
     ]
-    assert "Vanaf 6 november 2026" in Mail.objects.first().body
-    assert "Levering: €\xa00,27500 per kWh" in Mail.objects.first().body
+    assert Mail.objects.first().subject == "Uw tarieven wijzigen op 6 november 2026"
 
 
 def test_prices_change_within_a_month_only_to_mend_a_mistake(api):

@@ -40,7 +40,7 @@ def test_the_pdf_and_the_intervals_behind_a_line_can_be_downloaded(settlement):
     page = document(client.get(f"/invoices/{settlement['number']}/"))
     pdf, supply, *_ = page.xpath("//a[@download]/@href")
 
-    rows = list(csv.DictReader(client.get(supply).getvalue().decode().splitlines()))
+    rows = list(csv.DictReader(client.get(supply).getvalue().decode("utf-8-sig").splitlines()))
 
     assert client.get(pdf).content.startswith(b"%PDF")
     assert sum(row["what"] == "interval" for row in rows) == 62 * 96

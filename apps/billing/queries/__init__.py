@@ -6,7 +6,7 @@ from .advice import Advice, instalment_advice
 from .audit import audit
 from .costs import Caveat, CostPoint, Costs, costs
 from .exit_fee import ExitFee, estimate_exit_fee, exit_fee_for
-from .explain import NoSuchLine, explain
+from .explain import NoSuchLine, explain, explain_to_customer
 from .previews import Estimator, preview
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
 from .tariffs import QuarterPrice, Tariff, UnitPrice
@@ -32,6 +32,7 @@ __all__ = [
     "estimate_exit_fee",
     "exit_fee_for",
     "explain",
+    "explain_to_customer",
     "holds",
     "instalment_advice",
     "invoice",

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop, pgettext_lazy
 from msgspec.structs import replace
 
 from apps.billing.cycle.account import Measured
 from apps.billing.market.queries import market_prices
-from apps.billing.models import Invoice, Kind, Line, line_label
+from apps.billing.models import Invoice, Kind, Line
 from apps.billing.queries.measuring import columns, hull
 from apps.billing.rating.kinds import INSTALMENTS, Counts
 from apps.billing.rating.lines import ZERO
@@ -22,7 +25,29 @@ from kestrel.core.periods import midnight
 from kestrel.core.refusals import NotFound
 
 HEADER = ("what", "start", "import", "export", "quality", "quantity", "price", "amount")
-OTHER_DAYS = "Days outside the contract, with any netting, tax bands or earlier invoices"
+OTHER_DAYS = gettext_noop(
+    "Days outside the contract, with any netting, tax bands or earlier invoices"
+)
+# The headings, and the codes in the columns `what` and `quality`.
+WORDS = {
+    "what": pgettext_lazy("figures behind a line", "what"),
+    "start": pgettext_lazy("figures behind a line", "start"),
+    "import": pgettext_lazy("figures behind a line", "import"),
+    "export": pgettext_lazy("figures behind a line", "export"),
+    "quality": pgettext_lazy("figures behind a line", "quality"),
+    "quantity": pgettext_lazy("figures behind a line", "quantity"),
+    "price": pgettext_lazy("figures behind a line", "price"),
+    "amount": pgettext_lazy("figures behind a line", "amount"),
+    "day": pgettext_lazy("figures behind a line", "day"),
+    "instalment": pgettext_lazy("figures behind a line", "instalment"),
+    "interval": pgettext_lazy("figures behind a line", "interval"),
+    "missing": pgettext_lazy("figures behind a line", "missing"),
+    "estimated": pgettext_lazy("figures behind a line", "estimated"),
+    "coarse": pgettext_lazy("figures behind a line", "coarse"),
+    "spread": pgettext_lazy("figures behind a line", "spread"),
+    "measured": pgettext_lazy("figures behind a line", "measured"),
+    "edited": pgettext_lazy("figures behind a line", "edited"),
+}
 
 Row = tuple[object, ...]
 
@@ -38,6 +63,21 @@ def explain(invoice: Invoice, line_number: int) -> tuple[Sequence[str], list[Row
     the line itself. A credit note is explained by the invoice that it credits. Days that have
     turned out to be another occupant's have no intervals here.
     """
+    with translation.override("en"):
+        return HEADER, _rows(invoice, line_number)
+
+
+def explain_to_customer(invoice: Invoice, line_number: int) -> tuple[Sequence[str], list[Row]]:
+    """The same in the active language."""
+    words = {code: str(word) for code, word in WORDS.items()}
+    rows = [
+        tuple(words.get(cell, cell) if isinstance(cell, str) else cell for cell in row)
+        for row in _rows(invoice, line_number)
+    ]
+    return [words[name] for name in HEADER], rows
+
+
+def _rows(invoice: Invoice, line_number: int) -> list[Row]:
     if not 1 <= line_number <= len(invoice.lines):
         raise NoSuchLine(f"{invoice} has {len(invoice.lines)} lines, and no line {line_number}.")
     line = invoice.lines[line_number - 1]
@@ -56,18 +96,21 @@ def explain(invoice: Invoice, line_number: int) -> tuple[Sequence[str], list[Row
     amount = sum((_number(row[-1]) for row in rows), ZERO)
     rest = (original.quantity - quantity, original.amount - amount)
     if rows or is_cut:
-        rows.append(_summary("Sum of the above", quantity, None, amount))
+        rows.append(_summary(_("Sum of the above"), quantity, None, amount))
         if is_cut:
-            rows.append(_summary(OTHER_DAYS, rest[0], None, rest[1]))
+            rows.append(_summary(_(OTHER_DAYS), rest[0], None, rest[1]))
         elif any(rest):
-            why = "Netting, tax bands, minimums or earlier invoices" if rest[0] else "Rounding"
-            why = "Minimums or earlier invoices" if not rest[0] and abs(rest[1]) * 100 > 1 else why
+            why = (
+                _("Netting, tax bands, minimums or earlier invoices") if rest[0] else _("Rounding")
+            )
+            if not rest[0] and abs(rest[1]) * 100 > 1:
+                why = _("Minimums or earlier invoices")
             rows.append(_summary(why, rest[0], None, rest[1]))
     if invoice.credits:
-        what = f"Charged on {invoice.credits}"
+        what = _("Charged on %(invoice)s") % {"invoice": invoice.credits}
         rows.append(_summary(what, original.quantity, line.price, original.amount))
-    what = f"{invoice}, line {line_number}: {line_label(line)}"
-    return HEADER, [*rows, _summary(what, line.quantity, line.price, line.amount)]
+    what = _("%(invoice)s, line %(number)s") % {"invoice": invoice, "number": line_number}
+    return [*rows, _summary(f"{what}: {line.label}", line.quantity, line.price, line.amount)]
 
 
 def _days(invoice: Invoice, line: Line) -> list[Row]:

@@ -3,6 +3,7 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth import authenticate
 from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest
@@ -79,7 +80,7 @@ class PreferencesForm(forms.Form):
     language = forms.ChoiceField(
         label=_("Language"),
         help_text=_("For this site, our mail and your invoices."),
-        choices=[("nl", "Nederlands"), ("en", "English")],
+        choices=settings.LANGUAGES,
     )
     monthly_mail = forms.BooleanField(
         label=_("Mail me my usage and cost every month"), required=False

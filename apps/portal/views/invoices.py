@@ -14,7 +14,7 @@ from apps.portal import explanations
 from apps.portal.queries.invoices import invoices_of
 from apps.portal.visits import Visit, portal_page
 from kestrel.core.downloads import download
-from kestrel.core.spreadsheets import csv_download
+from kestrel.core.spreadsheets import local_csv_download
 
 PER_PAGE = 25
 
@@ -56,7 +56,8 @@ def explain(visit: Visit, number: str, place: int) -> HttpResponseBase:
     found = _own(visit, number)
     if not 1 <= place <= len(found.lines):
         raise Http404
-    return csv_download(f"{found.number}-line-{place}.csv", *billing.explain(found, place))
+    figures = billing.explain_to_customer(found, place)
+    return local_csv_download(f"{found.number}-line-{place}.csv", *figures)
 
 
 @portal_page

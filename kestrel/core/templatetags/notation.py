@@ -33,6 +33,7 @@ for form in (
     notation.percent,
     notation.quantity,
     notation.volume,
+    notation.whole_volume,
     notation.day,
     notation.short_day,
     notation.days,

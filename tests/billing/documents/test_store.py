@@ -57,7 +57,7 @@ def test_the_pdf_that_was_mailed_is_served_everywhere_after_an_upgrade(
         assert {
             pdf_of(api, invoice),
             logged_in(customer).get(f"/invoices/{number}/pdf/").content,
-            staff_client("Billing").post(f"{page}pdf/").content,
+            staff_client("Billing").post(f"{page}do/pdf/").content,
             export.read(f"invoices/{number}.pdf"),
         } == {mailed[f"{number}.pdf"]}
 
