@@ -154,6 +154,12 @@ class HeldOut(Schema):
     reason: str
 
 
+class AmountOut(Schema):
+    contract: str
+    invoices: int
+    total: Decimal
+
+
 class BillRunSummary(Schema):
     id: int
     status: Literal["running", "done"]
@@ -180,9 +186,11 @@ class BillRunSummary(Schema):
             issued=progress.issued,
             total=progress.total,
             held_count=progress.held,
+            amounts=run.largest_amounts(10_000) if cls is BillRunOut and progress.is_done else [],
         )
         return cls.model_validate(fields)
 
 
 class BillRunOut(BillRunSummary):
     held: list[HeldOut] = Field(description="The first 10,000; GET /holds pages through all")
+    amounts: list[AmountOut] = Field(description="Of a dry run that is done: the 10,000 largest")

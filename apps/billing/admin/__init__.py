@@ -1,3 +1,3 @@
-from . import invoices, runs, setup
+from . import contracts, invoices, runs, setup
 
-__all__ = ["invoices", "runs", "setup"]
+__all__ = ["contracts", "invoices", "runs", "setup"]

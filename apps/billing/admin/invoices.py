@@ -14,12 +14,15 @@ from django.urls import URLPattern, path
 from django.utils import timezone
 
 from apps.billing import operations, queries
+from apps.billing.admin.consequences import counted
 from apps.billing.documents.queries import invoice_file
 from apps.billing.models import Invoice, Kind, Rating, line_label, unit_label
 from apps.billing.rating.lines import vat_on
 from apps.contracts.queries import contract as find_contract
+from kestrel.core import notation
 from kestrel.core.downloads import download
-from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, link_to
+from kestrel.core.forms import Consequence
+from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, consequence_of, link_to
 from kestrel.core.periods import Period
 from kestrel.core.spreadsheets import csv_download
 
@@ -74,7 +77,7 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
         return [own, *super().get_urls()]
 
     def days(self, invoice: Invoice) -> str:
-        return f"{invoice.starts_on} through {invoice.period.last_day}"
+        return notation.days(invoice.period)
 
     def addressed_to(self, invoice: Invoice) -> str:
         party = invoice.statement.customer
@@ -133,6 +136,22 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
         note = operations.issue_credit_note(invoice.number, reason=reason, now=timezone.now())
         return f"Credit note {note} is issued."
 
+    @consequence_of("credit_note")
+    def crediting(
+        self, request: HttpRequest, invoice: Invoice, act: object, *, reason: str
+    ) -> Consequence:
+        age = (timezone.localdate() - invoice.issued_on).days
+        then = (
+            "It is not invoiced again, so the settlement deducts that much less."
+            if invoice.kind == Kind.INSTALMENT
+            else "The next bill run bills those days again."
+        )
+        return Consequence(
+            f"This credits {notation.euros(invoice.total)} for "
+            f"{counted(invoice.period.days, 'day')}, invoiced {counted(age, 'day')} ago. {then}",
+            unusual=age > 366,
+        )
+
     @button("Preview", on="list", form=PreviewForm, permission="view")
     def preview(
         self, request: HttpRequest, *, contract: str, start: date, end: date
@@ -141,7 +160,7 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
         found, period = find_contract(contract), Period(start, end)
         rating = queries.preview(found, period)
         context = self.admin_site.each_context(request) | {
-            "title": f"Preview of {found}, {period}",
+            "title": f"Preview of {found}, {notation.days(period)}",
             "opts": self.opts,
             "warnings": rating.warnings,
             "table": _table(rating, found.connection.commodity),

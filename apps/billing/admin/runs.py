@@ -1,7 +1,6 @@
 """Bill runs, and the contracts that they hold."""
 
 from datetime import date, timedelta
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -15,13 +14,18 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from apps.billing import operations
+from apps.billing.admin import consequences
 from apps.billing.models import BillRun, Hold
 from apps.billing.operations import OldCharges
+from apps.billing.queries import effects
 from apps.contracts.models import Ending
-from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, link_to
+from kestrel.core import notation
+from kestrel.core.forms import Consequence
+from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, consequence_of, link_to
 from kestrel.core.refusals import Refusal
+from kestrel.core.spreadsheets import csv_download
 
-MOST_HOLDS_SHOWN = 200
+MOST_SHOWN = 200
 MOST_BILLED_AT_ONCE = 500
 FINAL_INVOICE_WITHIN = timedelta(weeks=6)
 
@@ -38,6 +42,9 @@ class BillRunAdmin(ReadOnlyAdmin[BillRun]):
     ordering = ["-id"]
     fields = ["status", "remarks", "started_at", "started_by", "invoices", "amount", "reasons"]
 
+    def get_fields(self, request: HttpRequest, obj: BillRun | None = None) -> Any:
+        return [*self.fields, *(["per_contract"] if obj and obj.dry_run else [])]
+
     def status(self, run: BillRun) -> str:
         done = run.progress
         if done.is_done:
@@ -52,8 +59,14 @@ class BillRunAdmin(ReadOnlyAdmin[BillRun]):
     def invoices(self, run: BillRun) -> str:
         return f"{run.progress.issued}{' (none issued)' if run.dry_run else ''}"
 
-    def amount(self, run: BillRun) -> Decimal:
-        return run.progress.total
+    def amount(self, run: BillRun) -> str:
+        return notation.euros(run.progress.total)
+
+    def per_contract(self, run: BillRun) -> str:
+        if not run.progress.is_done:
+            return "When it is done"
+        context = {"amounts": run.largest_amounts(MOST_SHOWN), "most": MOST_SHOWN}
+        return render_to_string("admin/billing/amounts.html", context)
 
     @admin.display(description="Held")
     def held(self, run: BillRun) -> int:
@@ -61,7 +74,7 @@ class BillRunAdmin(ReadOnlyAdmin[BillRun]):
 
     @admin.display(description="Held")
     def reasons(self, run: BillRun) -> str:
-        context = {"held": run.held[:MOST_HOLDS_SHOWN], "count": run.progress.held}
+        context = {"held": run.held[:MOST_SHOWN], "count": run.progress.held}
         return render_to_string("admin/billing/held.html", context)
 
     def render_change_form(
@@ -79,6 +92,19 @@ class BillRunAdmin(ReadOnlyAdmin[BillRun]):
             until=until, dry_run=dry_run, now=timezone.now(), started_by=str(request.user)
         )
         return redirect("admin:billing_billrun_change", run.pk)
+
+    @consequence_of("start")
+    def billing(
+        self, request: HttpRequest, target: None, act: object, *, until: date, dry_run: bool
+    ) -> Consequence:
+        return (
+            Consequence("A dry run issues nothing.") if dry_run else consequences.of_bill_run(until)
+        )
+
+    @button("Download the amounts", permission="view", when=lambda run: run.dry_run)
+    def download(self, request: HttpRequest, run: BillRun) -> HttpResponseBase:
+        rows = ([each.contract, each.invoices, each.total] for each in run.amounts())
+        return csv_download(f"dry-run-{run.pk}.csv", ["contract", "invoices", "total"], rows)
 
 
 def _waits_for_staff(hold: Hold) -> bool:
@@ -131,6 +157,11 @@ class HoldAdmin(ReadOnlyAdmin[Hold]):
     def waive(self, request: HttpRequest, hold: Hold) -> HttpResponseBase:
         """The difference counts as charged, and the customer never pays it."""
         return self._bill(request, [hold.pk], OldCharges.WAIVE)
+
+    @consequence_of("bill_now")
+    def billing(self, request: HttpRequest, hold: Hold, act: object) -> Consequence:
+        today = timezone.localdate()
+        return consequences.of_due(effects.due_on([hold.pk], until=today, today=today))
 
     def _bill(
         self, request: HttpRequest, ids: list[str], old_charges: OldCharges = OldCharges.WAIT

@@ -1,5 +1,7 @@
 """The supplier's details, the tax table and the schedule."""
 
+from collections.abc import Callable
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from django import forms
@@ -8,13 +10,17 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
 
 from apps.billing import operations, schemas
+from apps.billing.admin.consequences import of_new_terms
 from apps.billing.models import Schedule, Supplier, TaxRow
-from apps.billing.models.taxes import trimmed
 from apps.billing.rating.terms import Band
+from apps.contracts.models import Contract
 from apps.contracts.schemas import Address
-from kestrel.core.modeladmin import KestrelAdmin, button
+from kestrel.core import notation
+from kestrel.core.forms import Consequence
+from kestrel.core.modeladmin import KestrelAdmin, button, consequence_of
 from kestrel.core.refusals import Refusal
 from kestrel.core.schema import Schema
 
@@ -26,7 +32,7 @@ def _checked(schema: type[Form], values: dict[str, Any]) -> Form:
         return schema.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
-        field = str(problem["loc"][0]).replace("_", " ")
+        field = to_snake(str(problem["loc"][0])).replace("_", " ")
         raise Refusal(f"{field}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
@@ -64,12 +70,24 @@ def _written(bands: tuple[Band, ...] | None, separator: str = "\n") -> str:
     return separator.join(f"{band.up_to}: {band.rate}" for band in bands or ())
 
 
+class ShareField(forms.DecimalField):
+    widget = forms.TextInput
+
+    def to_python(self, value: Any) -> Decimal | None:
+        text = str(value or "").strip()
+        number = super().to_python(text.removesuffix("%"))
+        return number / 100 if number and text.endswith("%") else number
+
+
 class TaxRowForm(forms.ModelForm[TaxRow]):
+    vat = ShareField(label="VAT", help_text="With the percent sign, such as 21%.")
     electricity_bands = BandsField("kWh")
     gas_bands = BandsField("m³")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if self.initial.get("vat") is not None:
+            self.initial["vat"] = notation.percent(self.initial["vat"])
         self.initial["electricity_bands"] = _written(self.instance.electricity)
         self.initial["gas_bands"] = _written(self.instance.gas)
 
@@ -86,14 +104,21 @@ class TaxRowAdmin(KestrelAdmin[TaxRow]):
         may_edit = obj is None or self.has_change_permission(request, obj)
         bands = ["electricity_bands", "gas_bands"] if may_edit else ["rates"]
         netting = ["netting", "feed_in_minimum"]
-        return ["starts_on", "provisional", "vat", "reduction_per_year", *bands, *netting]
+        return [
+            "starts_on",
+            "provisional",
+            "vat" if may_edit else "vat_rate",
+            "reduction_per_year",
+            *bands,
+            *netting,
+        ]
 
     def status(self, row: TaxRow) -> str:
         return "Provisional" if row.provisional else "Confirmed"
 
     @admin.display(description="VAT")
     def vat_rate(self, row: TaxRow) -> str:
-        return f"{trimmed(row.vat):%}"
+        return notation.percent(row.vat)
 
     def rates(self, row: TaxRow) -> str:
         return f"kWh up to {_written(row.electricity, ', ')}; m³ up to {_written(row.gas, ', ')}"
@@ -103,17 +128,23 @@ class TaxRowAdmin(KestrelAdmin[TaxRow]):
         row = _checked(schemas.TaxRowForm, values | {"starts_on": obj.starts_on})
         obj.pk = operations.set_tax_row(row).pk
 
+    @consequence_of("add", "save", "confirm", "remove")
+    def repricing(
+        self, request: HttpRequest, row: TaxRow | None, act: Callable[[], object]
+    ) -> Consequence:
+        return of_new_terms(Contract.objects.all(), act)
+
     @button("Confirm", when=lambda row: row.provisional)
     def confirm(self, request: HttpRequest, row: TaxRow) -> str:
         """Check these figures against the law first. Settlements that wait for them then go out."""
         operations.confirm_tax_rows([row.starts_on])
-        return f"The taxes from {row.starts_on} are confirmed."
+        return f"The taxes from {notation.day(row.starts_on)} are confirmed."
 
     @button("Remove")
     def remove(self, request: HttpRequest, row: TaxRow) -> HttpResponseBase:
         """The row before it then applies to its days, and invoices for those are corrected."""
         operations.remove_tax_row(row.starts_on)
-        self.message_user(request, f"The taxes from {row.starts_on} are removed.")
+        self.message_user(request, f"The taxes from {notation.day(row.starts_on)} are removed.")
         return redirect("admin:billing_taxrow_changelist")
 
 

@@ -111,6 +111,7 @@ class Account(Struct, kw_only=True):
     terms: Terms
     monthly: bool
     instalment: Decimal | None = None
+    instalment_chosen_on: date | None = None
     # A year's import and export, as far as the grid operator has stated them.
     expected: Sums = Sums()
     # None while the last invoice is for someone else to ask for, as during a move.
@@ -136,6 +137,13 @@ class Account(Struct, kw_only=True):
     def year_of(self, day: date) -> Period:
         *_, last = self.year_periods(max(day, self.starts_on))
         return last
+
+    def instalment_months(self, year: Year, period: Period) -> list[Period]:
+        """Those still to be invoiced. None runs before the product's first price."""
+        priced_from = self.terms.prices[0].starts_on
+        first = max(year.billed_until, year.instalments_until or date.min, priced_from)
+        end = self.ends_on or date.max
+        return [month for month in self.months_of(period) if first <= month.start < end]
 
     def months_of(self, year: Period) -> list[Period]:
         """The contract's own months: a start on the 31st gives each month's last day."""

@@ -111,7 +111,8 @@ class Drafter:
             returned = [-vat for vat in instalments.vat_of(draft.deducted)]
             draft.vat = combined_vat([*draft.vat, *returned])
         if not self.account.monthly and step.rated_until != self.account.ends_on:
-            draft.next_instalment = self._propose(year, step.year)
+            draft.overruled = self._propose(year, step.year)
+            draft.next_instalment = self.account.instalment
 
     def _instalment(self, step: Step) -> None:
         year = self.account.year(step.year.start)
@@ -123,13 +124,25 @@ class Drafter:
             draft.vat, draft.next_instalment = instalments.vat_of(paid), amount
 
     def _propose(self, year: Year, period: Period) -> Decimal | None:
-        """Once a year: a settlement that is made again leaves the amount alone."""
-        if self.account.instalment is not None and not year.has_proposed:
-            coming = self.account.year_of(period.end)
-            self._forecasts.pop(coming, None)
-            self.account.instalment = instalments.proposed(self._forecast(coming))
-            year.has_proposed = True
-        return self.account.instalment
+        """Once a year: a settlement that is made again leaves the amount alone.
+
+        An amount that was chosen in the year's last month or later was meant for the coming year,
+        and stands while it is within the limits. Where it does not, it is returned.
+        """
+        account, present = self.account, self.account.instalment
+        if present is None or year.has_proposed:
+            return None
+        coming, year.has_proposed = account.year_of(period.end), True
+        self._forecasts.pop(coming, None)
+        proposed = instalments.proposed(self._forecast(coming))
+        least, most = instalments.limits(proposed)
+        is_chosen = (account.instalment_chosen_on or date.min) >= account.months_of(period)[
+            -1
+        ].start
+        if is_chosen and least <= present <= most:
+            return None
+        account.instalment, account.instalment_chosen_on = proposed, None
+        return present if is_chosen else None
 
     def _forecast(self, year: Period) -> Rating:
         if year not in self._forecasts:

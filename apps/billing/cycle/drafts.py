@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from apps.billing.cycle.account import Instalments, Measured
-from apps.billing.rating.lines import Line, Vat
+from apps.billing.rating.lines import Line, Vat, net_of
 from kestrel.core.periods import Period
 
 
@@ -45,4 +45,10 @@ class Draft(Struct, kw_only=True):
     measured: list[Measured] = []
     deducted: list[Instalments] = []
     next_instalment: Decimal | None = None
+    # The instalment that had been chosen, where `next_instalment` takes its place.
+    overruled: Decimal | None = None
     closes: bool = False
+
+    @property
+    def total(self) -> Decimal:
+        return sum([each.amount for each in self.vat], net_of(self.lines))

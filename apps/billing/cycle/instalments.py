@@ -5,6 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 from math import ceil
 
+from django.conf import settings
+
 from apps.billing.cycle.account import Account, Instalments
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.rating.kinds import INSTALMENTS, Group
@@ -12,6 +14,9 @@ from apps.billing.rating.lines import ZERO, Line, Rating, Vat, net_of
 from apps.billing.rating.parts import parts_of
 from kestrel.core.money import cents, rounded
 from kestrel.core.periods import Period
+
+# So that someone who is advised next to nothing can still put something by.
+ALWAYS_ALLOWED_UP_TO = 50
 
 
 def forecast_of(account: Account, year: Period) -> Rating:
@@ -24,6 +29,13 @@ def forecast_of(account: Account, year: Period) -> Rating:
 
 def proposed(forecast: Rating) -> Decimal:
     return cents(max(ceil(Fraction(forecast.total) / 12), 0))
+
+
+def limits(advised: Decimal) -> tuple[int, int]:
+    """The least and the most that a customer may choose, in whole euros."""
+    least = advised * settings.KESTREL_INSTALMENT_MIN_PERCENT / 100
+    most = advised * settings.KESTREL_INSTALMENT_MAX_PERCENT / 100
+    return ceil(least), max(int(most), ALWAYS_ALLOWED_UP_TO)
 
 
 def split(

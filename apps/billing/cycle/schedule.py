@@ -54,10 +54,8 @@ def _of_year(account: Account, period: Period) -> Iterator[Step]:
             yield Step(Action.CORRECT, date.min, period, year.billed[0], year.billed_until)
     yield from _settlements(account, year, period, supplied)
     if not account.monthly and year.billed_until < supplied.end:
-        first = max(year.billed_until, year.instalments_until or date.min)
-        for month in account.months_of(period):
-            if first <= month.start < supplied.end:
-                yield Step(Action.INSTALMENT, month.start, period, month)
+        for month in account.instalment_months(year, period):
+            yield Step(Action.INSTALMENT, month.start, period, month)
 
 
 def _settlements(account: Account, year: Year, period: Period, supplied: Period) -> Iterator[Step]:

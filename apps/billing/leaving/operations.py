@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from apps.billing.models import Invoice, Kind
+from apps.billing.models import BilledDays, Hold, Invoice, Kind
 from apps.billing.models.runs import Held
 from apps.billing.operations import issue_credit_note, issue_final_invoice
 from apps.billing.operations.billing import note_holds
@@ -76,6 +76,8 @@ def credit_endings(endings: list[Ending], *, reason: StrOrPromise, now: datetime
 def credit_canceled_contract(contract_id: str, *, now: datetime) -> None:
     lock_contract_of_any_status(contract_id)
     _credit(Invoice.objects.filter(contract=contract_id), _("The contract was canceled."), now)
+    BilledDays.objects.filter(contract=contract_id, invoice=None).delete()  # taken over
+    Hold.objects.filter(pk=contract_id).delete()
 
 
 def _credit(invoices: QuerySet[Invoice], reason: StrOrPromise, now: datetime) -> list[Invoice]:

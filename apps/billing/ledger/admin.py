@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from apps.billing.ledger import operations, queries
 from apps.billing.ledger.models import Account, ClosedMonth, Entry, Posting
+from kestrel.core import notation
 from kestrel.core.modeladmin import DateInput, KestrelAdmin, ReadOnlyAdmin, ReadOnlyInline, button
 
 
@@ -27,7 +28,11 @@ class AccountAdmin(KestrelAdmin[Account]):
 
 class PostingInline(ReadOnlyInline):
     model = Posting
-    fields = readonly_fields = ("role", "detail", "quantity", "vat_rate", "debit", "credit")
+    fields = readonly_fields = ("role", "detail", "quantity", "vat", "debit", "credit")
+
+    @admin.display(description="VAT rate")
+    def vat(self, posting: Posting) -> str:
+        return "" if posting.vat_rate is None else notation.percent(posting.vat_rate)
 
     def debit(self, posting: Posting) -> Decimal | str:
         return posting.amount if posting.amount >= 0 else ""

@@ -1,6 +1,8 @@
+from collections.abc import Iterator
 from datetime import time
 from decimal import Decimal
 from functools import cached_property
+from heapq import nlargest
 from itertools import chain, islice
 
 from django.contrib.postgres.fields import ArrayField
@@ -9,6 +11,7 @@ from django.db.models import Q, Sum
 from msgspec import Struct
 
 from apps.contracts.models import Contract
+from kestrel.core import notation
 
 from .fields import StructField
 
@@ -19,6 +22,14 @@ class Held(Struct, frozen=True):
     contract: str
     code: str
     reason: str
+
+
+class Amount(Struct, frozen=True):
+    """All that a run has for one contract."""
+
+    contract: str
+    invoices: int
+    total: Decimal
 
 
 class Progress(Struct, frozen=True):
@@ -43,7 +54,9 @@ class BillRun(models.Model):
     notes = ArrayField(models.TextField(), default=list)
 
     def __str__(self) -> str:
-        return f"{'Dry' if self.dry_run else 'Bill'} run {self.pk}, until {self.until}"
+        return (
+            f"{'Dry' if self.dry_run else 'Bill'} run {self.pk}, until {notation.day(self.until)}"
+        )
 
     @cached_property
     def progress(self) -> Progress:
@@ -63,6 +76,15 @@ class BillRun(models.Model):
         lists = self.batches.filter(held_count__gt=0).order_by("pk").values_list("held", flat=True)
         return list(islice(chain.from_iterable(lists.iterator(20)), MOST_HELD_LISTED))
 
+    def amounts(self) -> Iterator[Amount]:
+        """Of a dry run, in order of contract. A real one has its invoices."""
+        batches = self.batches.filter(run__dry_run=True, issued__gt=0).order_by("pk")
+        for pk in batches.values_list("pk", flat=True):
+            yield from self.batches.values_list("amounts", flat=True).get(pk=pk)
+
+    def largest_amounts(self, count: int) -> list[Amount]:
+        return nlargest(count, self.amounts(), key=lambda each: abs(each.total))
+
 
 class Batch(models.Model):
     """The contracts from `first` through `last`. It is billed and finished in one transaction."""
@@ -76,6 +98,7 @@ class Batch(models.Model):
     total = models.DecimalField(max_digits=18, decimal_places=2, default=Decimal(0))
     held = StructField(list[Held], default=list)
     held_count = models.PositiveIntegerField(default=0)
+    amounts = StructField(list[Amount], default=list)
 
     class Meta:
         verbose_name_plural = "batches"

@@ -10,25 +10,26 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.billing import bulk, queries
-from apps.billing.cycle.drafts import OldCharges, Rules
+from apps.billing.cycle.drafts import Draft, OldCharges, Rules
 from apps.billing.models import BilledDays, Hold, Invoice, Supplier
-from apps.billing.models.runs import Held
+from apps.billing.models.runs import Amount, Held
 from apps.billing.operations.freezing import Freezer, basis_of
 from apps.billing.operations.issuing import NewInvoice, due_date, issue, save_years
 from apps.billing.queries.plans import Plan, closing_of, plans_for
-from apps.billing.rating.lines import ZERO, net_of
+from apps.billing.rating.lines import ZERO
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Ending
 from apps.contracts.operations import lock_contract, lock_contracts, set_instalments
 from apps.contracts.queries import contracts
 from kestrel.core.refusals import Conflict
+from kestrel.mail.operations import send_template
 
 
 class NoSupplier(CannotRate):
     def __init__(self) -> None:
         super().__init__(
             "The supplier's own details are missing, and every invoice must state them."
-            " Enter them in the admin, or with PUT /supplier."
+            " Enter them under Supplier in the admin, or with PUT /supplier in the API."
         )
 
 
@@ -53,9 +54,15 @@ class Outcome:
     issued: int = 0
     total: Decimal = ZERO
     held: list[Held] = field(default_factory=list)
+    amounts: list[Amount] = field(default_factory=list)
 
     def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(self.issued + other.issued, self.total + other.total, self.held + other.held)
+        return Outcome(
+            self.issued + other.issued,
+            self.total + other.total,
+            self.held + other.held,
+            self.amounts + other.amounts,
+        )
 
 
 @transaction.atomic
@@ -83,9 +90,13 @@ def bill_contracts(
         Hold.objects.filter(pk__in=set(contract_ids) - {each.contract for each in held}).delete()
         note_holds(held, now=now)
         _carry_out(plans, supplier, today)
-    drafts = [draft for plan in plans for draft in plan.drafts]
-    total = sum((net_of(each.lines) + sum(v.amount for v in each.vat) for each in drafts), ZERO)
-    return Outcome(len(drafts), total, held)
+    amounts = [
+        Amount(plan.contract.pk, len(plan.drafts), sum((x.total for x in plan.drafts), ZERO))
+        for plan in plans
+        if plan.drafts
+    ]
+    total = sum((each.total for each in amounts), ZERO)
+    return Outcome(sum(each.invoices for each in amounts), total, held, amounts)
 
 
 @transaction.atomic
@@ -154,6 +165,8 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
         for draft in plan.drafts:
             if draft.takes_back:
                 _take_back(plan, draft.takes_back.start)
+            if draft.overruled is not None:
+                _tell_of_overruling(plan, draft)
             closing = plan.account.closing if draft.closes else None
             invoices.append(
                 NewInvoice(
@@ -170,6 +183,20 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
                 )
             )
     issue(invoices, today=today)
+
+
+def _tell_of_overruling(plan: Plan, draft: Draft) -> None:
+    contract = plan.contract
+    send_template(
+        "instalment_overruled",
+        key=f"instalment:{contract.pk}:{draft.year_starts_on}",
+        customer=contract.customer,
+        context={
+            "chosen": draft.overruled,
+            "amount": draft.next_instalment,
+            "address": contract.connection.address_line,
+        },
+    )
 
 
 def _take_back(plan: Plan, day: date) -> None:

@@ -62,6 +62,7 @@ def run_batch(batch_id: int, *, now: datetime, wait: bool = True) -> bool:
         outcome = _bill_apart(list(ids), batch.run, now)
         batch.issued, batch.total, batch.finished_at = outcome.issued, outcome.total, now
         batch.held, batch.held_count = outcome.held, len(outcome.held)
+        batch.amounts = outcome.amounts if batch.run.dry_run else []
         batch.save()
     return batch is not None
 

@@ -29,6 +29,7 @@ def accounts_of(contracts: Collection[Contract]) -> dict[str, Account]:
             terms=terms[each.pk],
             monthly=each.invoicing == Contract.Invoicing.MONTHLY,
             instalment=each.instalment,
+            instalment_chosen_on=each.instalment_chosen_on,
             expected=Sums(
                 (each.connection.expected_yearly_use or 0) * 1000,
                 (each.connection.expected_yearly_export or 0) * 1000,

@@ -6,6 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from math import ceil
 
+from apps.billing.cycle import instalments
 from apps.billing.cycle.account import Account
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
@@ -38,6 +39,12 @@ class Advice:
         return self.expected_cost - self.invoiced - self.instalment * len(self.to_come)
 
     @property
+    def limits(self) -> tuple[int, int]:
+        """What a customer may choose. A step towards the advice is always allowed."""
+        least, most = instalments.limits(self.advised)
+        return min(least, ceil(self.instalment or least)), max(most, int(self.instalment))
+
+    @property
     def advised(self) -> Decimal:
         """In whole euros. With no instalment left to come, a twelfth of the year."""
         if not self.to_come:
@@ -51,10 +58,11 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
     if contract.invoicing != Contract.Invoicing.YEARLY or (contract.ends_on or date.max) <= today:
         return None
     account = accounts_of([contract])[contract.pk]
-    account.terms = account.terms.for_estimates()
     whole = account.year_of(today)
     period = Period(whole.start, min(whole.end, contract.ends_on or date.max))
     year = account.year(period.start)
+    to_come = [month.start for month in account.instalment_months(year, whole)]
+    account.terms = account.terms.for_estimates()
 
     known_until = _known_until(contract, today)
     history = own_history(contract, account, known_until, period.start)
@@ -65,13 +73,12 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
         for days, sums in forecast.usage(piece).items()
     }
     lines = difference(rate(account.terms, period, usage).lines, year.charged)
-    first = max(year.billed_until, year.instalments_until or date.min)
     return Advice(
         year=period,
         expected_cost=Rating(lines).total,
         invoiced=sum((each.total for each in year.undeducted), ZERO),
         instalment=contract.instalment or ZERO,
-        to_come=[m.start for m in account.months_of(whole) if first <= m.start < period.end],
+        to_come=to_come,
     )
 
 

@@ -14,6 +14,7 @@ from django.utils import timezone
 from apps.billing.reports import catalogue
 from apps.billing.reports.models import Report
 from apps.billing.reports.tables import Table
+from kestrel.core import notation
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin
 from kestrel.core.periods import DAY, Period
 
@@ -65,6 +66,10 @@ def _shown(table: Table, period: Period) -> dict[str, Any]:
         "table": table,
         "count": reading.count,
         "headings": zip(headings, numeric, strict=True),
-        "rows": [zip(row.values(), numeric, strict=True) for row in reading.records],
+        "rows": [zip(_cells(row), numeric, strict=True) for row in reading.records],
         "totals": zip(totals, numeric, strict=True),
     }
+
+
+def _cells(row: dict[str, Any]) -> list[object]:
+    return [notation.percent(cell) if name == "rate" else cell for name, cell in row.items()]

@@ -63,8 +63,8 @@ class StagedTable:
     def __post_init__(self) -> None:
         if not self.ean and "ean" not in self.table:
             raise NoEan(
-                f"This {self.layout.name} file has no EAN in it. Say whose readings these are: "
-                "with ?ean= in the API, or --ean on the command line."
+                f"This {self.layout.name} file has no EAN in it. Give the EAN of the connection "
+                "whose readings these are."
             )
         for direction in Direction:
             pair = [f"{direction}_normal", f"{direction}_off_peak"]

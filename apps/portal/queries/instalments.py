@@ -4,17 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from math import ceil
-
-from django.conf import settings
 
 from apps.billing.queries import Advice, CannotRate, instalment_advice
 from apps.portal.queries.supplies import Supply
 
 # On track while the settlement is expected within this share of the year's cost, or these euros.
 MARGIN, LEAST_MARGIN = Decimal("0.05"), Decimal(25)
-# So that someone who is advised next to nothing can still put something by.
-ALWAYS_ALLOWED_UP_TO = 50
 
 
 @dataclass(frozen=True)
@@ -34,14 +29,11 @@ class Outlook:
 
     @property
     def least(self) -> int:
-        """A step towards the advice is always allowed, however far off the instalment is."""
-        advice, percent = self.advice, settings.KESTREL_INSTALMENT_MIN_PERCENT
-        return ceil(min(advice.advised * percent / 100, advice.instalment or advice.advised))
+        return self.advice.limits[0]
 
     @property
     def most(self) -> int:
-        advice, percent = self.advice, settings.KESTREL_INSTALMENT_MAX_PERCENT
-        return int(max(advice.advised * percent / 100, advice.instalment, ALWAYS_ALLOWED_UP_TO))
+        return self.advice.limits[1]
 
 
 def coming_instalment(outlooks: Iterable[Outlook]) -> tuple[date, Decimal] | None:

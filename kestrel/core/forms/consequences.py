@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
 
@@ -22,6 +22,12 @@ class Consequence:
 
     text: str
     unusual: bool = False
+    # By a field's name: a value that the admin fills in while the field is still empty.
+    proposes: Mapping[str, str] = field(default_factory=dict)
+
+    def __add__(self, other: "Consequence") -> "Consequence":
+        text = f"{self.text} {other.text}".strip()
+        return Consequence(text, self.unusual or other.unusual, {**self.proposes, **other.proposes})
 
     @property
     def digest(self) -> str:

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NoReturn, TypeVar
@@ -35,6 +36,7 @@ class _NotSaved(Exception):
 
 
 def _saved_by(view: Callable[[HttpRequest], object], request: HttpRequest) -> Model:
+    request.META.pop(changes.CHANGED, None)
     view(request)
     if not (row := request.META.get(changes.CHANGED)):
         raise _NotSaved
@@ -155,6 +157,15 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
         if not consequence.is_agreed_in(request.POST):
             raise Refusal("Nothing is saved yet. Check what this will cause, below.")
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """The page that asks before deleting a row also says what that will cause."""
+        listed, *others = super().get_deleted_objects(objs, request)
+        if forecast := self._forecast("delete"):
+            with rehearsing(request) as unheard:
+                act = partial(self.delete_model, unheard, copy(objs[0]))
+                listed = [*listed, *filter(None, [forecast.handler(unheard, objs[0], act).text])]
+        return listed, *others
+
     def log_addition(self, request: HttpRequest, obj: Row, message: Any) -> Any:
         request.META[changes.CHANGED] = obj
         return super().log_addition(request, obj, message)
@@ -187,8 +198,8 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
                 name=self._url_name(button.name),
             )
             for prefix, buttons in [
-                ("<path:object_id>/", self._buttons("object")),
-                ("", self._buttons("list")),
+                ("<path:object_id>/", self.buttons("object")),
+                ("", self.buttons("list")),
             ]
             for button in buttons
         ]
@@ -197,7 +208,7 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return super().get_actions(request) | {
             button.name: (self._as_action(button), button.name, button.label)
-            for button in self._buttons("selection")
+            for button in self.buttons("selection")
             if button.is_allowed(self, request)
         }
 
@@ -209,7 +220,7 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
     ) -> HttpResponse:
         context = {
             "title": capfirst(self.opts.verbose_name_plural),
-            "buttons": self._links(request, self._buttons("list")),
+            "buttons": self._links(request, self.buttons("list")),
         }
         return super().changelist_view(request, context | (extra_context or {}))
 
@@ -229,17 +240,18 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
             context["locked"] = locked = self.why_locked(row)
             buttons = [
                 button
-                for button in self._buttons("object")
+                for button in self.buttons("object")
                 if button.when(row) and (button.permission == "view" or not locked)
             ]
             context["buttons"] = self._links(request, buttons, quote(row.pk))
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def _buttons(self, on: Place) -> list[Button]:
+    def buttons(self, on: Place | None = None) -> list[Button]:
+        """Its own and those of its extensions: for one place, or all."""
         return [
             replace(button, forecast=self._forecast(button.name))
             for button in parts_of([self, *self.extensions], Button)
-            if button.on == on
+            if on in (None, button.on)
         ]
 
     def _forecast(self, action: str) -> Forecast | None:
@@ -258,13 +270,13 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
     def _button_view(
         self, button: Button, request: HttpRequest, object_id: str | None = None
     ) -> HttpResponseBase:
+        if not button.is_allowed(self, request):
+            raise PermissionDenied
         if object_id is None:
             return button.respond(self, request, None, self._url("changelist"))
         row = self.get_object(request, unquote(object_id))
         if row is None:
             raise Http404
-        if not button.is_allowed(self, request):
-            raise PermissionDenied
         if button.permission != "view" and (answer := self._refuse_if_locked(request, row)):
             return answer
         back = self._url("change", object_id)

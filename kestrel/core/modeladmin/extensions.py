@@ -69,7 +69,7 @@ def panel(template: str) -> Callable[[Callable[..., dict[str, Any] | None]], Pan
 
 
 def consequence_of(*actions: str) -> Callable[[Callable[..., Consequence]], Forecast]:
-    """Makes these buttons, or the page's own "add" and "save", say what they will cause.
+    """Makes these buttons, or the page's own "add", "save" and "delete", say what they will cause.
 
     The method gets the request; the button's target, or the row (None when adding); `act`; and a
     button's values by keyword. It may call `act()`, which does the deed, to look at the result:

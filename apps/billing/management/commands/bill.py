@@ -12,7 +12,7 @@ from kestrel.core.commands import KestrelCommand, day
 from kestrel.events.operations import drain
 from kestrel.events.queries import status
 
-MOST_HOLDS_SHOWN = 50
+MOST_SHOWN = 50
 
 
 class Command(KestrelCommand):
@@ -41,12 +41,16 @@ class Command(KestrelCommand):
         done = run.progress
         verb = "would issue" if dry_run else "issued"
         self.stdout.write(
-            f"{run}: {verb} {_count(done.issued, 'invoice')} for EUR {done.total};"
+            f"{'Dry' if dry_run else 'Bill'} run {run.pk}, until {run.until}: {verb}"
+            f" {_count(done.issued, 'invoice')} for EUR {done.total};"
             f" {_count(done.contracts, 'contract')} checked, {done.held} held."
         )
-        for held in run.held[:MOST_HOLDS_SHOWN]:
+        for each in run.largest_amounts(MOST_SHOWN):
+            count = _count(each.invoices, "invoice")
+            self.stdout.write(f"{each.contract}: {count} for EUR {each.total}")
+        for held in run.held[:MOST_SHOWN]:
             self.stdout.write(f"Held {held.contract}: {held.reason}")
-        if done.held > MOST_HOLDS_SHOWN:
+        if max(done.held, done.issued if dry_run else 0) > MOST_SHOWN:
             self.stdout.write(f"The admin shows more, under bill run {run.pk}.")
         if not status(now=timezone.now()).worker_alive:
             with console.status("No worker is running, so the invoices are mailed from here."):

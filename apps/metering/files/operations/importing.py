@@ -113,7 +113,7 @@ def _check_ean(ean: str, only_eans: Collection[str] | None) -> None:
 
 def _telegram_eans(ean: str) -> dict[str, str]:
     if not ean:
-        raise NoEan("A telegram has no EAN in it. Give one: with ?ean= in the API, or --ean.")
+        raise NoEan("A telegram has no EAN in it. Give the EAN of its connection.")
     return {ean: commodity_of(ean)}
 
 

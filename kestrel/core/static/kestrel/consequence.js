@@ -12,4 +12,10 @@ form.addEventListener("change", async ({ target }) => {
   const page = new DOMParser().parseFromString(await asked, "text/html");
   const fresh = page.getElementById("consequence");
   if (asked === latest && fresh?.textContent !== box.textContent) box.replaceChildren(...(fresh?.childNodes ?? []));
+  for (const proposal of box.querySelectorAll("data")) {
+    const field = form.elements[proposal.dataset.field];
+    if (field.value || field.dataset.proposed || field === document.activeElement) continue;
+    field.value = field.dataset.proposed = proposal.value;
+    field.dispatchEvent(new Event("change", { bubbles: true }));
+  }
 });
