@@ -15,9 +15,9 @@ test-all: test
 	$(BIN)/pytest -m system
 
 SEED ?= 1
-ROUNDS ?= 30
+FAULTS ?= 200
 chaos: .venv/.dev
-	CHAOS_SEED=$(SEED) CHAOS_ROUNDS=$(ROUNDS) $(BIN)/pytest -s tests/chaos
+	CHAOS_SEED=$(SEED) CHAOS_FAULTS=$(FAULTS) $(BIN)/pytest -s tests/chaos -k whatever_fails
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(BENCH)

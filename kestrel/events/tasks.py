@@ -113,9 +113,9 @@ def _keep_logging_as_django_set_it(**_: Any) -> None:
 @signals.worker_init.connect
 def _worker_starts(**_: Any) -> None:
     wakeups.this_process.has_worker = True
-    operations.register_subscribers(now=timezone.now())
     if not wakeups.in_memory():
         Thread(target=_stand_in_for_the_broker, args=[apart], name="sweep", daemon=True).start()
+    operations.register_subscribers(now=timezone.now())
 
 
 @signals.worker_shutdown.connect

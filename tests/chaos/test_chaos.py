@@ -1,75 +1,101 @@
 """`make chaos`; see docs/testing.md."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from random import Random
 
 import pytest
 
 from tests.chaos.checks import Checks
-from tests.chaos.faults import Faults
-from tests.chaos.traffic import END, Traffic
+from tests.chaos.faults import plan
+from tests.chaos.latency import p99
+from tests.chaos.services import MailServer, Receiver
+from tests.chaos.world import World
 from tests.support.brokers import Redis
 from tests.support.cluster import Cluster
 
 pytestmark = pytest.mark.system
 
 SEED = int(os.environ.get("CHAOS_SEED", 1))
-ROUNDS = int(os.environ.get("CHAOS_ROUNDS", 6))
+# Without it, one of each kind: too few uploads for a p99, and the machine may be busy.
+FAULTS = int(os.environ.get("CHAOS_FAULTS", 0))
+MOST_TIMES_SLOWER = 10
 
 
 @pytest.fixture
-def broker(tmp_path):
-    with closing(Redis(tmp_path)) as broker:
-        yield broker.start()
+def disk(request):
+    """Only root can mount one. Others have the database on a disk that is never filled."""
+    return None if os.geteuid() else request.getfixturevalue("small_disk")(600)
 
 
 @pytest.fixture
-def cluster(installation, broker):
-    installation.env |= {
-        "KESTREL_CORRECTION_THRESHOLD": "0",
-        "KESTREL_ESTIMATE_AFTER_DAYS": "1000",  # these meters stopped sending last year
-    }
-    with closing(Cluster(installation, broker_url=broker.url)) as cluster:
-        yield cluster
+def world(disk, installation, tmp_path):
+    with (
+        closing(Redis(tmp_path).start()) as broker,
+        MailServer().running() as mail,
+        Receiver().running() as receiver,
+    ):
+        installation.env |= {
+            "KESTREL_CORRECTION_THRESHOLD": "0",
+            "KESTREL_ESTIMATE_AFTER_DAYS": "1000",  # these meters stopped sending last year
+            "KESTREL_SMTP_URL": mail.url,
+            "KESTREL_WEBHOOKS_ALLOW_PRIVATE": "true",
+            # A thousand faults fit in minutes only if a hang and the wait after it are short.
+            "KESTREL_SMTP_TIMEOUT_SECONDS": "1",
+            "KESTREL_OUTBOUND_TIMEOUT_SECONDS": "1",
+            "KESTREL_BUS_BACKOFF_SECONDS": "0.05",
+        }
+        cluster = Cluster(
+            installation, broker_url=broker.url, gunicorn=False, disk=disk and disk.path
+        )
+        with closing(cluster):
+            yield World(cluster, broker=broker, disk=disk, mail=mail, receiver=receiver, seed=SEED)
 
 
-def endure(cluster, faults):
-    """Plays a round of traffic for each fault, and lets Kestrel finish its work."""
-    cluster.open()
-    traffic = Traffic(cluster.web, Random(SEED))
-    traffic.set_up()
-    for fault, jobs in zip(faults, traffic.rounds(len(faults)), strict=True):
-        print(fault.__name__.replace("_", " "))
-        with ThreadPoolExecutor(len(jobs) + 1) as pool:
-            for future in [pool.submit(job) for job in [fault, *jobs]]:
-                future.result()
-    cluster.settle()
-    traffic.bill(until=END)
-    traffic.collect()
-    cluster.settle()
-    return traffic
+def report(world):
+    down = sum(end - start for start, end in world.meter.outages)
+    print(f"\n{len(world.faults.struck)} faults in {world.seconds:.0f} s, seed {SEED}:")
+    for kind, count in world.faults.counts.most_common():
+        print(f"{count:6}  {kind.replace('_', ' ')}")
+    if not world.disk:
+        print("The disk was not filled: only root can mount one.")
+    print(f"Meanwhile: {dict(world.money_during_faults)}")
+    print(f"Requests that were repeated: {dict(world.client.repeats)}")
+    print(f"Taken: {len(world.mail.taken)} mails and {len(world.receiver.taken)} webhooks")
+    print(f"The database or the web process was down for {down:.0f} s, which is not timed.")
+    for name, seconds in [("in quiet", world.quiet), ("during faults", world.troubled)]:
+        if seconds:
+            median, slowest = seconds[len(seconds) // 2], seconds[-1]
+            print(
+                f"{len(seconds):6}  uploads {name}: median {1000 * median:.0f} ms,"
+                f" p99 {1000 * p99(seconds):.0f} ms, slowest {1000 * slowest:.0f} ms"
+            )
 
 
-def test_nothing_is_lost_or_doubled_whatever_fails(cluster, broker):
-    traffic = endure(cluster, Faults(cluster, broker, Random(SEED)).schedule(ROUNDS))
+def test_nothing_is_lost_doubled_or_reordered_whatever_fails(world):
+    tracks = plan(FAULTS or 1, Random(SEED), without=[] if world.disk else ["fill_the_disk"])
+    world.open()
+    world.endure(tracks, quiet_seconds=30 if FAULTS else 2)
+    report(world)
+    world.finish()
 
-    assert "/readings" in traffic.unanswered, "No fault hit an upload."
-    checks = Checks(traffic)
-    assert list(checks.readings()) == []
-    assert list(checks.daily_totals()) == []
-    assert list(checks.invoices()) == []
-    assert list(checks.collections()) == []
-    assert list(checks.moves()) == []
-    assert {cluster.web.get(f"/bill-runs/{run}")["status"] for run in traffic.bill_runs} == {"done"}
-    cluster.installation.run("audit")
+    assert world.client.repeats["unanswered"], "No fault hit a request."
+    wrong = list(Checks(world).all())
+    assert not wrong, "\n".join(wrong)
+    world.cluster.assert_all_run()
+    world.cluster.installation.run("audit")
+    print("Nothing was lost, doubled or reordered, and the audit is clean.")
+    if FAULTS:
+        assert set(world.money_during_faults) == {"credit notes", "debits", "returns", "refunds"}
+        assert p99(world.troubled) < MOST_TIMES_SLOWER * p99(world.quiet)
 
 
-def test_it_goes_red_when_deliveries_are_deleted_outside_the_handlers_transaction(cluster, broker):
-    cluster.installation.env["DJANGO_SETTINGS_MODULE"] = "tests.chaos.planted_bug"
-    faults = Faults(cluster, broker, Random(SEED))
-    traffic = endure(cluster, [faults.kill_the_workers_inside_a_handler] * 2)
+def test_it_goes_red_when_deliveries_are_deleted_outside_the_handlers_transaction(world):
+    world.cluster.installation.env["DJANGO_SETTINGS_MODULE"] = "tests.chaos.planted_bug"
+    world.open()
+    world.endure([["kill_the_workers_inside_a_handler"] * 2], quiet_seconds=0)
+    world.traffic.round(progress=1)
+    world.cluster.settle()
 
-    assert list(Checks(traffic).daily_totals())
-    cluster.installation.run("audit", expect=1)
+    assert list(Checks(world).daily_totals())
+    world.cluster.installation.run("audit", expect=1)

@@ -1,21 +1,18 @@
 """A small supplier's four months of work, in rounds, and what it was told had been stored."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
-from uuid import uuid4
 from zoneinfo import ZoneInfo
-
-import urllib3
 
 from tests.support import contracts as forms
 from tests.support.billing import SUPPLIER
-from tests.support.processes import eventually
 
 ZONE = ZoneInfo("Europe/Amsterdam")
 QUARTER = timedelta(minutes=15)
-UPLOADS_LAST_SECONDS = 2  # in each round, so they are still going when its fault strikes
+UPLOADS_LAST_SECONDS = 2  # in each round
 
 # Last year's: all in the past, recent enough to be corrected, and across a change of the clock.
 YEAR = datetime.now(ZONE).year - 1
@@ -46,14 +43,14 @@ class Reading(NamedTuple):
 
 
 class Traffic:
-    def __init__(self, web, chance):
-        self.web = web
+    def __init__(self, client, chance):
+        self.client, self.web = client, client.web
         self.chance = chance
         self.acknowledged = []
         self.moves = {}
         self.bill_runs = []
-        self.collections = []
-        self.unanswered = []
+        self._moving_at = {each: chance.uniform(0.35, 1) for each in NEW_ADDRESSES}
+        self._days_sent = 0
         self._planned = []
         self._recorded_at = midnight(END)
 
@@ -77,26 +74,26 @@ class Traffic:
             connection = forms.connection_form(ean=new_ean(number), status=status, gridFees=fees)
             self.web.post("/connections", connection)
 
-    def rounds(self, count):
-        """Each round is a list of jobs, to be run at once."""
-        first_possible = DAYS.index(MOVING_DAY) * count // len(DAYS)
-        moving = {each: self.chance.randrange(first_possible, count) for each in NEW_ADDRESSES}
-        for number in range(count):
-            days = DAYS[len(DAYS) * number // count : len(DAYS) * (number + 1) // count]
-            uploads = [[self._reading(ean, day) for ean in EANS] for day in days]
-            for _ in range(4):
-                corrected = self.chance.sample(self._planned, 2)
-                uploads.append([self._reading(ean, day) for ean, day in corrected])
-            uploads += self.chance.choices(uploads, k=2)
-            self.chance.shuffle(uploads)
-            yield [
-                partial(self.upload, uploads[::2]),
-                partial(self.upload, uploads[1::2]),
-                partial(self.bill, until=days[0]),
-                partial(self.bill, until=days[-1]),
-                self.collect,
-                *(partial(self.move, each) for each in moving if moving[each] == number),
-            ]
+    def round(self, *, progress):
+        """All at once: the days up to this share of them, corrections, two bill runs and moves."""
+        days = DAYS[self._days_sent : round(progress * len(DAYS))]
+        self._days_sent += len(days)
+        uploads = [[self._reading(ean, day) for ean in EANS] for day in days]
+        for _ in range(4):
+            corrected = self.chance.sample(self._planned, 2)
+            uploads.append([self._reading(ean, day) for ean, day in corrected])
+        uploads += self.chance.choices(uploads, k=2)
+        self.chance.shuffle(uploads)
+        moving = [each for each, at in self._moving_at.items() if at <= progress]
+        jobs = [
+            partial(self.upload, uploads[::2]),
+            partial(self.upload, uploads[1::2]),
+            *[partial(self.bill, until=DAYS[self._days_sent - 1])] * 2,
+            *(partial(self.move, each) for each in moving if each not in self.moves),
+        ]
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            for future in [pool.submit(job) for job in jobs]:
+                future.result()
 
     def upload(self, uploads):
         for readings in uploads:
@@ -109,23 +106,17 @@ class Traffic:
                 }
                 for ean, day, recorded_at, watt_hours in readings
             ]
-            assert self._insist("/readings", body, key=False)["rejected"] == []
+            assert self.client.post("/readings", body, key=False)["rejected"] == []
             self.acknowledged.extend(readings)
             time.sleep(UPLOADS_LAST_SECONDS / len(uploads))
 
     def bill(self, *, until):
-        self.bill_runs.append(self._insist("/bill-runs", {"until": f"{until}"})["id"])
-
-    def collect(self):
-        collect_on = datetime.now(ZONE).date() + timedelta(days=30)
-        answer = self._insist("/collections", {"collectOn": f"{collect_on}"}, or_else="nothing")
-        if "id" in answer:
-            self.collections.append(answer["id"])
+        self.bill_runs.append(self.client.post("/bill-runs", {"until": f"{until}"})["id"])
 
     def move(self, household):
         days = {"moveOutOn": f"{MOVING_DAY}", "moveInOn": f"{MOVING_DAY}"}
         body = {"contract": f"CT-{household}", "newEan": new_ean(household), **days}
-        self.moves[household] = self._insist("/moves", body)["id"]
+        self.moves[household] = self.client.post("/moves", body)["id"]
 
     def _reading(self, ean, day):
         """Later ones are recorded later, so the order in which they arrive does not matter."""
@@ -133,21 +124,3 @@ class Traffic:
         self._recorded_at += timedelta(seconds=1)
         quarters = (midnight(day + timedelta(1)) - midnight(day)) // QUARTER
         return Reading(ean, day, self._recorded_at, self.chance.choices(range(20, 400), k=quarters))
-
-    def _insist(self, path, body, *, key=True, or_else=None):
-        """As a good client does: the same request until it is answered, and never after that."""
-        headers = {"Idempotency-Key": str(uuid4())} if key else {}
-
-        def answered():
-            try:
-                response = self.web.send("POST", path, body, headers=headers)
-            except urllib3.exceptions.HTTPError:
-                self.unanswered.append(path)
-                return None
-            answer = response.json()
-            if response.status == 503 or answer.get("code") == "still_running":
-                return None
-            assert response.status < 300 or (or_else and or_else in answer["code"]), answer
-            return answer
-
-        return eventually(answered, seconds=180)

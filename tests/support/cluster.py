@@ -32,10 +32,16 @@ log_disconnections = 0
 
 
 class Cluster:
-    def __init__(self, installation, *, broker_url):
+    def __init__(self, installation, *, broker_url, gunicorn=True, disk=None):
+        """Without gunicorn, which needs a proxy for slow clients, the web server is `serve`'s."""
+        self.gunicorn = gunicorn
         self.installation = installation
         version = installation.env.get("KESTREL_POSTGRES_VERSION")
-        self.postgres = PrivateServer(installation.folder / "db", major=version and int(version))
+        self.postgres = PrivateServer(
+            (disk or installation.folder) / "db",
+            major=version and int(version),
+            options=["max_wal_size=96MB"] if disk else [],
+        )
         self.web = Web(free_port())
         self.running = {}
         installation.env |= {"CELERY_BROKER_URL": broker_url, "PYTHONPATH": str(ROOT)}
@@ -57,14 +63,20 @@ class Cluster:
     def start(self, name):
         """The commands of docs/deployment.md."""
         bind = f"127.0.0.1:{self.web.port}"
+        gunicorn = ["gunicorn", "kestrel.wsgi", "--workers=2", "--threads=4", "--bind", bind]
+        serve = ["manage", "serve", "--no-worker", "--port", self.web.port]
         command = {
-            "web": ["gunicorn", "kestrel.wsgi", "--workers=2", "--threads=4", "--bind", bind],
+            "web": gunicorn if self.gunicorn else serve,
             "beat": ["celery", "-A", "kestrel", "beat"],
         }.get(name, ["celery", "-A", "kestrel", "worker", "--hostname", name])
         home = {"HOME": str(self.installation.folder)}  # where gunicorn puts its control socket
         self.running[name] = self.installation.start(
             sys.executable, "-m", *command, env=self.installation.env | home
         )
+
+    def assert_all_run(self):
+        for name, process in self.running.items():
+            assert process.popen.poll() is None, f"{name} has ended:\n{process.output[-5000:]}"
 
     def settle(self):
         """Waits until the workers have handled every event."""
