@@ -13,7 +13,7 @@ from kestrel.core.notation import number
 
 # By the code of the hold.
 CAVEATS = {
-    "missing_readings": gettext_lazy("Readings are missing, and count as no use"),
+    "missing_readings": gettext_lazy("Readings are missing, and count as zero"),
     "readings_under_review": gettext_lazy("We are checking an unusual reading"),
     "coarse_readings": gettext_lazy(
         "There are no readings per hour, so use is spread over the prices"

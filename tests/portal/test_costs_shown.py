@@ -6,6 +6,9 @@ import pytest
 from django.utils import timezone
 
 from apps.metering.operations import estimate_gaps
+from apps.portal.queries import supplies_of
+from apps.portal.queries.costs import cost_so_far, costs_per_point
+from apps.portal.zooms import Resolution
 from tests.support.billing import add_supplier, bill, charged, costs, invoices, send_prices
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_contract, add_household, add_product, ean_of
@@ -75,6 +78,16 @@ def test_the_download_is_the_table_in_the_customers_language_and_notation(solar)
     assert heading[4:6] == ["Kosten (€)", "Een jaar eerder, september 2025 (€)"]
     assert rows[0][:2] == ["1 sep 2026", "9,600"]
     assert [row[4] for row in rows] == [str(day).replace(".", ",") for day in bars]
+
+
+def test_a_program_that_asks_the_portal_for_costs_gets_the_same_figures(solar):
+    [supply] = supplies_of("C-1", today=timezone.localdate())
+    window = supply.window(days("2026-09-01", "2026-10-01"))
+
+    each = costs_per_point(supply, window, window.summarised(Resolution.DAY))
+
+    total = cost_so_far(supply, window).total
+    assert (total, list(each.values())) == in_euros(solar, "month", "2026-09-01")
 
 
 def test_a_month_with_a_change_of_product_adds_up_to_both_invoices(api):

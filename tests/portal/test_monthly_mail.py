@@ -47,7 +47,7 @@ def test_it_waits_a_week_for_the_last_readings_and_then_says_what_it_lacks(api, 
 
     [mail] = mails()
     assert "Note: Incomplete" in mail.body
-    assert "Note: Readings are missing, and count as no use\n" in mail.body
+    assert "Note: Readings are missing, and count as zero\n" in mail.body
 
 
 def test_a_customer_can_switch_it_off(api):

@@ -110,7 +110,7 @@ def test_export_that_stops_is_a_gap_on_the_page_and_on_the_route(api, client):
     assert [rows[day][4] for day in (0, 19, 20)] == ["0.000", "4.800", "\N{EN DASH}"]
     assert "Some readings are missing" in rows[20][0]
     assert "Readings of what you fed in are missing for 192 hours" in text_of(page)
-    assert "Readings are missing, and count as no use" in text_of(page)
+    assert "Readings are missing, and count as zero" in text_of(page)
     for resolution in ("quarter", "day", "year"):
         usage = api.get(f"/connections/{EAN}/usage", {"resolution": resolution}).json()
         assert usage["missingIntervals"] == 8 * 96

@@ -85,6 +85,11 @@ class Row:
     def normal(self) -> Decimal | None:
         return None if self.off_peak is None else (self.imported or 0) - self.off_peak
 
+    def earlier_amount(self, *, in_euros: bool) -> Decimal | None:
+        if self.earlier is None:
+            return None
+        return self.earlier.cost if in_euros else self.earlier.imported
+
     @property
     def notes(self) -> list[str]:
         point, totals = self.point, self.point.tally

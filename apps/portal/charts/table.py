@@ -42,5 +42,5 @@ def columns_of(
         yield Column(
             f"{_('A year earlier')}, {earlier_name}",
             EUROS if in_euros else unit,
-            lambda row: row.earlier and (row.earlier.cost if in_euros else row.earlier.imported),
+            lambda row: row.earlier_amount(in_euros=in_euros),
         )

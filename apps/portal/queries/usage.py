@@ -155,8 +155,8 @@ class Window:
             edges = np.array([self.slot_of(bound) for bound in bounds])
             for column, [mask] in enumerate([exports.missing, one_sided]):
                 slots = np.flatnonzero(mask) + self.slot_of(stored.period.starts_at)
-                for span in self._due_spans:
-                    due = edges.clip(*map(self.slot_of, span))
+                for start, end in self._due_spans:
+                    due = edges.clip(self.slot_of(start), self.slot_of(end))
                     counts[:, column] += np.diff(slots.searchsorted(due))
         return [ExportGaps(*each) for each in counts.tolist()]
 

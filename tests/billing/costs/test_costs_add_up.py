@@ -29,6 +29,8 @@ from tests.support.contracts import RATES, add_household
 LONG_DAY, NEW_YEAR, SHORT_DAY = date(2026, 10, 25), date(2027, 1, 1), date(2027, 3, 28)
 PRODUCTS = [*(("electricity", pricing) for pricing in RATES), ("gas", "single")]
 CASES = [(*product, invoicing) for product in PRODUCTS for invoicing in ("monthly", "yearly")]
+# Each product once in the quick tests; the other half is among the system tests.
+QUICK = (1, 2, 5, 6)
 # How much of a point's local start names it.
 PREFIX = {"hour": 13, "day": 10, "month": 7, "year": 4}
 
@@ -116,7 +118,15 @@ def assert_zooms_agree(home):
         assert per("day", quarters).items() <= per("day", days).items()
 
 
-@pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)), ids=map("-".join, CASES))
+@pytest.mark.parametrize(
+    ("seed", "case"),
+    [
+        pytest.param(
+            seed, case, id="-".join(case), marks=() if seed in QUICK else pytest.mark.system
+        )
+        for seed, case in enumerate(CASES)
+    ],
+)
 def test_costs_add_up_at_every_zoom_and_to_the_invoices(api, clock, settings, seed, case):
     settings.KESTREL_CORRECTION_THRESHOLD = Decimal(0)
     clock.set("2027-08-01T12:00:00+02:00")

@@ -6,7 +6,16 @@ import pytest
 from apps.billing import queries
 from apps.billing.queries import measuring
 from kestrel.events.operations import drain as drain_quietly
-from tests.support.billing import amounts, bill, days, invoices, send_days, send_prices, send_total
+from tests.support.billing import (
+    amounts,
+    bill,
+    costs,
+    days,
+    invoices,
+    send_days,
+    send_prices,
+    send_total,
+)
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household
 from tests.support.database import in_thread
@@ -145,6 +154,7 @@ class TestDaysOverTwoYearsAgo:
         send_total(api, "2024-09-01", "2024-10-01", 140)
         run = bill(api, "2026-10-06")
         assert (run["issued"], run["held"][0]["code"]) == (0, "old_extra_charge")
+        assert costs(api, "2024-09-01", "2024-10-01")["caveats"][0]["code"] == "old_extra_charge"
 
         self.press(staff, "charge")
 

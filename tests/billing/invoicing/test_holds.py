@@ -4,7 +4,7 @@ from apps.billing.cycle.drafter import Drafter
 from apps.billing.models import Supplier
 from apps.billing.operations import bookings
 from kestrel.events.operations import drain
-from tests.support.billing import add_supplier, bill, invoices, send_days
+from tests.support.billing import add_supplier, bill, costs, invoices, send_days
 from tests.support.contracts import add_household, ean_of
 
 LAST_DAY = {"invoicing": "monthly", "from_": "2026-06-30"}
@@ -75,6 +75,7 @@ def test_a_parked_event_holds_its_contract(api, monkeypatch):
     assert drain(only=["billing.booking"]).errors
 
     assert bill(api, "2026-07-01")["held"][0]["code"] == "parked_event"
+    assert costs(api, "2026-06-30", "2026-07-01")["caveats"][0]["code"] == "parked_event"
 
 
 def test_a_fault_in_one_contract_holds_only_that_one(api, monkeypatch):
