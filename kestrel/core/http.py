@@ -48,7 +48,7 @@ def request(
 
     def exchange() -> Answer:
         with closing(_connect(parts, addresses(parts.hostname or ""), seconds)) as connection:
-            hang_up_at_deadline(connection.sock)  # type: ignore[arg-type]
+            hang_up_at_deadline(connection.sock)
             connected.set()
             connection.timeout = seconds
             connection.request(method, target, body, sent, preload_content=False)

@@ -7,6 +7,8 @@ import msgspec
 import psycopg
 from django.db import connection
 
+_one_per_line = msgspec.json.Encoder().encode_lines
+
 
 class Lock(IntEnum):
     """Kinds of advisory lock. All end with their transaction, so PgBouncer can pool them."""
@@ -29,19 +31,15 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
 
 
 def _bound(value: Any) -> Any:
-    """A list as PostgreSQL's array literal, which psycopg takes several times as long to write."""
-    if not isinstance(value, list) or not value or isinstance(value[0], bytes):
-        return value
-    elements = [
-        "NULL" if each is None else _quoted(each) if isinstance(each, str) else f"{each}"
-        for each in msgspec.to_builtins(value)  # dates, instants and UUIDs become text
-    ]
-    return "{" + ",".join(elements) + "}"
+    """A list as an array literal, since psycopg writes each element in Python, fifty times slower.
 
-
-def _quoted(text: str) -> str:
-    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
-    return f'"{escaped}"'
+    PostgreSQL reads a number, a null or quoted text as JSON writes it, but not JSON's escapes.
+    """
+    if isinstance(value, list) and value and not isinstance(value[0], bytes):
+        elements = _one_per_line(value).decode()
+        if "\\" not in elements:
+            return "{" + elements.rstrip().replace("\n", ",") + "}"
+    return value
 
 
 def lock(kind: Lock, number: int = 0) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.db import transaction
 
@@ -35,7 +36,8 @@ this_process = Process()
 
 
 def after_commit(subscribers: Iterable[str]) -> None:
-    transaction.on_commit(lambda: [send(DELIVER, name) for name in subscribers])
+    for name in subscribers:
+        transaction.on_commit(partial(send, DELIVER, name))
 
 
 def send(task: str, name: str) -> None:

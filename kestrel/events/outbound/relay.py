@@ -11,9 +11,10 @@ from kestrel.events.messages import CONTENT_TYPE, Envelope, Unavailable
 from kestrel.events.models import Destination
 
 
-class _Amqp(amqp.Connection):  # type: ignore[misc]
+class _Amqp(amqp.Connection):
     def drain_events(self, timeout: float | None = None) -> Any:
-        hang_up_at_deadline(self.sock)
+        if self.sock:
+            hang_up_at_deadline(self.sock)
         return super().drain_events(timeout)
 
 
