@@ -3,6 +3,7 @@ import io
 import pytest
 from django.core.management import CommandError, call_command
 
+from apps.contracts.models import Mandate
 from tests.support.contracts import EAN, add_household, add_product, ean_of
 from tests.support.files import lines, post_file, workbook
 from tests.support.metering import stored
@@ -176,3 +177,12 @@ def test_an_error_names_the_column_as_the_table_does(api):
     [error] = take_over(api, {"customers": customers}, expect=422)["errors"]
 
     assert error["detail"].startswith("customer: ")
+
+
+def test_a_book_of_another_creditor_brings_what_its_mandates_were(api):
+    header = "customer,name,iban,mandate_signed_on,mandate_reference,mandate_original_creditor_id"
+    row = "C-9,A. Vos,NL91ABNA0417164300,2024-01-01,{},DE98ZZZ09999999999"
+    refused = take_over(api, {"customers": [header, row.format("2025/0004/")]}, expect=None)
+    assert "A bank cannot take '2025/0004/'" in str(refused)
+    take_over(api, {"customers": [header, row.format("2025/0004")]})
+    assert Mandate.objects.get().original_creditor_id == "DE98ZZZ09999999999"

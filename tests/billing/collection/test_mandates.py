@@ -1,11 +1,13 @@
 from datetime import date
+from importlib import import_module
 from importlib.resources import files
 
 import pytest
+from django.db import connection
 from lxml import etree
 
 from apps.billing.collection import tasks
-from apps.billing.collection.models import Batch
+from apps.billing.collection.models import Batch, Order
 from apps.contracts.models import Mandate
 from kestrel.mail.models import Mail
 from tests.support.bank import entry, status_report
@@ -20,6 +22,7 @@ SWISS, BRITISH, UNLISTED = (
     "GB29NWBK60161331926819",
     "CH9300762011623852957",
 )
+UPGRADE = "apps.billing.collection.migrations.0004_amended_mandates"
 OTHER_CREDITOR = "DE98ZZZ09999999999"
 
 
@@ -245,3 +248,16 @@ def test_the_portal_says_which_debit_still_comes_from_the_old_account(api, bank)
     assert said in text_of(client.get("/account/bank/"))
     assert "We need your bank's BIC" in text_of(client.post("/account/bank/", form))
     assert said in text_of(client.post("/account/bank/", form | {"bic": "POFICHBE"}, follow=True))
+
+
+def test_an_upgrade_learns_from_the_files_what_the_bank_was_told(api, bank, payer):
+    debit(bank)
+    Batch.objects.update(creditor_id="", creditor_name="")
+    Order.objects.update(mandate_reference="")
+    with connection.cursor() as cursor:
+        cursor.execute(import_module(UPGRADE).FILL)
+    former = Mandate.objects.get().reference
+    api.patch("/customers/C-1/mandate", {"reference": "NEW-1"}, expect=200)
+    api.put("/supplier", SUPPLIER | {"creditorId": OTHER_CREDITOR, "name": "Merged"}, expect=200)
+    told = [former, SUPPLIER["name"], SUPPLIER["creditorId"], "SEPA"]
+    assert list(amended(debit(bank)).values()) == told
