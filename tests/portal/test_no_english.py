@@ -1,9 +1,11 @@
 """These walk the templates, the URL patterns and the outbox, so they cover new ones too."""
 
+import re
+
 import pytest
+from django.template.loader import render_to_string
 from django.test import Client
 from django.utils import translation
-from django.views.defaults import bad_request, permission_denied, server_error
 from lxml import html
 
 from apps.billing.models import Invoice, Kind
@@ -22,18 +24,13 @@ TEMPLATES = [
     *ROOT.glob("apps/portal/templates/**/*.html"),
     *(path for top in ("apps", "kestrel") for path in ROOT.glob(f"{top}/**/templates/mail/*.txt")),
 ]
-# What the tests' own data is called.
-NAMES = ("Sample Energy", "Sample Customer", "Sample product", "Sample single")
+# What the tests' own data is called, and a language's own name.
+NAMES = re.compile(r"Sample( Energy| Customer| single)?|A\. Example|\d{4} [A-Z]{2} \w+|English")
 
 
 def english_among(texts):
-    found = {}
-    for where, text in texts:
-        for name in NAMES:
-            text = text.replace(name, "")
-        if words := english_in(text):
-            found[where] = sorted(words)
-    return found
+    found = {where: english_in(NAMES.sub("", text)) for where, text in texts}
+    return {where: words for where, words in found.items() if words}
 
 
 def said_in(response):
@@ -60,6 +57,12 @@ def test_no_template_writes_a_word_that_is_not_translated():
 
     assert {"invoice.txt", "base.html"} <= found.keys()
     assert {name: words for name, words in found.items() if words} == {}
+
+
+def test_no_message_hides_in_an_f_string_where_gettext_does_not_look():
+    sources = [path for top in ("apps", "kestrel") for path in ROOT.glob(f"{top}/**/*.py")]
+
+    assert [x for x in sources if re.search(r'f".*\{\w*(_|gettext)\(', x.read_text("utf-8"))] == []
 
 
 def test_the_catalogue_is_dutch_and_says_u():
@@ -92,12 +95,10 @@ def test_no_page_or_download_has_english_whatever_is_typed_into_it(api):
     )
 
 
-@pytest.mark.parametrize(
-    "view", [bad_request, permission_denied, lambda request, _: server_error(request)]
-)
-def test_no_error_page_has_english(db, rf, view):
+@pytest.mark.parametrize("status", [400, 404, 413, 500, 503])
+def test_no_error_page_has_english(db, status):
     with translation.override("nl"):
-        assert english_in(said_in(view(rf.get("/"), Exception()))) == set()
+        assert english_in(readable(render_to_string(f"{status}.html"))) == set()
 
 
 def test_the_page_of_an_expired_form_has_no_english(db):

@@ -3,7 +3,9 @@
 import gettext
 import re
 from functools import cache
+from pathlib import Path
 
+import django
 from django.template.base import Lexer, TokenType
 from lxml import html
 
@@ -12,14 +14,15 @@ from tests.support.processes import ROOT
 READ_ATTRIBUTES = "//@title | //@alt | //@placeholder | //@aria-label"
 # The same in every language.
 UNITS = {"kwh", "ean", "iban", "pdf", "csv", "kestrel"}
-# Too common to be missed if no English source text happens to have them.
-COMMON = {"the", "and", "you", "your", "not", "none", "true", "false", "error", "invalid", "bad"}
 
 
-@cache
 def catalogue():
-    """Dutch by English text. A plural's English is its singular."""
-    with (ROOT / "kestrel/locale/nl/LC_MESSAGES/django.mo").open("rb") as file:
+    """Pairs of English and Dutch."""
+    return _entries(ROOT / "kestrel")
+
+
+def _entries(package):
+    with (package / "locale/nl/LC_MESSAGES/django.mo").open("rb") as file:
         entries = gettext.GNUTranslations(file)._catalog
     return [
         ((key[0] if isinstance(key, tuple) else key).rpartition("\x04")[2], dutch)
@@ -35,15 +38,17 @@ def words_in(text):
 
 
 def english_in(text):
-    """A word is English if Kestrel's source texts use it, and their translations never do."""
+    """A word is English if the manual or a source text has it, and no Dutch translation does."""
     return words_in(text) & _english()
 
 
 @cache
 def _english():
-    english, dutch = (words_in(" ".join(side)) for side in zip(*catalogue(), strict=True))
-    # Dutch words too, which Django's own texts use.
-    return english - dutch - UNITS - {"we", "is", "in", "of", "had", "over", "open"} | COMMON
+    of_django = [Path(django.__file__).parent / name for name in ("conf", "contrib/auth")]
+    entries = [each for package in (ROOT / "kestrel", *of_django) for each in _entries(package)]
+    english, dutch = (words_in(" ".join(side)) for side in zip(*entries, strict=True))
+    manual = words_in(" ".join(page.read_text("utf-8") for page in ROOT.glob("docs/**/*.md")))
+    return (english | manual) - dutch - UNITS
 
 
 def readable(markup):

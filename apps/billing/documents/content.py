@@ -17,6 +17,7 @@ def document(invoice: Invoice) -> dict[str, Any]:
     wording, stated = InvoiceWording(invoice), invoice.statement
     supplier, customer = stated.supplier, stated.customer
     contact = [each for each in (supplier.email, supplier.phone, supplier.website) if each]
+    commodity = _("gas") if stated.commodity == "gas" else _("electricity")
     totals = [*wording.totals(), Total(_("Total"), invoice.net, invoice.vat)]
     summary = [(str(group.label), x) for group, x in invoice.costs.items()] + wording.to_total()
     return {
@@ -27,8 +28,8 @@ def document(invoice: Invoice) -> dict[str, Any]:
         "supplier": [supplier.name, ", ".join(supplier.address), *contact],
         "small_print": [
             supplier.name,
-            f"{_('Chamber of commerce')} {supplier.chamber_of_commerce}",
-            f"{_('VAT id')} {supplier.vat_id}",
+            _("Chamber of commerce") + f" {supplier.chamber_of_commerce}",
+            _("VAT id") + f" {supplier.vat_id}",
             f"IBAN {notation.iban(supplier.iban)}",
         ],
         "customer": [customer.name, *customer.address],
@@ -42,10 +43,7 @@ def document(invoice: Invoice) -> dict[str, Any]:
         "supply": _known(
             (_("Period"), first_to_last(invoice.period)),
             (_("Supply address"), ", ".join(stated.address)),
-            (
-                "EAN",
-                f"{stated.ean} ({_('gas') if stated.commodity == 'gas' else _('electricity')})",
-            ),
+            ("EAN", f"{stated.ean} ({commodity})"),
             (_("Product"), stated.product),
             (_("Fixed term ends"), day(stated.fixed_until) if stated.fixed_until else ""),
             (_("Grid operator"), stated.grid_operator),

@@ -40,7 +40,7 @@ def columns_of(
         yield Column(_("Cost"), EUROS, lambda row: row.cost)
     if any(row.earlier for row in rows):
         yield Column(
-            f"{_('A year earlier')}, {earlier_name}",
+            _("A year earlier") + f", {earlier_name}",
             EUROS if in_euros else unit,
             lambda row: row.earlier_amount(in_euros=in_euros),
         )
