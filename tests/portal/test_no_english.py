@@ -25,7 +25,9 @@ TEMPLATES = [
     *(path for top in ("apps", "kestrel") for path in ROOT.glob(f"{top}/**/templates/mail/*.txt")),
 ]
 # What the tests' own data is called, and a language's own name.
-NAMES = re.compile(r"Sample( Energy| Customer| single)?|A\. Example|\d{4} [A-Z]{2} \w+|English")
+NAMES = re.compile(
+    r"Sample( Energy| Customer| single)?|A\. Example|\d{4} [A-Z]{2} \w+|Kerkstraat|English"
+)
 
 
 def english_among(texts):

@@ -17,7 +17,7 @@ else:
 # A base serves the invoices this near it in the series, so bases follow a change of layout.
 REACH = 1000
 LEVEL = 9
-CHECKED = {
+CHECKED: dict[int, int] = {
     zstd.CompressionParameter.compression_level: LEVEL,
     zstd.CompressionParameter.checksum_flag: 1,
 }

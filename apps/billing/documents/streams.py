@@ -21,7 +21,7 @@ def inflated(pdf: bytes) -> bytes:
         moved[start] = len(result)
         result += _inflated_object(body[start:stop])
     table = OFFSET.sub(lambda offset: b"%010d" % moved[int(offset[0])], table)
-    return b"%b\nxref\n%bstartxref\n%d\n%%%%EOF" % (result, table, len(result) + 1)
+    return b"%b\nxref\n%bstartxref\n%d\n%%%%EOF" % (bytes(result), table, len(result) + 1)
 
 
 def _inflated_object(source: bytes) -> bytes:

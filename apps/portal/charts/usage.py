@@ -102,7 +102,7 @@ def _readout(row: Row, unit: str, in_euros: bool) -> Iterator[str]:
     ]
     yield from (f"{name}: {notation.quantity(x, unit)}" for name, x in amounts if x is not None)
     if row.cost is not None:
-        yield f"{_('Cost')}: {notation.euros(row.cost)}"
+        yield _("Cost") + f": {notation.euros(row.cost)}"
     if row.earlier and (x := row.earlier_amount(in_euros=in_euros)) is not None:
         amount = notation.euros(x) if in_euros else notation.quantity(x, unit)
         yield f"{row.earlier.full_title}: {amount}"
