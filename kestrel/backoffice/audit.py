@@ -28,4 +28,5 @@ CHECKS: dict[str, Check] = {
     "Invoices: numbers, billed days and a fresh rating": billing.audit,
     "The ledger against the customers' balances": _in_one_snapshot(ledger.audit),
     "The ledger against the bank statements": _in_one_snapshot(collection.audit),
+    "Debits and refunds against what is owed": _in_one_snapshot(collection.audit_positions),
 }

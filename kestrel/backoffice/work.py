@@ -105,6 +105,42 @@ def _piles(today: date) -> Iterator[Pile]:
         "collection.collection?status__exact=ready",
     )
     yield Pile(
+        "Refund files to send",
+        "Approved; give the file to the bank",
+        collection.unsent_batches().filter(kind="refunds"),
+        "collection.refundbatch?status__exact=ready",
+    )
+    yield Pile(
+        "Missing statements",
+        "The books differ from the bank, so no reminders go out",
+        collection.statements_after_a_gap(),
+        "collection.bankstatement",
+    )
+    yield Pile(
+        "Unusual debits",
+        "A scheduled collection leaves these for you",
+        collection.awaiting_review(today),
+        "collection.debtor?standing=unusual",
+    )
+    yield Pile(
+        "Refused debits",
+        "Not tried again until you allow it",
+        collection.refused_debits(today),
+        "collection.debtor?standing=refused",
+    )
+    yield Pile(
+        "Letters to post",
+        "Their debits and next reminders wait",
+        collection.letters_to_post(),
+        "collection.letter",
+    )
+    yield Pile(
+        "Missed payment plans",
+        "A term has not been paid",
+        collection.missed_plans(today),
+        "collection.plan?terms=missed",
+    )
+    yield Pile(
         "Debts to decide on",
         "Past the last reminder",
         collection.awaiting_decision(today),

@@ -11,6 +11,7 @@ class Mail(models.Model):
         SENT = "sent"
         KEPT = "kept", "Kept: no mail server is set"
         FAILED = "failed", "Could not be delivered"
+        POSTED = "posted", "Sent by post"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     key = models.TextField(unique=True, help_text="Its occasion, for which there is one mail.")
@@ -35,7 +36,12 @@ class Mail(models.Model):
         indexes = [
             models.Index(
                 fields=["created_at"], condition=models.Q(status="failed"), name="failed_mail"
-            )
+            ),
+            models.Index(
+                fields=["created_at"],
+                condition=models.Q(to="", status__in=["queued", "kept"]),
+                name="mail_without_address",
+            ),
         ]
 
     def __str__(self) -> str:

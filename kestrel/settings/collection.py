@@ -12,6 +12,10 @@ KESTREL_DEBIT_ATTEMPTS = env.int("KESTREL_DEBIT_ATTEMPTS", default=3)
 # The debits in one file. What does not fit goes into the next collection.
 KESTREL_DEBITS_PER_FILE = env.int("KESTREL_DEBITS_PER_FILE", default=25_000)
 
+# The euros from which one customer's debits in a collection are unusual, unless they have paid a
+# third of that at once before. A scheduled collection leaves those for a person.
+KESTREL_UNUSUAL_DEBIT = env.int("KESTREL_UNUSUAL_DEBIT", default=1000)
+
 # Whether the schedule makes collections. Staff still take each file to the bank.
 KESTREL_COLLECT_ON_SCHEDULE = env.bool("KESTREL_COLLECT_ON_SCHEDULE", default=False)
 

@@ -44,5 +44,15 @@ def open_amounts(api, customer="C-1"):
     return {item["reference"]: item["open"] for item in items}
 
 
+def position(api, customer="C-1"):
+    return api.get(f"/customers/{customer}/position", expect=200).json()
+
+
+def in_credit(api):
+    return {
+        each["customer"]: each["balance"] for each in api.get("/credit-balances").json()["items"]
+    }
+
+
 def faults():
-    return [*ledger.audit(), *collection.audit()]
+    return [*ledger.audit(), *collection.audit(), *collection.audit_positions()]

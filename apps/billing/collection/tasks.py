@@ -14,7 +14,8 @@ from kestrel.events.bus import periodic
 def collect_what_is_due() -> None:
     with suppress(NothingToCollect):
         while settings.KESTREL_COLLECT_ON_SCHEDULE:
-            operations.collect(on=first_day_to_ask(timezone.localdate()), now=timezone.now())
+            day = first_day_to_ask(timezone.localdate())
+            operations.collect(on=day, now=timezone.now(), leave_unusual=True)
 
 
 @periodic(every=DAY)

@@ -29,6 +29,10 @@ def draw_in_first_layout(invoice: Invoice) -> bytes:
     return _compile(FIRST_LAYOUT, document, _fonts(of_the_machine=False))
 
 
+def draw_letter(letter: dict[str, object]) -> bytes:
+    return _compile(LAYOUT.with_name("letter.typ"), letter, _fonts(of_the_machine=True))
+
+
 def _compile(layout: Path, document: object, fonts: typst.Fonts) -> bytes:
     return typst.compile(layout, font_paths=fonts, sys_inputs={"invoice": json.dumps(document)})
 

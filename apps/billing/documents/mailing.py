@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+from django.utils import timezone
+
 from apps.billing import queries
+from apps.billing.collection.queries import explain_new
 from apps.billing.documents.queries import InvoiceWording, invoice_file
 from apps.billing.models import Invoice
 from kestrel.mail.attachments import Attachment, makes_attachment
@@ -11,13 +14,14 @@ from kestrel.mail.operations import compose, send_mail
 
 
 def mail_invoices(numbers: Sequence[str]) -> None:
-    invoices = queries.invoices().filter(number__in=numbers)
-    send_mail(*map(_mail_with, invoices.select_related("customer")))
+    invoices = list(queries.invoices().filter(number__in=numbers).select_related("customer"))
+    told = explain_new(invoices, today=timezone.localdate())
+    send_mail(*(_mail_with(each, told.get(each.number, [])) for each in invoices))
 
 
-def _mail_with(invoice: Invoice) -> Mail:
+def _mail_with(invoice: Invoice, payments: list[str]) -> Mail:
     reference = f"invoice:{invoice.number}"
-    context = {"invoice": invoice, "wording": InvoiceWording(invoice)}
+    context = {"invoice": invoice, "wording": InvoiceWording(invoice), "payments": payments}
     return compose(
         "invoice", key=reference, customer=invoice.customer, context=context, attachment=reference
     )

@@ -22,6 +22,7 @@ class Balance(Schema):
 
 
 class StatementLine(Schema):
+    id: int
     dated_on: date = Field(alias="date")
     kind: Kind
     reference: str

@@ -15,6 +15,7 @@ from apps.billing.models import BilledDays, Hold, Invoice, Supplier
 from apps.billing.models.runs import Amount, Held
 from apps.billing.operations.freezing import Freezer, basis_of
 from apps.billing.operations.issuing import NewInvoice, due_date, issue, save_years
+from apps.billing.operations.rebills import follow_credit_notes
 from apps.billing.queries.plans import Plan, closing_of, plans_for
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.terms import CannotRate
@@ -90,6 +91,7 @@ def bill_contracts(
         Hold.objects.filter(pk__in=set(contract_ids) - {each.contract for each in held}).delete()
         note_holds(held, now=now)
         _carry_out(plans, supplier, today)
+        follow_credit_notes(contract_ids, held={h.contract for h in held}, until=until, today=today)
     amounts = [
         Amount(plan.contract.pk, len(plan.drafts), sum((x.total for x in plan.drafts), ZERO))
         for plan in plans
@@ -122,6 +124,8 @@ def issue_final_invoice(ending: Ending, *, now: datetime) -> Invoice:
     if not plan.holds:
         Hold.objects.filter(pk=contract.pk).delete()
     _carry_out([plan], supplier, today)
+    held = [contract.pk] if plan.holds else []
+    follow_credit_notes([contract.pk], held=held, until=today, today=today)
     return closing_invoice.get()
 
 

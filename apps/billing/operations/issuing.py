@@ -90,6 +90,7 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
                 customer_id=contract.customer_id,
                 reference=event.number,
                 cancels=new.credits.number if new.credits else "",
+                awaits_rebill=bool(new.credits and new.credits.kind != Kind.INSTALMENT),
                 postings=booked,
             )
         )

@@ -16,7 +16,17 @@ REVENUE = [Role.SUPPLY, Role.FEED_IN, Role.EXIT_FEES, Role.GOODWILL]
 
 AGED_DEBT = """
 WITH later AS (
-    SELECT * FROM ledger_clearing WHERE cleared_on >= %(end)s
+    SELECT * FROM ledger_clearing clearing WHERE cleared_on >= %(end)s AND NOT EXISTS (
+        -- A payment clears on its own date, also where the clearing bears the day of its import.
+        SELECT FROM ledger_entry payment, ledger_entry debt
+        WHERE payment.id = clearing.credit_id AND payment.kind = 'payment'
+          AND debt.id = clearing.debt_id AND greatest(payment.booked_on, debt.booked_on) < %(end)s
+          AND NOT EXISTS (
+            SELECT FROM ledger_clearing undone
+            WHERE (undone.debt_id = debt.id OR undone.credit_id = payment.id) AND undone.amount < 0
+              AND undone.id < clearing.id)
+          AND clearing.amount > 0
+    )
 ), open_then AS (
     SELECT id, sum(amount) AS open FROM (
         SELECT entry_id AS id, open AS amount FROM ledger_item WHERE NOT open = 0

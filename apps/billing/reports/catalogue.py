@@ -1,4 +1,4 @@
-from apps.billing.reports import accruals, books
+from apps.billing.reports import accruals, books, receivables
 from apps.billing.reports.tables import Table
 from kestrel.core.refusals import NotFound
 
@@ -39,6 +39,13 @@ TABLES = [
         ["delivered", "instalments", "unbilled"],
     ),
     Table("aged-debt", "Aged debt", books.aged_debt, ["customer", "name", *AGES], AGES),
+    Table(
+        "receivables",
+        "Receivables today",
+        receivables.today,
+        ["customer", "name", *receivables.AMOUNTS],
+        receivables.AMOUNTS,
+    ),
 ]
 
 

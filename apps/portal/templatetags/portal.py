@@ -12,7 +12,7 @@ from django.utils.translation import get_language
 from apps.billing.models import Invoice, Supplier, kind_label
 from apps.contracts.models import Connection
 from apps.metering.queries import QUARTER
-from apps.portal import wording
+from apps.portal import explanations, wording
 from kestrel.core import notation
 
 register = Library()
@@ -56,3 +56,6 @@ def meter(part: Decimal, whole: Decimal, tone: str = "") -> SafeString:
     share = min(max(part / whole, Decimal()), Decimal(1)) if whole > 0 else Decimal()
     markup = '<svg class="meter {}" aria-hidden="true"><rect width="100%"/><rect width="{}"/></svg>'
     return format_html(markup, tone, f"{share:.1%}")
+
+
+register.simple_tag(explanations.invoice_state)

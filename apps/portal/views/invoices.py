@@ -6,7 +6,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from apps.billing import queries as billing
-from apps.billing.collection.queries import next_payment
+from apps.billing.collection import queries as collection
 from apps.billing.documents.queries import InvoiceWording, invoice_pdf
 from apps.billing.ledger import queries as ledger
 from apps.billing.models import Invoice
@@ -30,7 +30,7 @@ def invoices(visit: Visit) -> HttpResponse:
 @portal_page
 def statement(visit: Visit) -> HttpResponse:
     lines = [
-        (line, explanations.ENTRIES.get(line.kind, line.kind))
+        (line, explanations.entry_label(line))
         for line in reversed(ledger.statement(visit.customer.pk))
     ]
     page = Paginator(lines, PER_PAGE).get_page(visit.request.GET.get("page"))
@@ -39,16 +39,32 @@ def statement(visit: Visit) -> HttpResponse:
 
 def money_of(visit: Visit) -> dict[str, object]:
     customer = visit.customer.pk
+    own = collection.position(customer, today=visit.today)
+    by_transfer = {due.debt for due in own.dues if not due.by_debit}
     return {
         "balance": ledger.balance(customer),
-        "payment": next_payment(customer, today=visit.today),
+        "payment": collection.next_payment_of(own),
+        "position": own,
+        "to_pay": [
+            (sentences, bool(debt.failures or debt.reminder))
+            for debt, sentences in collection.explain_debts(own, billing.supplier())
+            if debt.failures or debt in by_transfer
+        ],
     }
 
 
 @portal_page
 def invoice(visit: Visit, number: str) -> HttpResponse:
     found = _own(visit, number)
-    return visit.page("invoice", "invoices", invoice=found, wording=InvoiceWording(found))
+    own = collection.position(visit.customer.pk, today=visit.today)
+    return visit.page(
+        "invoice",
+        "invoices",
+        invoice=found,
+        wording=InvoiceWording(found),
+        position=own,
+        payments=collection.explain(ledger.items_of([number]).get(), own, billing.supplier()),
+    )
 
 
 @portal_page

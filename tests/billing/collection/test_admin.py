@@ -3,7 +3,9 @@ from django.contrib import admin
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from apps.billing.collection.models import BankLine, BankStatement, Batch, Hold, Order, Plan
+from apps.billing.collection import queries
+from apps.billing.collection.admin.debtors import STANDINGS
+from apps.billing.collection.models import BankLine, BankStatement, Batch, Hold, Letter, Order, Plan
 from tests.support.bank import entry, statement
 from tests.support.contracts import add_customer
 from tests.support.ledger import balance, book, faults, open_amounts
@@ -115,6 +117,7 @@ def test_every_page_shows_and_peoples_text_stays_text(api, bank, staff):
     returned = entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="AM04", text=MARKUP)
     bank.report(entry("30.00", batch=file.id), returned)
     add_customer(api, id="C-2")
+    Letter.objects.update(status="failed", failure=MARKUP)
     for path, body in [
         ("/customers/C-1/reminders", {}),
         ("/customers/C-1/payment-plans", {"terms": 2, "firstDueOn": "2026-11-01"}),
@@ -124,11 +127,13 @@ def test_every_page_shows_and_peoples_text_stays_text(api, bank, staff):
         ("/ledger/closed-months", {"month": "2026-09"}),
     ]:
         api.post(path, body, expect=201)
-    pages = [f"/admin/collection/debtor/?standing={s}" for s in ("overdue", "decide", "credit")]
+    pages = [f"/admin/collection/debtor/?standing={s}" for s in STANDINGS]
+    pages.append("/admin/collection/plan/?terms=missed")
     for model, page in admin.site._registry.items():
         if model._meta.app_label in ("collection", "ledger"):
             name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
             rows = model.objects.filter(kind=page.kind) if hasattr(page, "kind") else model.objects
+            rows = queries.letters_to_post() if model is Letter else rows
             pages += [reverse(f"{name}_changelist", query=q) for q in ({}, {"q": "C-1"})]
             pages += [reverse(f"{name}_change", args=[r.pk]) for r in (rows.first(), rows.last())]
     for path in set(pages):

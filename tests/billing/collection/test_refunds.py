@@ -1,12 +1,6 @@
 from tests.support.bank import entry
 from tests.support.contracts import IBAN, add_customer
-from tests.support.ledger import balance, book, faults
-
-
-def in_credit(api):
-    return {
-        each["customer"]: each["balance"] for each in api.get("/credit-balances").json()["items"]
-    }
+from tests.support.ledger import balance, book, faults, in_credit
 
 
 def test_an_approved_refund_pays_what_the_debts_leave_over_in_one_transfer(api, bank, payer):

@@ -2,7 +2,9 @@ import csv
 from decimal import Decimal
 
 import pytest
+from django.db import connection
 
+from apps.billing.ledger.models import Clearing
 from apps.billing.reports.catalogue import TABLES
 from tests.support.bank import entry
 from tests.support.billing import amounts, bill, invoices, send_total
@@ -89,6 +91,27 @@ def test_aged_debt_shows_what_was_open_at_the_end_of_the_period(api, bank, payer
     [row] = report(api, "aged-debt", SEPTEMBER)["items"]
     assert list(map(Decimal, list(row.values())[2:])) == [1, 2 + 4, 8, 16, 32, -64, -1]
     assert report(api, "aged-debt")["totals"]["total"] == "95.00"
+
+
+@pytest.mark.parametrize("cleared_on_import", [False, True])
+def test_a_payment_clears_on_its_own_date(api, bank, payer, cleared_on_import):
+    book("N-1001", "30.00", on="2026-09-01")
+    bank.report(entry("30.00", text="N-1001", on="2026-09-30"))
+    assert str(Clearing.objects.get().cleared_on) == "2026-09-30"
+    if cleared_on_import:
+        connection.cursor().execute(
+            "BEGIN; SET LOCAL session_replication_role = replica;"
+            "UPDATE ledger_clearing SET cleared_on = '2026-10-06'; COMMIT"
+        )
+    assert report(api, "aged-debt", SEPTEMBER)["items"] == []
+
+
+def test_a_return_opens_its_invoice_on_its_own_date(api, bank, payer):
+    book("N-1001", "30.00", on="2026-09-01")
+    bank.report(entry("30.00", text="N-1001", on="2026-09-20"))
+    bank.report(entry("-30.00", text="N-1001", returned="MD06", on="2026-09-30"))
+    [row] = report(api, "aged-debt", SEPTEMBER)["items"]
+    assert list(map(Decimal, list(row.values())[2:])) == [0, 30, 0, 0, 0, 0, 30]
 
 
 def test_the_csv_file_keeps_numbers_numbers_and_names_text(api, staff):

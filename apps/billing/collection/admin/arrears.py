@@ -1,4 +1,5 @@
 from decimal import Decimal
+from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
@@ -35,21 +36,37 @@ class TermInline(ReadOnlyInline):
     model = Term
 
 
+class MissedFilter(admin.SimpleListFilter):
+    title = parameter_name = "terms"
+
+    def lookups(self, request: HttpRequest, model_admin: object) -> list[tuple[str, str]]:
+        return [("missed", "Missed")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Plan]) -> QuerySet[Plan]:
+        return queryset & queries.missed_plans(timezone.localdate()) if self.value() else queryset
+
+
 @admin.register(Plan)
 class PlanAdmin(ReadOnlyAdmin[Plan]):
     list_display = ["agreed_on", "customer", "amount", "behind_by", "ends_on"]
+    list_filter = [MissedFilter]
     list_select_related = ["customer"]
     search_fields = ["customer__id__exact"]
     fields = ["agreed_on", "customer", "amount", "behind_by", "ends_on", "items"]
     inlines = [TermInline]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Plan]:
-        return super().get_queryset(request).prefetch_related("terms", "items__entry")
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        page = super().get_changelist_instance(request)
+        ids = {plan.customer_id for plan in page.result_list}
+        found = {own.customer_id: own for own in queries.positions(ids, today=timezone.localdate())}
+        for plan in page.result_list:
+            plan.position = found[plan.customer_id]
+        return page
 
     def behind_by(self, plan: Plan) -> Decimal:
-        today = timezone.localdate()
-        late = (amount for due_on, amount in queries.unpaid_terms(plan) if due_on < today)
-        return sum(late, Decimal("0.00"))
+        own = getattr(plan, "position", None)
+        own = own or queries.position(plan.customer_id, today=timezone.localdate())
+        return own.missed.get(plan, Decimal("0.00"))
 
     @button("End the plan", when=lambda plan: plan.ends_on > timezone.localdate())
     def end(self, request: HttpRequest, plan: Plan) -> str:

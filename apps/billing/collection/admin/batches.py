@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from datetime import date
+from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
@@ -10,9 +12,13 @@ from django.utils.html import format_html
 from apps.billing.collection import operations, queries
 from apps.billing.collection.models import Batch, Collection, Order, RefundBatch
 from kestrel.core.downloads import download
-from kestrel.core.modeladmin import ReadOnlyAdmin, button
+from kestrel.core.forms import Consequence
+from kestrel.core.modeladmin import ReadOnlyAdmin, button, consequence_of, panel
+from kestrel.core.notation import day, euros
 
-from .forms import DayForm
+from .forms import CollectForm
+
+MOST_SHOWN = 20
 
 
 def _is_ready(batch: Batch) -> bool:
@@ -33,7 +39,7 @@ class BatchAdmin(ReadOnlyAdmin[Batch]):
         url = reverse("admin:collection_order_changelist", query={"q": batch.pk})
         link = format_html('<a href="{}">{} in all</a>', url, batch.count)
         if _is_ready(batch) and (outdated := queries.outdated_orders(batch).count()):
-            advice = "have been paid, credited or lost their mandate since. Cancel and start again."
+            advice = "have been paid, credited, disputed or changed since. Cancel and start again."
             return format_html('{}. <b class="urgent">{} {}</b>', link, outdated, advice)
         return link
 
@@ -61,11 +67,29 @@ class BatchAdmin(ReadOnlyAdmin[Batch]):
 class CollectionAdmin(BatchAdmin):
     kind = Batch.Kind.COLLECTION
 
-    @button("Collect what is due", on="list", form=DayForm, permission="add")
-    def collect(self, request: HttpRequest, on: date) -> str:
+    @button("Collect what is due", on="list", form=CollectForm, permission="add")
+    def collect(self, request: HttpRequest, on: date, leave_unusual: bool) -> str:
         """Makes a direct debit file. Nothing is booked until a statement shows the money."""
-        batch = operations.collect(on=on, now=timezone.now())
+        batch = operations.collect(on=on, now=timezone.now(), leave_unusual=leave_unusual)
         return f"{batch} collects {batch.total} on {batch.execute_on}."
+
+    @consequence_of("collect")
+    def foresee(
+        self, request: HttpRequest, target: None, act: Callable[[], str], **form: Any
+    ) -> Consequence:
+        proposal = operations.proposed_debits(**form, today=timezone.localdate())
+        odd = {order.customer_id: order.unusual for order in proposal.orders if order.unusual}
+        lines = [f"Customer {pk}: {why}." for pk, why in list(odd.items())[:MOST_SHOWN]]
+        if len(odd) > MOST_SHOWN:
+            lines.append(f"And {len(odd) - MOST_SHOWN} more unusual customers.")
+        total = euros(sum(order.amount for order in proposal.orders))
+        lines.append(f"Debits on {day(proposal.day)}: {len(proposal.orders)}, for {total} in all.")
+        return Consequence("\n".join(lines), unusual=bool(odd))
+
+    @panel("admin/collection/unusual.html")
+    def unusual_debits(self, request: HttpRequest, batch: Batch) -> dict[str, Any] | None:
+        found = queries.unusual_in(batch)
+        return {"unusual": found} if found else None
 
 
 @admin.register(RefundBatch)
@@ -77,12 +101,16 @@ class RefundBatchAdmin(BatchAdmin):
 
 @admin.register(Order)
 class OrderAdmin(ReadOnlyAdmin[Order]):
-    list_display = ["id", "customer", "invoice", "amount", "status", "return_reason"]
+    list_display = ["id", "customer", "invoice", "amount", "status", "return_reason", "unusual"]
     list_filter = ["status", "batch__kind"]
     list_select_related = ["customer", "item__entry"]
     search_fields = ["id__startswith", "customer__id__exact"]
     search_help_text = "A file's id, an end-to-end id or a customer's id"
     fields = ["id", "customer", "invoice", "amount", "status", "return_reason", "iban", "mandate"]
+
+    def get_ordering(self, request: HttpRequest) -> list[str]:
+        """A file's debits are numbered with the unusual ones first."""
+        return ["id"] if request.GET.get("q") else ["-id"]
 
     def invoice(self, order: Order) -> str | None:
         return order.item.entry.reference if order.item else None

@@ -1,13 +1,12 @@
 from decimal import Decimal
+from typing import Any
 
 from django import forms
 from django.utils import timezone
 
 from apps.billing.collection.models import Plan
-from kestrel.core.modeladmin import DateInput
+from kestrel.core.modeladmin import DateInput, ReasonForm
 from kestrel.core.periods import add_months
-
-SEEN_BY_THE_CUSTOMER = "The customer sees it on their statement."
 
 
 def _amount(*, required: bool = True, help_text: str = "") -> forms.DecimalField:
@@ -24,18 +23,16 @@ def _invoice(help_text: str) -> forms.CharField:
     return forms.CharField(label="Invoice number", required=False, help_text=help_text)
 
 
-def _reason(help_text: str = "") -> forms.CharField:
-    return forms.CharField(
-        max_length=500, widget=forms.TextInput({"size": 60}), help_text=help_text
-    )
-
-
 class DayForm(forms.Form):
     on = forms.DateField(
         widget=DateInput,
         initial=timezone.localdate,
         help_text="It moves on to a bank business day after today.",
     )
+
+
+class CollectForm(DayForm):
+    leave_unusual = forms.BooleanField(label="Leave out unusual debits", required=False)
 
 
 class PlanForm(forms.Form):
@@ -46,17 +43,34 @@ class PlanForm(forms.Form):
     invoice = _invoice("Without one, it is for all that is open.")
 
 
-class HoldForm(forms.Form):
-    reason = _reason()
+class HoldForm(ReasonForm):
     invoice = _invoice("Makes it a dispute of that invoice alone, which also stops its debit.")
 
 
-class GoodwillForm(forms.Form):
-    amount = _amount()
-    reason = _reason(SEEN_BY_THE_CUSTOMER)
+class RetryForm(forms.Form):
+    invoice = _invoice("Without one, it is for all that are stopped.")
 
 
-class WriteOffForm(forms.Form):
+class GoodwillForm(ReasonForm):
+    field_order = ["amount", "no_vat"]
+    amount = _amount(help_text="With VAT.")
+    no_vat = forms.BooleanField(
+        label="No VAT", required=False, help_text="For damages, which lower no price."
+    )
+
+
+class WriteOffForm(ReasonForm):
+    field_order = ["amount", "invoice"]
     amount = _amount(required=False, help_text="Without one, all that is open.")
     invoice = _invoice("Without one, the oldest debts go first.")
-    reason = _reason(SEEN_BY_THE_CUSTOMER)
+
+
+class ReversalForm(ReasonForm):
+    """`initial["choices"]` has what can be taken back."""
+
+    field_order = ["entry"]
+    entry = forms.TypedChoiceField(label="What", coerce=int)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["entry"].choices = self.initial.get("choices", [])  # type: ignore[attr-defined]

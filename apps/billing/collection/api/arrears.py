@@ -69,11 +69,31 @@ class HoldOut(WithReason):
 
 class GoodwillIn(WithReason):
     amount: Amount
+    with_vat: bool = Field(True, description="False where it makes up for damage")
 
 
 class WriteOffIn(WithReason):
     amount: Amount | None = Field(None, description="By default, all that is open")
     invoice: str = ""
+
+
+class ReversalIn(WithReason):
+    entry: int = Field(description="The id of a goodwill or write-off line of the statement")
+
+
+class RetryIn(Schema):
+    invoice: str = Field("", description="By default, all that are stopped")
+
+
+class PositionOut(Schema):
+    owed: Decimal = Field(description="The balance, once a refund at the bank has been paid")
+    at_bank: Decimal
+    refunding: Decimal
+    in_plan: Decimal
+    disputed: Decimal
+    written_off: Decimal
+    awaiting_rebill: Decimal
+    refundable: Decimal
 
 
 class NewBalance(Schema):
@@ -87,6 +107,26 @@ def list_open_items(request: HttpRequest, id: str) -> Page[OpenItem]:
         for i in queries.open_debts(contracts.customer(id).pk)
     ]
     return Page(items=items, next=None)
+
+
+@router.get("/customers/{id}/position", response=PositionOut)
+def get_position(request: HttpRequest, id: str) -> queries.Position:
+    """What the customer owes, and what is being done about it."""
+    return queries.position(contracts.customer(id).pk, today=timezone.localdate())
+
+
+@router.post("/customers/{id}/set-off", response=PositionOut)
+def set_off(request: HttpRequest, id: str) -> queries.Position:
+    """Sets credit against debts and write-offs now, as each collection and statement does."""
+    operations.set_off([contracts.customer(id).pk], on=timezone.localdate())
+    return queries.position(id, today=timezone.localdate())
+
+
+@router.post("/customers/{id}/allow-debits", response=PositionOut)
+def allow_debits(request: HttpRequest, id: str, body: RetryIn) -> queries.Position:
+    """Lets collections take again what the customer refused, or what failed too often."""
+    operations.allow_debits(id, invoice=body.invoice, today=timezone.localdate())
+    return queries.position(id, today=timezone.localdate())
 
 
 @router.post("/customers/{id}/reminders", response={201: ReminderOut})
@@ -128,4 +168,11 @@ def grant_goodwill(request: HttpRequest, id: str, body: GoodwillIn) -> Status[Ne
 @router.post("/customers/{id}/write-offs", response={201: NewBalance})
 def write_off(request: HttpRequest, id: str, body: WriteOffIn) -> Status[NewBalance]:
     operations.write_off(id, **body.model_dump(), today=timezone.localdate())
+    return Status(201, NewBalance(balance=ledger.balance(id)))
+
+
+@router.post("/customers/{id}/reversals", response={201: NewBalance})
+def reverse_adjustment(request: HttpRequest, id: str, body: ReversalIn) -> Status[NewBalance]:
+    """Takes back goodwill, or what still stands of a write-off."""
+    operations.reverse_adjustment(id, **body.model_dump(), today=timezone.localdate())
     return Status(201, NewBalance(balance=ledger.balance(id)))

@@ -25,6 +25,7 @@ XML: dict[str, Any] = {"responses": {200: {"content": {"application/xml": {}}}}}
 
 class CollectionIn(Schema):
     collect_on: Day = Field(description="Moves on to a bank business day after today")
+    leave_unusual: bool = Field(False, description="Leaves out the debits that stand out")
 
 
 class RefundsIn(Schema):
@@ -56,6 +57,7 @@ class OrderOut(Schema):
     amount: Decimal
     status: Order.Status
     return_reason: str | None
+    unusual: str | None = Field(description="Why it stands out. Those come first")
 
     @classmethod
     def of(cls, order: Order) -> "OrderOut":
@@ -66,6 +68,7 @@ class OrderOut(Schema):
             amount=order.amount,
             status=Order.Status(order.status),
             return_reason=order.return_reason or None,
+            unusual=order.unusual or None,
         )
 
 
@@ -85,7 +88,10 @@ def _refunds(id: str) -> Batch:
 @router.post("/collections", response={201: CollectionOut})
 def collect(request: HttpRequest, body: CollectionIn) -> Status[Batch]:
     """Debits what is due by that day. 409 `nothing_to_collect` says why when nothing is."""
-    return Status(201, operations.collect(on=body.collect_on, now=timezone.now()))
+    now = timezone.now()
+    return Status(
+        201, operations.collect(on=body.collect_on, now=now, leave_unusual=body.leave_unusual)
+    )
 
 
 @router.get("/collections", response=Page[CollectionOut])

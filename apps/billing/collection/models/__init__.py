@@ -1,4 +1,4 @@
-from .arrears import Debtor, Hold, Plan, Reminder, Term
+from .arrears import Debtor, Hold, Letter, Plan, Reminder, Term
 from .orders import Batch, Collection, Order, RefundBatch
 from .statements import BankAccount, BankEntry, BankLine, BankStatement
 
@@ -11,6 +11,7 @@ __all__ = [
     "Collection",
     "Debtor",
     "Hold",
+    "Letter",
     "Order",
     "Plan",
     "RefundBatch",

@@ -4,6 +4,8 @@ from django.db import models
 
 from apps.billing.ledger.models import Item
 from apps.contracts.models import Customer
+from kestrel.core.periods import DAY
+from kestrel.mail.models import Mail
 
 
 class Debtor(Customer):
@@ -12,6 +14,15 @@ class Debtor(Customer):
     class Meta:
         proxy = True
         verbose_name = "customer account"
+
+
+class Letter(Mail):
+    """A notice about money that cannot go by mail."""
+
+    class Meta:
+        proxy = True
+        verbose_name = "letter to post"
+        verbose_name_plural = "letters to post"
 
 
 class Reminder(models.Model):
@@ -25,6 +36,7 @@ class Reminder(models.Model):
     amount = models.DecimalField(max_digits=14, decimal_places=2)
     sent_on = models.DateField()
     pay_by = models.DateField()
+    mail_key = models.TextField(db_default="", editable=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "level"], name="each_reminder_once")]
@@ -57,6 +69,8 @@ class Plan(models.Model):
     """Until `ends_on`, its items fall due by its terms and get no reminders."""
 
     MOST_TERMS = 36
+    # For the last term to reach a statement, before reminders start again.
+    GRACE = 14 * DAY
 
     customer = models.ForeignKey(Customer, models.PROTECT, related_name="payment_plans")
     items = models.ManyToManyField(Item, related_name="plans")
@@ -69,6 +83,15 @@ class Plan(models.Model):
 
     def __str__(self) -> str:
         return f"Plan of {self.agreed_on} for {self.amount}"
+
+    @property
+    def mail_key(self) -> str:
+        return f"plan:{self.pk}"
+
+    @property
+    def runs_its_course(self) -> bool:
+        """Whether nobody has ended it early."""
+        return self.ends_on == max(term.due_on for term in self.terms.all()) + self.GRACE
 
 
 class Term(models.Model):

@@ -72,6 +72,11 @@ class Order(models.Model):
     paid_by = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
     returned_by = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
     return_code = models.CharField(max_length=35, blank=True)
+    told_on = models.DateField(null=True, help_text="When the customer was told that it failed.")
+    retry_allowed = models.BooleanField(
+        default=False, db_default=False, help_text="Staff have said that it may be tried again."
+    )
+    unusual = models.CharField(max_length=200, blank=True, db_default="")
 
     class Meta:
         verbose_name = "debit or refund"

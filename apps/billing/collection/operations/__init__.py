@@ -1,19 +1,28 @@
-from .adjustments import TakenOverItem, grant_goodwill, take_over_items, write_off
+from .adjustments import (
+    TakenOverItem,
+    grant_goodwill,
+    reverse_adjustment,
+    take_over_items,
+    write_off,
+)
 from .bank_accounts import book_difference, list_account, unlist_account
 from .batches import bank_file, cancel_batch, mark_sent, release_orders
-from .debits import NothingToCollect, collect
+from .debits import NothingToCollect, allow_debits, collect, proposed_debits
 from .holds import lift_hold, place_hold
+from .letters import mark_posted
 from .plans import agree_plan, end_plan
 from .queue import assign, match_again, set_aside, unassign
-from .refunds import approve_refunds
+from .refunds import approve_refunds, proposed_refunds
 from .reminders import request_reminders, send_reminder
 from .reversal import remove_repeat, reverse_statement
+from .setting_off import set_off
 from .statements import import_statements, preview_statements
 
 __all__ = [
     "NothingToCollect",
     "TakenOverItem",
     "agree_plan",
+    "allow_debits",
     "approve_refunds",
     "assign",
     "bank_file",
@@ -25,16 +34,21 @@ __all__ = [
     "import_statements",
     "lift_hold",
     "list_account",
+    "mark_posted",
     "mark_sent",
     "match_again",
     "place_hold",
     "preview_statements",
+    "proposed_debits",
+    "proposed_refunds",
     "release_orders",
     "remove_repeat",
     "request_reminders",
+    "reverse_adjustment",
     "reverse_statement",
     "send_reminder",
     "set_aside",
+    "set_off",
     "take_over_items",
     "unassign",
     "unlist_account",

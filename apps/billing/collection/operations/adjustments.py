@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Q
 
 from apps.billing.collection import queries
-from apps.billing.collection.queries.due import notice
-from apps.billing.collection.queries.items import pending_orders
+from apps.billing.collection.position import notice, total
 from apps.billing.ledger import operations as ledger
-from apps.billing.ledger.models import Entry, Kind, Role
+from apps.billing.ledger.models import Entry, Item, Kind, Recovery, Role
+from apps.billing.ledger.queries import reversible, written_off
+from apps.billing.models import TaxRow
 from apps.contracts import queries as contracts
 from apps.contracts.models import Customer
+from kestrel.core.money import cents
 from kestrel.core.refusals import Conflict, Refusal
 
-from .netting import net_credit
-from .turns import in_turn
+from .locking import locked
+from .setting_off import set_off
 
 
 class NotThatMuchOpen(Conflict):
@@ -25,6 +27,14 @@ class NotThatMuchOpen(Conflict):
 
 
 class AlreadyTakenOver(Conflict):
+    pass
+
+
+class CannotReverse(Conflict):
+    pass
+
+
+class RefundUnderWay(Conflict):
     pass
 
 
@@ -46,7 +56,7 @@ class TakenOverItem:
     issued_on: date | None = None
 
 
-@in_turn()
+@locked()
 def take_over_items(items: Sequence[TakenOverItem], *, today: date) -> None:
     """All or none. They are debited and reminded of like invoices."""
     customers = {item.customer_id for item in items}
@@ -75,41 +85,72 @@ def take_over_items(items: Sequence[TakenOverItem], *, today: date) -> None:
     )
 
 
-@in_turn()
-def grant_goodwill(customer_id: str, *, amount: Decimal, reason: str, today: date) -> None:
-    """Pays the oldest debts. What is left is credit."""
+@locked()
+def grant_goodwill(
+    customer_id: str, *, amount: Decimal, reason: str, with_vat: bool = True, today: date
+) -> None:
+    """Pays the oldest debts. What is left is credit. The amount includes today's VAT, unless it
+    makes up for damage rather than lowering a price."""
     contracts.customer(customer_id)
-    _credit(Kind.GOODWILL, Role.GOODWILL, customer_id, amount, reason, today)
-    net_credit([customer_id], on=today)
+    taxes = TaxRow.objects.filter(starts_on__lte=today).last() if with_vat else None
+    rate = taxes.vat if taxes else None
+    net = cents(amount / (1 + (rate or 0)))
+    postings = [
+        ledger.NewPosting(role=Role.RECEIVABLES, amount=-amount),
+        ledger.NewPosting(role=Role.GOODWILL, amount=net, vat_rate=rate),
+        ledger.NewPosting(role=Role.VAT, amount=amount - net, vat_rate=rate),
+    ]
+    entry = ledger.NewEntry(
+        kind=Kind.GOODWILL,
+        dated_on=today,
+        customer_id=customer_id,
+        description=reason,
+        postings=[posting for posting in postings if posting.amount],
+    )
+    ledger.post([entry])
+    set_off([customer_id], on=today)
 
 
-@in_turn()
+@locked()
 def write_off(
     customer_id: str, *, amount: Decimal | None = None, invoice: str = "", reason: str, today: date
 ) -> Decimal:
     """Gives up an amount, or all that is open: of one invoice, or else the oldest debts first."""
     contracts.customer(customer_id)
-    net_credit([customer_id], on=today)
-    debts = queries.open_debts(customer_id)
-    debts = debts.filter(~Exists(pending_orders().filter(item=OuterRef("pk"))))
-    if invoice:
-        debts = debts.filter(pk=queries.invoice_of(customer_id, invoice).pk)
-    owed = sum((debt.open for debt in debts), Decimal("0.00"))
+    set_off([customer_id], on=today)
+    own = queries.position(customer_id, today=today)
+    if own.refund:
+        raise RefundUnderWay(
+            f"{own.refund.batch_id} refunds this customer {own.refund.amount}."
+            " Cancel that file, or wait until a statement shows it."
+        )
+    only = queries.invoice_of(customer_id, invoice) if invoice else None
+    debts = [debt for debt in own.debts if only in (None, debt.item)]
+    owed = total(debt.left for debt in debts)
     if not 0 < (amount := amount or owed) <= owed:
         raise NotThatMuchOpen(f"Only {owed} is open and not in a collection.")
-    credit = _credit(Kind.WRITE_OFF, Role.WRITE_OFFS, customer_id, amount, reason, today)
-    ledger.clear([(debt.pk, credit) for debt in debts], on=today)
+    parts: dict[int, Decimal] = {}
+    for debt in debts:
+        if part := min(debt.left, amount - total(parts.values())):
+            parts[debt.item.pk] = part
+    ledger.write_off(parts, reason=reason, on=today)
     return amount
 
 
-def _credit(
-    kind: Kind, cost: Role, customer_id: str, amount: Decimal, reason: str, today: date
-) -> int:
-    entry = ledger.NewEntry(
-        kind=kind,
-        dated_on=today,
-        customer_id=customer_id,
-        description=reason,
-        postings=ledger.transfer(amount, debit=cost, credit=Role.RECEIVABLES),
-    )
-    return ledger.post([entry])[0]
+@locked()
+def reverse_adjustment(customer_id: str, *, entry: int, reason: str, today: date) -> Decimal:
+    """Takes back goodwill, or what still stands of a write-off. Returns what is owed again."""
+    set_off([contracts.customer(customer_id).pk], on=today)
+    amounts = {item.pk: amount for item, amount in reversible(customer_id).items()}
+    if entry not in amounts:
+        raise CannotReverse(
+            f"Entry {entry} is no goodwill or write-off of customer {customer_id} that stands."
+        )
+    if debts := written_off(Q(credit=entry)):
+        ledger.take_back_write_offs(debts, reason=reason, on=today)
+        Recovery.objects.filter(debt__in=[debt for debt, _ in debts]).delete()
+    else:
+        ledger.undo_clearings([entry], on=today)
+        ledger.reverse(Item.objects.get(pk=entry), reason=reason, on=today)
+    set_off([customer_id], on=today)
+    return amounts[entry]

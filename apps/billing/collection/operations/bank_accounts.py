@@ -17,7 +17,7 @@ from apps.billing.ledger.queries import entries_referred_to
 from apps.billing.models import Supplier
 from kestrel.core.refusals import Conflict, Refusal
 
-from .turns import in_turn
+from .locking import locked
 
 OPENING = "Opening balance"
 
@@ -46,7 +46,7 @@ def list_account(number: str, *, name: str = "") -> BankAccount:
     return BankAccount.objects.update_or_create(number=number, defaults={"name": name})[0]
 
 
-@in_turn()
+@locked()
 def unlist_account(account: BankAccount) -> None:
     if standing_statements().filter(account=account.number).exists():
         raise AccountInUse(f"{account} has statements. If it is not yours, reverse those first.")
@@ -75,7 +75,7 @@ def book_opening_balance(statement: BankStatement) -> None:
         ledger.post([replace(entry, reference=OPENING)])
 
 
-@in_turn()
+@locked()
 def book_difference(account: str, *, reason: str, today: date) -> Decimal:
     """Makes the ledger agree with the bank, when the statement that explains it cannot be had."""
     found = queries.difference(account)

@@ -17,7 +17,8 @@ from apps.contracts.models import Mandate
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict, Refusal
 
-from .turns import in_turn
+from .failures import tell_of_failures
+from .locking import locked
 
 # Banks take an order at most a year ahead.
 FURTHEST = 365 * DAY
@@ -91,7 +92,7 @@ def bank_file(batch: Batch) -> bytes:
     return bytes(batch.file)
 
 
-@in_turn()
+@locked()
 def mark_sent(batch: Batch) -> Batch:
     batch.refresh_from_db(fields=["status"])
     if batch.status == Batch.Status.CANCELED:
@@ -108,7 +109,7 @@ def note_sent(batch: Batch) -> None:
     contracts.note_mandates_used(mandates, on=batch.execute_on)
 
 
-@in_turn()
+@locked()
 def cancel_batch(batch: Batch) -> Batch:
     """Frees its invoices or credits for another file."""
     batch.refresh_from_db(fields=["status"])
@@ -120,7 +121,7 @@ def cancel_batch(batch: Batch) -> Batch:
     return batch
 
 
-@in_turn()
+@locked()
 def release_orders(orders: QuerySet[Order]) -> int:
     """For orders that the bank refused without booking anything. Returns how many were pending."""
     pending = orders.filter(status=Order.Status.PENDING, batch__status=Batch.Status.SENT)
@@ -137,6 +138,7 @@ def reject_orders(orders: QuerySet[Order], *, code: str, today: date) -> int:
     for order in rejected:
         order.return_code = code
         stop_debits(order, on=today)
+    tell_of_failures([order.pk for order in rejected], today=today)
     return count
 
 

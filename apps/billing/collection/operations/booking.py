@@ -1,6 +1,7 @@
 """Moves bank transactions from the unmatched account to their customers."""
 
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from typing import TypeVar
 
@@ -8,14 +9,15 @@ from django.db.models import Q
 
 from apps.billing.collection.matching import Matcher, Share, is_return_of
 from apps.billing.collection.models import BankLine, Batch, Order
-from apps.billing.collection.queries.items import free_credits
 from apps.billing.ledger import operations as ledger
 from apps.billing.ledger.models import Item, Kind, Role
+from apps.billing.ledger.queries import latest_rebills
 from apps.contracts import operations as contracts
 
 from .batches import note_sent, stop_debits
 from .charges import book_charges
-from .netting import net_credit
+from .failures import tell_of_failures
+from .setting_off import set_off
 
 Booking = tuple[BankLine, Share]
 Row = TypeVar("Row", Order, BankLine)
@@ -38,7 +40,7 @@ def book(bookings: Sequence[Booking], *, today: date) -> None:
     for pk, (line, share) in zip(ids, bookings, strict=True):
         line.item_id = pk if share.amount == line.amount else None
         if order := share.order:
-            _note_outcome(order, line, pk, is_return=is_return_of(order, share.amount))
+            _note_on_order(order, line, pk, is_return=is_return_of(order, share.amount))
             orders[order.pk] = order
         elif share.takes_back:
             returns.append((share.takes_back, pk))
@@ -47,14 +49,17 @@ def book(bookings: Sequence[Booking], *, today: date) -> None:
     for order in orders.values():
         if order.paid_by_id and order.returned_by_id:
             returns.append((order.paid_by_id, order.returned_by_id))
-    debits = [(o.paid_by_id, o.item_id) for o in orders.values() if o.paid_by_id and o.item_id]
-    ledger.undo_clearings([payment for payment, _ in returns], on=today)
+    payments[:0] = [
+        (o.paid_by_id, o.item_id) for o in orders.values() if o.paid_by_id and o.item_id
+    ]
+    days = {pk: line.booked_on for pk, (line, _) in zip(ids, bookings, strict=True)}
     # Returns go first: a payment that came back, also within this statement, pays nothing.
-    ledger.clear(returns + debits + payments, on=today)
-    refunds = [order.paid_by_id for order in orders.values() if order.is_refund]
+    _take_back(returns, days)
+    _pay(payments)
     _save(Order, list(orders.values()), ["status", "paid_by", "returned_by", "return_code"])
     _save(BankLine, list({line.pk: line for line, _ in bookings}.values()), ["match", "item"])
-    ledger.net_credit(Item.objects.filter(pk__in=filter(None, refunds)), free_credits(), on=today)
+    set_off({share.customer_id for _, share in bookings}, on=today)
+    tell_of_failures([pk for pk, order in orders.items() if order.returned_by_id], today=today)
     unsent = Batch.objects.exclude(status=Batch.Status.SENT).defer("file")
     for batch in unsent.filter(pk__in={order.batch_id for order in orders.values()}):
         note_sent(batch)
@@ -64,8 +69,9 @@ def unbook(item_ids: Collection[int], *, reason: str, today: date) -> None:
     """Undoes what `book` made these items for: what they paid is open again, and so on."""
     items = list(Item.objects.filter(pk__in=item_ids).select_related("entry").order_by("pk"))
     counters = ledger.post([_counter_entry(item, reason) for item in items])
-    ledger.undo_clearings(item_ids, on=today)
-    ledger.clear([(item.pk, pk) for item, pk in zip(items, counters, strict=True)], on=today)
+    ledger.undo_clearings(item_ids, on=ledger.EARLIEST)
+    pairs = [(item.pk, pk) for item, pk in zip(items, counters, strict=True)]
+    ledger.clear(pairs, on=ledger.EARLIEST)
     settled = Order.objects.filter(Q(paid_by__in=item_ids) | Q(returned_by__in=item_ids))
     orders = list(settled.order_by("-batch__created_at"))
     pending = Order.objects.filter(
@@ -78,7 +84,7 @@ def unbook(item_ids: Collection[int], *, reason: str, today: date) -> None:
         if order.returned_by_id in item_ids:
             if order.return_code:
                 contracts.resume_mandate(order.customer_id, iban=order.iban, code=order.return_code)
-            order.returned_by_id, order.return_code = None, ""
+            order.returned_by_id, order.return_code, order.told_on = None, "", None
         if order.returned_by_id or order.paid_by_id:
             order.status = Order.Status.RETURNED if order.returned_by_id else Order.Status.PAID
         elif (order.customer_id, order.item_id) in at_the_bank:
@@ -86,11 +92,27 @@ def unbook(item_ids: Collection[int], *, reason: str, today: date) -> None:
         else:
             order.status = Order.Status.PENDING
             at_the_bank.add((order.customer_id, order.item_id))
-    _save(Order, orders, ["status", "paid_by", "returned_by", "return_code"])
-    ledger.clear(
-        [(o.paid_by_id, o.item_id) for o in orders if o.paid_by_id and o.item_id], on=today
-    )
-    net_credit({item.customer_id for item in items if item.amount > 0}, on=today)
+    _save(Order, orders, ["status", "paid_by", "returned_by", "return_code", "told_on"])
+    _pay([(o.paid_by_id, o.item_id) for o in orders if o.paid_by_id and o.item_id])
+    set_off({item.customer_id for item in items}, on=today)
+
+
+def _take_back(returns: Sequence[tuple[int, int]], days: Mapping[int, date]) -> None:
+    """Opens what each payment had paid, as of the day of its return."""
+    by_day = defaultdict(list)
+    for payment, returned in returns:
+        by_day[days.get(returned, ledger.EARLIEST)].append(payment)
+    for day, payments in by_day.items():
+        ledger.undo_clearings(payments, on=day)
+    ledger.clear(returns, on=ledger.EARLIEST)
+
+
+def _pay(payments: Sequence[tuple[int, int]]) -> None:
+    """Each pays its invoice as of its own day: or else that one's rebill, or its write-off."""
+    rebills = latest_rebills({debt for _, debt in payments})
+    pairs = [(rebills.get(debt, debt), payment) for payment, debt in payments]
+    ledger.clear(pairs, on=ledger.EARLIEST)
+    ledger.recover(pairs, on=ledger.EARLIEST)
 
 
 def _counter_entry(item: Item, reason: str) -> ledger.NewEntry:
@@ -118,7 +140,7 @@ def _entry(line: BankLine, share: Share) -> ledger.NewEntry:
     )
 
 
-def _note_outcome(order: Order, line: BankLine, item_id: int, *, is_return: bool) -> None:
+def _note_on_order(order: Order, line: BankLine, item_id: int, *, is_return: bool) -> None:
     if not is_return:
         order.paid_by_id = item_id
     else:

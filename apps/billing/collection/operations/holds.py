@@ -4,10 +4,10 @@ from apps.billing.collection import queries
 from apps.billing.collection.models import Hold
 from apps.contracts import queries as contracts
 
-from .turns import in_turn
+from .locking import locked
 
 
-@in_turn()
+@locked()
 def place_hold(customer_id: str, *, invoice: str = "", reason: str, today: date) -> Hold:
     """Pauses all reminders, or with an invoice, the reminders and debits of that one."""
     return Hold.objects.create(

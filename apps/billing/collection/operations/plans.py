@@ -5,18 +5,17 @@ from decimal import Decimal
 
 from apps.billing.collection import queries
 from apps.billing.collection.models import Plan, Term
-from apps.billing.collection.queries.items import free_debts
+from apps.billing.collection.position import total
 from apps.billing.models import Supplier
 from apps.contracts import queries as contracts
-from kestrel.core.periods import DAY, add_months
+from kestrel.core.periods import add_months
 from kestrel.core.refusals import Conflict, Refusal
 from kestrel.mail.operations import send_template
 
-from .netting import net_credit
-from .turns import in_turn
+from .locking import locked
+from .setting_off import set_off
 
-# For the last term to reach a statement, before reminders start again.
-GRACE = 14 * DAY
+GRACE = Plan.GRACE
 
 
 class NothingToSpread(Conflict):
@@ -37,7 +36,7 @@ def split(amount: Decimal, terms: int) -> list[Decimal]:
     return [Decimal(each + (number < left_over)).scaleb(-2) for number in range(terms)]
 
 
-@in_turn()
+@locked()
 def agree_plan(
     customer_id: str, *, terms: int, first_due_on: date, invoice: str = "", today: date
 ) -> Plan:
@@ -45,13 +44,17 @@ def agree_plan(
     customer = contracts.customer(customer_id)
     if first_due_on <= today:
         raise BadPlan(f"The first term must be due after today, {today}.")
-    net_credit([customer_id], on=today)
-    items = free_debts().filter(customer=customer_id)
-    if invoice:
-        items = items.filter(pk=queries.invoice_of(customer_id, invoice).pk)
-    if running := queries.plans_in_force(today).filter(items__in=items).first():
+    set_off([customer_id], on=today)
+    own = queries.position(customer_id, today=today)
+    only = queries.invoice_of(customer_id, invoice) if invoice else None
+    debts = [
+        debt
+        for debt in own.debts
+        if not debt.at_bank and not debt.is_suspended and only in (None, debt.item)
+    ]
+    if running := next((debt.arrangement.plan for debt in debts if debt.arrangement), None):
         raise PlanInForce(f"{running} covers this debt. End it first.")
-    amount = sum((item.open for item in items), Decimal(0))
+    items, amount = [debt.item for debt in debts], total(debt.left for debt in debts)
     if not amount:
         raise NothingToSpread("Nothing is open, other than in a collection or a dispute.")
     if not all(amounts := split(amount, terms)):
@@ -66,10 +69,10 @@ def agree_plan(
     context = {
         "plan": plan,
         "items": items,
-        "mandate": queries.valid_mandates(today).filter(customer=customer).first(),
+        "mandate": own.mandate if all(map(own.can_debit, debts)) else None,
         "supplier": Supplier.objects.first(),
     }
-    send_template("payment_plan", key=f"plan:{plan.pk}", customer=customer, context=context)
+    send_template("payment_plan", key=plan.mail_key, customer=customer, context=context)
     return plan
 
 

@@ -15,8 +15,7 @@ from kestrel.core.refusals import Conflict
 
 from .booking import book, match_lines, unbook
 from .charges import book_charges
-from .netting import net_credit
-from .turns import in_turn
+from .locking import locked
 
 NO_CUSTOMERS: dict[str, Role] = {
     BankLine.Match.SET_ASIDE: Role.OTHER_BANK,
@@ -32,7 +31,7 @@ class CannotUnassign(Conflict):
     pass
 
 
-@in_turn()
+@locked()
 def assign(line: BankLine, *, customer_id: str, invoice: str = "", today: date) -> None:
     """Money that came in pays the invoice, or else the oldest debts. Money that went out takes
     back the invoice's payment, or else counts as a refund."""
@@ -44,10 +43,9 @@ def assign(line: BankLine, *, customer_id: str, invoice: str = "", today: date) 
     share = share or Share(customer_id=customer_id, amount=line.amount, items=items)
     book_charges([line], [(line, share)])
     book([(line, share)], today=today)
-    net_credit([customer_id], on=today)
 
 
-@in_turn()
+@locked()
 def set_aside(line: BankLine, *, reason: str) -> None:
     """For what is no customer's: bank charges, tax, a grid operator's bill."""
     _check_waiting(line)
@@ -57,7 +55,7 @@ def set_aside(line: BankLine, *, reason: str) -> None:
     line.save(update_fields=["match"])
 
 
-@in_turn()
+@locked()
 def unassign(line: BankLine, *, reason: str, today: date) -> None:
     """Puts the line back in the queue, and opens what it paid."""
     line.refresh_from_db()
@@ -84,7 +82,7 @@ def put_back(lines: Sequence[BankLine], *, reason: str, today: date) -> None:
     )
 
 
-@in_turn()
+@locked()
 def match_again(*, today: date) -> int:
     """Tries the whole queue, since its invoices may exist by now. Returns how many matched."""
     lines = list(queries.unmatched_lines().order_by("pk"))

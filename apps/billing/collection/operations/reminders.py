@@ -7,6 +7,7 @@ from decimal import Decimal
 from apps.billing.collection import queries
 from apps.billing.collection.events import SendReminder
 from apps.billing.collection.models import Reminder
+from apps.billing.collection.position import TIME_TO_PAY, Debt, Position, total
 from apps.billing.models import Supplier
 from apps.contracts import queries as contracts
 from kestrel.core.periods import DAY
@@ -14,10 +15,8 @@ from kestrel.core.refusals import Conflict
 from kestrel.events.bus import publish
 from kestrel.mail.operations import send_template
 
-from .netting import net_credit
-from .turns import in_turn
-
-TIME_TO_PAY = 14 * DAY
+from .locking import locked
+from .setting_off import set_off
 
 
 class NothingOverdue(Conflict):
@@ -43,60 +42,81 @@ class SentReminder:
     pay_by: date
 
 
-@in_turn()
+@locked()
 def request_reminders(*, today: date) -> None:
-    """Asks for one for everybody whom the imported statements show to be late."""
-    if last_day := queries.known_until():
-        net_credit(on=today)
+    """Asks for one for everybody whom the imported statements show to be late.
+
+    While a statement is missing, nobody can tell who that is.
+    """
+    if (last_day := queries.known_until()) and not queries.statements_after_a_gap().exists():
+        set_off(on=today)
         late = queries.customers_to_remind(today, known_until=min(today, last_day + DAY))
         publish(*(SendReminder(customer_id=customer_id) for customer_id in late))
 
 
-@in_turn()
+@locked()
 def send_reminder(customer_id: str, *, today: date) -> SentReminder:
     """One mail for all that is overdue, worded for the debt that has had most reminders."""
     customer = contracts.customer(customer_id)
-    net_credit([customer_id], on=today)
-    items = list(queries.overdue(today).filter(customer=customer_id))
-    if not items:
-        raise _why_not(customer_id, today)
-    latest = {r.item_id: r for r in Reminder.objects.filter(item__in=items).order_by("level")}
-    if (running := max((r.pay_by for r in latest.values()), default=date.min)) >= today:
-        raise RemindedRecently(f"The last reminder allows until {running} to pay.")
-    reminders = [
-        Reminder(
-            customer=customer,
-            item=item,
-            level=latest[item.pk].level + 1 if item.pk in latest else 1,
-            amount=item.open,
-            sent_on=today,
-            pay_by=today + TIME_TO_PAY,
+    set_off([customer_id], on=today)
+    own = queries.position(customer_id, today=today)
+    debts = [due.debt for due in own.overdue]
+    if not debts:
+        raise _why_not(own)
+    if (latest := max(debts, key=lambda debt: debt.allowed_until)).allowed_until >= today:
+        unposted = "" if latest.reminded_on else " It is still among the letters to post."
+        raise RemindedRecently(
+            f"The last reminder allows until {latest.allowed_until} to pay.{unposted}"
         )
-        for item in items
-    ]
     sent = SentReminder(
-        level=max(reminder.level for reminder in reminders),
-        amount=sum((item.open for item in items), Decimal(0)),
+        level=max(map(_next_level, debts)),
+        amount=total(debt.left for debt in debts),
         pay_by=today + TIME_TO_PAY,
     )
     if sent.level > Reminder.LAST_LEVEL:
         raise NoRemindersLeft("Three reminders have been sent. A person decides what is next.")
-    Reminder.objects.bulk_create(reminders)
-    send_template(
-        "reminder",
-        key=f"reminder:{reminders[0].pk}",
-        customer=customer,
-        context={"reminder": sent, "items": items, "supplier": Supplier.objects.first()},
+    never_went = [debt.reminder.pk for debt in debts if debt.reminder and not debt.reminded_on]
+    Reminder.objects.filter(pk__in=never_went).delete()
+    reminders = Reminder.objects.bulk_create(
+        Reminder(
+            customer=customer,
+            item=debt.item,
+            level=_next_level(debt),
+            amount=debt.left,
+            sent_on=today,
+            pay_by=sent.pay_by,
+        )
+        for debt in debts
     )
+    key = f"reminder:{reminders[0].pk}"
+    Reminder.objects.filter(pk__in=[each.pk for each in reminders]).update(mail_key=key)
+    context = {
+        "reminder": sent,
+        "debts": debts,
+        "references": ", ".join(dict.fromkeys(debt.reference or customer_id for debt in debts)),
+        "is_debited": any(map(own.can_debit, debts)),
+        "supplier": Supplier.objects.first(),
+    }
+    send_template("reminder", key=key, customer=customer, context=context)
     return sent
 
 
-def _why_not(customer_id: str, today: date) -> Conflict:
-    late = queries.open_debts(customer_id).filter(due_on__lt=today)
-    if not late.exists():
-        return NothingOverdue(f"Customer {customer_id} has nothing overdue.")
-    if hold := queries.standing_holds().filter(customer=customer_id).first():
+def _next_level(debt: Debt) -> int:
+    """A reminder that never went out is written again."""
+    return debt.reminder.level + bool(debt.reminded_on) if debt.reminder else 1
+
+
+def _why_not(own: Position) -> Conflict:
+    late = [debt for debt in own.debts if debt.item.due_on < own.today]
+    planned = [debt.arrangement.plan for debt in own.debts if debt.arrangement]
+    if not late:
+        return NothingOverdue(f"Customer {own.customer_id} has nothing overdue.")
+    if hold := own.hold or next((debt.dispute for debt in late if debt.dispute), None):
         return RemindersPaused(f"{hold} pauses reminders: {hold.reason}")
-    if plan := queries.plans_in_force(today).filter(items__in=late).first():
-        return RemindersPaused(f"A payment plan pauses reminders until {plan.ends_on}.")
-    return NothingOverdue(f"What customer {customer_id} owes is to be collected by direct debit.")
+    if planned:
+        return RemindersPaused(f"A payment plan pauses reminders until {planned[0].ends_on}.")
+    if all(debt.awaits_rebill for debt in late):
+        return RemindersPaused("A credited invoice is still to be billed again.")
+    return NothingOverdue(
+        f"What customer {own.customer_id} owes is to be collected by direct debit."
+    )

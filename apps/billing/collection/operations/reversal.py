@@ -14,8 +14,8 @@ from kestrel.core.refusals import Conflict
 
 from .bank_accounts import book_opening_balance, on_the_bank
 from .entries import Shown, merge_into
+from .locking import locked
 from .queue import put_back
-from .turns import in_turn
 
 
 class AlreadyReversed(Conflict):
@@ -26,7 +26,7 @@ class NotBookedTwice(Conflict):
     pass
 
 
-@in_turn()
+@locked()
 def reverse_statement(statement: BankStatement, *, reason: str, now: datetime) -> int:
     """Undoes the entries that no other statement shows, and returns how many those were.
 
@@ -50,7 +50,7 @@ def reverse_statement(statement: BankStatement, *, reason: str, now: datetime) -
     return count
 
 
-@in_turn()
+@locked()
 def remove_repeat(line: BankLine, *, today: date) -> BankLine:
     """Undoes the line's entry, when it was booked twice. Returns the line that stays."""
     twin = twin_of(line) if BankLine.objects.filter(pk=line.pk).exists() else None

@@ -19,8 +19,8 @@ from kestrel.core.uploads import Upload
 
 from .bank_accounts import NoDifference, book_difference, book_opening_balance, check_own
 from .entries import record
+from .locking import locked
 from .rejections import apply_report
-from .turns import in_turn
 
 __all__ = ["Imported", "NoDifference", "book_difference", "import_statements", "preview_statements"]
 
@@ -61,7 +61,7 @@ def import_statements(upload: Upload, *, now: datetime) -> Imported:
     file, today = read_bank_file(upload), timezone.localdate(now)
     outcome = Imported(accounts=sorted({statement.account for statement in file.statements}))
     outcome.warnings += [f"{name} is no XML file, and was left out." for name in file.skipped]
-    with in_turn():
+    with locked():
         for account in outcome.accounts:
             check_own(account)
         # Rejections go first, since a batch may be booked without the debits that they name.

@@ -1,17 +1,4 @@
-"""Collection's operations take turns, so each decides on what the one before has committed."""
+from .locking import LOCK
+from .locking import locked as in_turn
 
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from django.db import connection, transaction
-
-LOCK = zlib.crc32(b"kestrel.collection")
-
-
-@contextmanager
-def in_turn() -> Iterator[None]:
-    """A transaction. Bill runs do not wait for it: they only add items, and credit their own."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [LOCK])
-        yield
+__all__ = ["LOCK", "in_turn"]

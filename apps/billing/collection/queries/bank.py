@@ -93,6 +93,13 @@ def difference(account: str) -> Difference | None:
     return _difference(account, _sum(Posting.objects.filter(role=Role.BANK, detail=account)))
 
 
+def statements_after_a_gap() -> QuerySet[BankStatement]:
+    """The latest of each account whose closing balance the ledger does not reach."""
+    accounts = set(standing_statements().values_list("account", flat=True).distinct())
+    found = filter(None, map(difference, accounts))
+    return BankStatement.objects.filter(pk__in=[each.statement.pk for each in found])
+
+
 def audit() -> Iterator[str]:
     """Call it in one snapshot, or an import that runs meanwhile shows as a fault."""
     for account in sorted(set(standing_statements().values_list("account", flat=True))):

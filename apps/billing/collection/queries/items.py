@@ -1,15 +1,18 @@
-"""Which open items can be netted, debited or reminded of."""
+"""Open items by their standing, for lists and filters. Each customer's position decides."""
 
+from collections.abc import Callable, Iterable
 from datetime import date
 
-from django.conf import settings
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from apps.billing.collection.models import Hold, Order, Plan, Reminder
+from apps.billing.collection.position import Debt, Position
 from apps.billing.ledger.models import INVOICED, Item
-from apps.billing.ledger.queries import entries_referred_to, open_items
-from apps.billing.queries.mandates import valid_mandates
+from apps.billing.ledger.queries import entries_referred_to, latest_rebills, open_items
 from kestrel.core.refusals import Refusal
+
+from .standing import holders, positions
 
 
 class UnknownInvoice(Refusal):
@@ -17,10 +20,12 @@ class UnknownInvoice(Refusal):
 
 
 def invoice_of(customer_id: str, number: str) -> Item:
+    """The one of that number, or else the rebill that has taken its place."""
     items = Item.objects.filter(customer=customer_id, entry__kind__in=INVOICED)
-    if item := items.filter(entry__in=entries_referred_to([number])).first():
-        return item
-    raise UnknownInvoice(f"Customer {customer_id} has no invoice {number}.")
+    item = items.filter(entry__in=entries_referred_to([number])).first()
+    if not item:
+        raise UnknownInvoice(f"Customer {customer_id} has no invoice {number}.")
+    return items.get(pk=latest_rebills([item.pk]).get(item.pk, item.pk))
 
 
 def pending_orders() -> QuerySet[Order]:
@@ -35,65 +40,60 @@ def plans_in_force(day: date) -> QuerySet[Plan]:
     return Plan.objects.filter(ends_on__gt=day)
 
 
+def all_debts() -> QuerySet[Item]:
+    return open_items().filter(open__gt=0)
+
+
 def free_debts() -> QuerySet[Item]:
     """Those that the bank is not collecting, and that nobody disputes."""
-    return _settleable().filter(
-        ~Exists(pending_orders().filter(item=OuterRef("pk"))),
-        ~Exists(standing_holds().filter(item=OuterRef("pk"))),
-        open__gt=0,
+    return _debts(
+        all_debts(),
+        timezone.localdate(),
+        lambda own: (debt for debt in own.debts if not debt.at_bank and not debt.is_suspended),
     )
 
 
 def free_credits() -> QuerySet[Item]:
     """Those that the bank is not paying out."""
-    refunds = pending_orders().filter(customer=OuterRef("customer"), item=None)
-    return _settleable().filter(~Exists(refunds), open__lt=0)
+    found = positions(holders(open_items().filter(open__lt=0)), today=timezone.localdate())
+    return open_items().filter(
+        pk__in=[c.pk for own in found if not own.refund for c in own.credits]
+    )
 
 
 def debitable(day: date) -> QuerySet[Item]:
     """Debts that a valid mandate covers, whether or not they are due."""
-    given_up = (
-        Order.objects.filter(status=Order.Status.RETURNED, mandate__ended_on=None)
-        .filter(item=OuterRef("pk"))
-        .values("item")
-        .annotate(returns=Count("pk"))
-        .filter(returns__gte=settings.KESTREL_DEBIT_ATTEMPTS)
-    )
-    return free_debts().filter(_under_mandate(day), ~Exists(given_up))
+    return _debts(all_debts(), day, lambda own: (due.debt for due in own.dues if due.debit_on))
 
 
 def overdue(today: date) -> QuerySet[Item]:
-    """Debts that the customer should have paid by now, and may be reminded of.
-
-    Whoever gave a mandate is not late until a debit has come back.
-    """
-    returned = Order.objects.filter(item=OuterRef("pk"), status=Order.Status.RETURNED)
-    return free_debts().filter(
-        ~_under_mandate(today) | Exists(returned),
-        ~Exists(plans_in_force(today).filter(items=OuterRef("pk"))),
-        ~Exists(standing_holds().filter(customer=OuterRef("customer"), item=None)),
-        due_on__lt=today,
-    )
+    """Debts that the customer should have paid by now, and may be reminded of."""
+    late = all_debts().filter(due_on__lt=today)
+    return _debts(late, today, lambda own: (due.debt for due in own.overdue))
 
 
 def customers_to_remind(today: date, *, known_until: date) -> list[str]:
     """Those whose time to pay ran out before `known_until`, up to which payments are known."""
-    late = overdue(today).filter(due_on__lt=known_until)
-    running = Q(reminders__pay_by__gte=known_until) | Q(reminders__level=Reminder.LAST_LEVEL)
-    waiting = late.filter(running).values("customer")
-    return sorted(set(late.exclude(customer__in=waiting).values_list("customer", flat=True)))
+
+    def is_waiting(debt: Debt) -> bool:
+        is_last = debt.reminder and debt.reminder.level == Reminder.LAST_LEVEL and debt.reminded_on
+        return bool(is_last) or debt.allowed_until >= known_until
+
+    return [
+        own.customer_id
+        for own in positions(holders(all_debts().filter(due_on__lt=known_until)), today=today)
+        if any(due.pay_by < known_until for due in own.overdue)
+        if not any(is_waiting(due.debt) for due in own.overdue)
+    ]
 
 
 def past_the_last_reminder(today: date) -> QuerySet[Item]:
-    return overdue(today).filter(reminders__level=Reminder.LAST_LEVEL, reminders__pay_by__lt=today)
+    reminded = all_debts().filter(reminders__level=Reminder.LAST_LEVEL)
+    return _debts(reminded, today, lambda own: own.past_the_last_reminder)
 
 
-def _under_mandate(day: date) -> Q:
-    mandate = valid_mandates(day).filter(customer=OuterRef("customer"))
-    return Q(Exists(mandate), entry__kind__in=INVOICED)
-
-
-def _settleable() -> QuerySet[Item]:
-    """A return that came before its payment is kept for that payment."""
-    early = Order.objects.filter(returned_by=OuterRef("pk"), paid_by=None)
-    return open_items().filter(~Exists(early))
+def _debts(
+    among: QuerySet[Item], today: date, pick: Callable[[Position], Iterable[Debt]]
+) -> QuerySet[Item]:
+    found = positions(holders(among), today=today)
+    return open_items().filter(pk__in=[debt.item.pk for own in found for debt in pick(own)])

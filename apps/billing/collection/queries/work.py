@@ -1,12 +1,18 @@
 """What waits for staff."""
 
+from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import F, Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
 
-from apps.billing.collection.models import BankLine, Batch, Debtor, Order
+from apps.billing.collection.models import BankLine, Batch, Debtor, Order, Plan
+from apps.billing.collection.position import Position
+from apps.billing.collection.sepa.reasons import REFUSED
+from apps.billing.ledger.queries import open_items
 
-from .items import free_credits, free_debts, past_the_last_reminder, pending_orders
+from .items import all_debts, past_the_last_reminder, pending_orders
+from .standing import holders, positions
 
 
 def batches(kind: Batch.Kind) -> QuerySet[Batch]:
@@ -18,9 +24,21 @@ def unsent_batches() -> QuerySet[Batch]:
 
 
 def outdated_orders(batch: Batch) -> QuerySet[Order]:
-    """Debits that were paid or credited, or whose mandate ended, since the file was made."""
-    changed = Q(item__open__lt=F("amount")) | Q(mandate__ended_on__isnull=False)
-    return pending_orders().filter(changed, batch=batch)
+    """Those that would not go into a file that was made now."""
+    orders = pending_orders().filter(batch=batch)
+    found = positions(holders(orders), today=timezone.localdate(), debit_day=batch.execute_on)
+    return orders.filter(pk__in=[order.pk for own in found for order in _outdated(own)])
+
+
+def _outdated(own: Position) -> Iterator[Order]:
+    if own.refund and (own.rebills_due or own.owed + own.written_off > 0):
+        yield own.refund
+    disputed = {order for debt in own.debts if debt.dispute for order in debt.at_bank}
+    is_too_much = own.at_bank > own.owed
+    for order in own.debits:
+        has_mandate = own.mandate and own.mandate.pk == order.mandate_id
+        if is_too_much or order in disputed or not has_mandate:
+            yield order
 
 
 def unmatched_lines() -> QuerySet[BankLine]:
@@ -28,13 +46,30 @@ def unmatched_lines() -> QuerySet[BankLine]:
 
 
 def awaiting_refund() -> QuerySet[Debtor]:
-    """Customers with credit left once it is set against their debts."""
-    credits = free_credits().order_by()
-    items = (credits | free_debts().order_by()).filter(customer__in=credits.values("customer"))
-    in_credit = items.values("customer").annotate(total=Sum("open")).filter(total__lt=0)
-    return Debtor.objects.filter(pk__in=in_credit.values("customer"))
+    """Customers with credit that no debt, write-off or rebill has a claim on."""
+    credited = open_items().filter(open__lt=0).values("customer")
+    balances = open_items().filter(customer__in=credited).order_by().values("customer")
+    ids = balances.annotate(sum=Sum("open")).filter(sum__lt=0).values_list("customer", flat=True)
+    found = positions(ids, today=timezone.localdate())
+    return Debtor.objects.filter(pk__in=[own.customer_id for own in found if own.refundable])
 
 
 def awaiting_decision(today: date) -> QuerySet[Debtor]:
     """Customers who let the third reminder pass. Nothing more happens until a person acts."""
     return Debtor.objects.filter(pk__in=past_the_last_reminder(today).values("customer"))
+
+
+def refused_debits(today: date) -> QuerySet[Debtor]:
+    """Customers who still owe what they refused to have debited."""
+    refused = Order.objects.filter(
+        return_code__in=REFUSED, retry_allowed=False, customer__in=all_debts().values("customer")
+    )
+    found = positions(holders(refused), today=today)
+    ids = [own.customer_id for own in found if any(due.debt.refusal for due in own.dues)]
+    return Debtor.objects.filter(pk__in=ids)
+
+
+def missed_plans(today: date) -> QuerySet[Plan]:
+    plans = Plan.objects.filter(customer__in=all_debts().values("customer"))
+    found = positions(holders(plans.filter(terms__due_on__lt=today)), today=today)
+    return Plan.objects.filter(pk__in=[plan.pk for own in found for plan in own.missed])

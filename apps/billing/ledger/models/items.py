@@ -41,3 +41,39 @@ class Clearing(models.Model):
 
     def __str__(self) -> str:
         return f"{self.amount} on {self.cleared_on}"
+
+
+class Cancellation(models.Model):
+    """An invoice, the credit note that takes it back, and the invoice that bills its days again.
+
+    The rebill takes the invoice's place: in a plan, in a dispute, and for a debit at the bank.
+    """
+
+    invoice = models.OneToOneField(
+        Item, models.PROTECT, primary_key=True, related_name="cancellation"
+    )
+    credit_note = models.OneToOneField(Item, models.PROTECT, related_name="+")
+    rebill = models.ForeignKey(Item, models.PROTECT, null=True, related_name="+")
+    awaits_rebill = models.BooleanField(help_text="Until a bill run has come to its days.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["invoice"], condition=Q(awaits_rebill=True), name="rebills_due")
+        ]
+
+    def __str__(self) -> str:
+        return f"Cancellation of {self.invoice}"
+
+
+class Recovery(models.Model):
+    """What a credit paid of a written-off debt. If it goes back, that is written off again."""
+
+    debt = models.ForeignKey(Item, models.PROTECT, related_name="+")
+    credit = models.ForeignKey(Item, models.PROTECT, related_name="+")
+    amount = models.DecimalField(max_digits=14, decimal_places=2)
+
+    class Meta:
+        verbose_name_plural = "recoveries"
+
+    def __str__(self) -> str:
+        return f"{self.amount} of {self.debt}"

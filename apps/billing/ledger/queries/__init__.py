@@ -1,6 +1,7 @@
 from .audit import audit
+from .clearings import latest_rebills, reversible, standing, written_off
 from .customers import StatementLine, balance, balance_annotation, balances, open_items, statement
-from .references import bare, entries_referred_to
+from .references import bare, entries_referred_to, items_of
 
 __all__ = [
     "StatementLine",
@@ -10,6 +11,11 @@ __all__ = [
     "balances",
     "bare",
     "entries_referred_to",
+    "items_of",
+    "latest_rebills",
     "open_items",
+    "reversible",
+    "standing",
     "statement",
+    "written_off",
 ]

@@ -22,6 +22,7 @@ class StatementLine:
     amount: Decimal
     open: Decimal
     balance: Decimal
+    id: int = 0
 
 
 def open_items() -> QuerySet[Item]:
@@ -61,6 +62,7 @@ def statement(customer_id: str) -> list[StatementLine]:
                 amount=item.amount,
                 open=item.open,
                 balance=running,
+                id=item.pk,
             )
         )
     return lines

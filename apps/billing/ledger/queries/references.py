@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
-from apps.billing.ledger.models import Entry
+from apps.billing.ledger.models import Entry, Item, Kind
 from apps.billing.ledger.models.journal import BARE_REFERENCE, PUNCTUATION
 
 WITHOUT_PUNCTUATION = str.maketrans("", "", PUNCTUATION)
@@ -16,3 +16,9 @@ def bare(reference: str) -> str:
 
 def entries_referred_to(references: Iterable[str]) -> QuerySet[Entry]:
     return Entry.objects.alias(bare=BARE_REFERENCE).filter(bare__in=set(map(bare, references)))
+
+
+def items_of(numbers: Iterable[str]) -> QuerySet[Item]:
+    """Of Kestrel's own invoices and credit notes."""
+    items = Item.objects.filter(entry__kind__in=[Kind.INVOICE, Kind.CREDIT_NOTE])
+    return items.filter(entry__reference__in=numbers).select_related("entry")
