@@ -182,7 +182,7 @@ def test_an_error_names_the_column_as_the_table_does(api):
 def test_a_book_of_another_creditor_brings_what_its_mandates_were(api):
     header = "customer,name,iban,mandate_signed_on,mandate_reference,mandate_original_creditor_id"
     row = "C-9,A. Vos,NL91ABNA0417164300,2024-01-01,{},DE98ZZZ09999999999"
-    refused = take_over(api, {"customers": [header, row.format("2025/0004/")]}, expect=None)
+    refused = take_over(api, {"customers": [header, row.format("2025/0004/")]}, expect=422)
     assert "A bank cannot take '2025/0004/'" in str(refused)
     take_over(api, {"customers": [header, row.format("2025/0004")]})
     assert Mandate.objects.get().original_creditor_id == "DE98ZZZ09999999999"

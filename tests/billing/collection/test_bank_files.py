@@ -290,3 +290,9 @@ def test_staff_are_suggested_a_customer_and_see_the_name_before_and_after(api, b
     bank.upload(statement(entry("7.00", on="2026-10-21", iban=SAVINGS), opening="1040.00"))
     path = f"/admin/collection/bankline/{BankLine.objects.latest('pk').pk}/do/assign/"
     assert "(C-2): this account has paid for them" in staff.get(path).text
+
+
+def test_the_preview_says_why_a_file_will_be_refused(staff):
+    file = SimpleUploadedFile("day.xml", statement(entry("1.00"), account=SAVINGS).encode())
+    page = staff.post("/admin/collection/bankstatement/do/upload/", {"file": file, "_preview": 1})
+    assert f"It will be refused. The statement is of {SAVINGS}" in page.text

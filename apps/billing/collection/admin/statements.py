@@ -21,6 +21,7 @@ from apps.contracts.models import Customer
 from kestrel.core import notation
 from kestrel.core.forms import Consequence
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReasonForm, button, consequence_of, link_to
+from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload
 
 MOST_PREVIEWED = 25
@@ -51,6 +52,7 @@ class AssignForm(forms.Form):
     )
 
     class Media:
+        css = {"all": ["collection/assign.css"]}
         js = ["admin/js/jquery.init.js", "collection/assign.js"]
 
     def __init__(self, *args: Any, initial: dict[str, Any] | None = None) -> None:
@@ -134,7 +136,10 @@ class BankStatementAdmin(ReadOnlyAdmin[BankStatement]):
     def preview(
         self, request: HttpRequest, target: None, act: object, file: UploadedFile
     ) -> Consequence:
-        preview = operations.preview_statements(Upload.from_form(file), now=timezone.now())
+        try:
+            preview = operations.preview_statements(Upload.from_form(file), now=timezone.now())
+        except Refusal as refusal:
+            return Consequence(f"It will be refused. {refusal}")
         outcome, more = preview.outcome, len(preview.transactions) - MOST_PREVIEWED
         shown = "\n".join(map(str, preview.transactions[:MOST_PREVIEWED]))
         paragraphs = [
