@@ -81,6 +81,9 @@ class Order(models.Model):
     class Meta:
         verbose_name = "debit or refund"
         verbose_name_plural = "debits and refunds"
+        indexes = [
+            models.Index(fields=["return_code"], condition=~Q(return_code=""), name="failed_orders")
+        ]
         constraints = [
             models.CheckConstraint(condition=Q(amount__gt=0), name="order_is_positive"),
             models.UniqueConstraint(

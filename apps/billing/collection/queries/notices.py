@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from apps.billing.collection.models import Letter, Reminder
+from apps.billing.ledger.queries import open_items
 from apps.contracts.models import Customer
 from kestrel.mail.models import Mail
 
@@ -44,11 +45,14 @@ class Notices:
 
 
 def letters_to_post() -> QuerySet[Letter]:
-    """Invoices, plans, failed debits, and reminders of what is still open."""
-    unpaid = Reminder.objects.filter(
+    """Every invoice; and reminders, plans and failed payments, unless they have been settled."""
+    reminded = Reminder.objects.filter(
         customer=OuterRef("customer_id"), mail_key=OuterRef("key"), item__open__gt=0
     )
-    undelivered = Q(status=Mail.Status.FAILED) | Q(to="", status__in=WAITING)
+    unsettled = open_items().filter(customer=OuterRef("customer_id"))
     return Letter.objects.filter(
-        undelivered, Q(key__regex="^(invoice|plan|return):") | Exists(unpaid)
+        Q(status=Mail.Status.FAILED) | Q(to="", status__in=WAITING),
+        Q(key__startswith="invoice:")
+        | Q(Exists(reminded), key__startswith="reminder:")
+        | Q(Exists(unsettled), key__regex="^(plan|return):"),
     )

@@ -95,6 +95,12 @@ class Posting(models.Model):
 
     class Meta:
         constraints = [models.CheckConstraint(condition=Q(role__in=Role.values), name="known_role")]
+        # The start page compares each bank account with its latest statement.
+        indexes = [
+            models.Index(
+                fields=["detail"], include=["amount"], condition=Q(role="bank"), name="on_the_bank"
+            )
+        ]
         triggers = [
             append_only(),
             refuse_postings(
