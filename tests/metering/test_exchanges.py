@@ -64,6 +64,14 @@ def test_the_new_meter_may_start_above_the_old_one(api):
     assert_right(api)
 
 
+def test_the_new_meters_multiplier_keeps_applying_to_readings_without_a_serial_number(api):
+    exchange(api, new=NEW | {"multiplier": 10})
+    for hour in range(1, 6):
+        upload_registers(api, registers(f"2026-10-03T0{hour}:00+02:00", hour, meter=None))
+
+    assert stored("2026-10-03").values.sum() == 50_000
+
+
 def test_an_exchange_undoes_the_estimate_of_an_accepted_fall(api):
     unnamed(api, day1=17000, day5=52)
     accept = f"/admin/metering/finding/{Finding.objects.get().pk}/do/accept/"

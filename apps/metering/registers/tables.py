@@ -104,8 +104,10 @@ def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int,
     ]
     rows = run(
         """
-        SELECT channel, reading.id, serial, multiplier, digits, read_at, total, normal, off_peak,
-            restarts, status, is_anchor, read_at IS NOT DISTINCT FROM installed_at
+        SELECT channel, reading.id, serial, coalesce(installed.multiplier, meter.multiplier),
+            CASE WHEN installed IS NULL THEN meter.digits ELSE installed.digits END,
+            read_at, total, normal, off_peak, restarts, status, is_anchor,
+            read_at IS NOT DISTINCT FROM installed_at
         FROM unnest(%(channels)s::bigint[], %(starts)s::timestamptz[], %(ends)s::timestamptz[])
             AS asked (channel, starts_at, ends_at),
         LATERAL (
@@ -123,6 +125,12 @@ def read_around(spans: Sequence[Span], *, to_the_end: bool = False) -> dict[int,
                 ), 'infinity')
             ORDER BY read_at
         ) AS reading JOIN metering_meter AS meter ON meter.id = meter_id
+        LEFT JOIN LATERAL (
+            -- Without a serial number it is of the last meter put in, however long ago.
+            SELECT multiplier, digits FROM metering_meter
+            WHERE meter.serial = '' AND ean = meter.ean AND installed_at < read_at
+            ORDER BY installed_at DESC LIMIT 1
+        ) AS installed ON true
         """,
         bounded=not to_the_end,
         **columns("channels starts ends", asked),
