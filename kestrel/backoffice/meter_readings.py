@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.text import capfirst
 
-from apps.contracts.models import Connection
+from apps.contracts.models import Commodity, Connection
 from apps.metering import operations, queries
 from apps.metering.models import CustomerReading, Point
 from apps.metering.schemas import Registers, Source
@@ -31,13 +31,15 @@ WHEN = (
 )
 
 
-def _meter_fields(prefix: str = "", whose: str = "") -> dict[str, forms.Field]:
+def _meter_fields(form: forms.Form, prefix: str = "", whose: str = "") -> dict[str, forms.Field]:
+    is_gas = form.initial.get("commodity") == Commodity.GAS
     serial = forms.CharField(label=capfirst(f"{whose}serial number"), required=prefix == "new_")
     return {f"{prefix}meter": serial} | {
         prefix + name: PlainDecimalField(
             label=capfirst(whose + label), required=False, min_value=0, decimal_places=3
         )
         for name, label in REGISTERS.items()
+        if (name == "m3") == is_gas
     }
 
 
@@ -46,7 +48,7 @@ class ReadingForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields |= _meter_fields()
+        self.fields |= _meter_fields(self)
 
 
 class ExchangeForm(forms.Form):
@@ -54,16 +56,21 @@ class ExchangeForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields |= _meter_fields("old_", "Old meter: ") | _meter_fields("new_", "New meter: ")
+        self.fields |= _meter_fields(self, "old_", "Old meter: ")
+        self.fields |= _meter_fields(self, "new_", "New meter: ")
         self.fields["new_multiplier"] = PlainDecimalField(
             label="New meter: multiplier", required=False, help_text="Left empty, it is 1."
         )
 
 
+def _commodity(row: Connection | Point) -> dict[str, str]:
+    return {"commodity": row.commodity}
+
+
 @extends(Connection)
 @extends(Point)
 class MeterActions(Extension):
-    @button("Enter a register reading", form=ReadingForm)
+    @button("Enter a register reading", form=ReadingForm, initial=_commodity)
     def enter_registers(self, request: HttpRequest, row: Connection | Point, **values: Any) -> str:
         """Fill in the registers that the meter has. One at the same time as before corrects it."""
         operations.enter_register_reading(Registers(ean=row.ean, **values), now=timezone.now())
@@ -76,7 +83,7 @@ class MeterActions(Extension):
         reading = Registers(ean=row.ean, **values)
         return _consequence(queries.assess_reading(reading, now=timezone.now()))
 
-    @button("Exchange meter", form=ExchangeForm)
+    @button("Exchange meter", form=ExchangeForm, initial=_commodity)
     def exchange_meter(self, request: HttpRequest, row: Connection | Point, **values: Any) -> str:
         """The old meter's last reading and the new one's first. To correct an exchange, enter it
         again, with the same time or the same new serial number."""

@@ -140,3 +140,20 @@ def test_staff_enter_a_new_connections_opening_reading_and_exchange_its_meter(ap
     unnamed(api, day5=52)
 
     assert_right(api)
+
+
+def test_staff_are_asked_again_when_they_leave_a_register_out(api):
+    upload_registers(api, registers("2026-10-01", importNormal=80, importOffPeak=50))
+
+    form = OpenForm(staff_client("Metering"), f"{BUTTON}/enter_registers/")
+
+    assert "A register is missing" in form.comes_back(read_at="2026-10-03", import_normal=90).text
+
+
+def test_the_form_for_a_gas_meter_has_its_one_register(api):
+    gas = add_household(api, 2, connection={"commodity": "gas"}).ean
+    form = OpenForm(staff_client("Metering"), f"{BUTTON.replace(EAN, gas)}/exchange_meter/")
+
+    assert "old_import_normal" not in form.values
+    form.send(at="2026-10-03", old_m3=800, new_meter="G", new_m3=1)
+    assert [(each.meter, each.total) for each in latest_registers(gas)] == [("G", 1)]

@@ -262,6 +262,8 @@ class _Neighbours:
             return
         if self.occupancy and self.same and not self.is_known(shown):
             yield Verdict.DOUBTFUL, _("We have a different reading for that day.")
+        if self.before and not uses:
+            yield Verdict.UNUSUAL, _("A register is missing, so the use up to here stays unknown.")
         for use in uses:
             yield from plausibility.remarks_on(
                 use, looks_back=use.second.read_at == self.reading.read_at
