@@ -1,14 +1,20 @@
 """The released names of `screening`."""
 
-from dataclasses import make_dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from .screening import Reading, screen
 
 __all__ = ["Admission", "Reading", "admit"]
 
-Admission = make_dataclass("Admission", ["readings", "sheet", "sites", "outcome"], frozen=True)
+
+@dataclass(frozen=True)
+class Admission:
+    readings: Any
+    sheet: Any
+    sites: Any
+    outcome: Any
 
 
-def admit(readings: Any, check: Any, *, only_eans: Any, now: Any) -> Any:
+def admit(readings: Any, check: Any, *, only_eans: Any, now: Any) -> Admission:
     return Admission(*vars(screen(readings, check, only_eans=only_eans, now=now)).values())
