@@ -16,6 +16,8 @@ from kestrel.core.forms import Consequence
 # A day that is further off than this is more often a mistyped year than meant.
 USUAL_DAYS_AWAY = 183
 USUAL_CHANGE_OF_COST = Decimal("0.4")
+USUAL_CHANGE_BY_TAXES = Decimal("0.1")
+# A year, for all the contracts concerned together.
 ALWAYS_USUAL_EUROS = Decimal(500)
 USUAL_INVOICES_AT_ONCE = 13
 
@@ -31,19 +33,24 @@ def how_far(day: date, *, usual_ahead: int = USUAL_DAYS_AWAY) -> Consequence:
     return Consequence(f"{notation.day(day)} is {when}.", unusual)
 
 
-def of_due(due: effects.Due) -> Consequence:
+def of_due(due: effects.Due, issuer: str = "The next bill run") -> Consequence:
     text = "Nothing is due now."
     if due.count:
         text = (
-            f"The next bill run issues {counted(due.count, 'invoice')} for "
+            f"{issuer} issues {counted(due.count, 'invoice')} for "
             f"{notation.euros(due.total)}, over {counted(due.period.days, 'day')}."
         )
     if due.holds:
         text += f" Some billing is held: {due.holds[0]}"
-    return Consequence(text, unusual=due.count > USUAL_INVOICES_AT_ONCE)
+    return Consequence(text, any(len(plan.drafts) > USUAL_INVOICES_AT_ONCE for plan in due.plans))
 
 
-def of_new_terms(concerned: QuerySet[Contract], act: Callable[[], object]) -> Consequence:
+def of_new_terms(
+    concerned: QuerySet[Contract],
+    act: Callable[[], object],
+    *,
+    usual_change: Decimal = USUAL_CHANGE_OF_COST,
+) -> Consequence:
     """For a change of prices, fees or taxes, which `act` makes."""
     today, sample = timezone.localdate(), effects.sample_of(concerned)
     before, was_due = (
@@ -58,7 +65,7 @@ def of_new_terms(concerned: QuerySet[Contract], act: Callable[[], object]) -> Co
     estimate = f", judged by {len(sample)} of them" if count > len(sample) else ""
     said = Consequence(f"This concerns {counted(count, 'contract')}{estimate}.")
     for each in repricings:
-        usual = max(abs(each.before) * USUAL_CHANGE_OF_COST, ALWAYS_USUAL_EUROS)
+        usual = max(abs(each.before) * usual_change, ALWAYS_USUAL_EUROS / count)
         said += Consequence(
             f"{how_far(each.day).text} From then on a year costs {notation.euros(each.after, 0)} "
             f"on average, instead of {notation.euros(each.before, 0)}.",

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.http import HttpRequest
 from django.utils import timezone
 
 from apps.billing import queries
 from apps.billing.admin.consequences import counted, how_far, of_due, of_new_terms
+from apps.billing.models import Invoice
 from apps.billing.queries import effects
 from apps.billing.queries.plans import closing_of
 from apps.billing.rating.lines import Rating
@@ -23,7 +25,7 @@ Act = Callable[[], Any]
 
 # An instalment is unusual beyond this many times the advised one, or below that share of it.
 USUAL_FACTOR = 4
-LEAST_COMPARED = 50
+LEAST_COMPARED = Decimal(50)
 LONGEST_USUAL_TERM_DAYS = 5 * 366
 
 
@@ -121,7 +123,7 @@ def _invoices(contract_ids: list[str]) -> Consequence:
     return credits if credits.text and not due.count else credits + of_due(due)
 
 
-def _credits(invoices: Any) -> Consequence:
+def _credits(invoices: QuerySet[Invoice]) -> Consequence:
     if not (count := invoices.count()):
         return Consequence("")
     total = notation.euros(invoices.aggregate(sum=Sum("total"))["sum"])

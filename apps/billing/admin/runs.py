@@ -107,6 +107,12 @@ class BillRunAdmin(ReadOnlyAdmin[BillRun]):
         return csv_download(f"dry-run-{run.pk}.csv", ["contract", "invoices", "total"], rows)
 
 
+def _of_billing(ids: list[str], old_charges: OldCharges = OldCharges.WAIT) -> Consequence:
+    today = timezone.localdate()
+    due = effects.due_on(ids, until=today, today=today, old_charges=old_charges)
+    return consequences.of_due(due, "This")
+
+
 def _waits_for_staff(hold: Hold) -> bool:
     return hold.code == "old_extra_charge"
 
@@ -160,8 +166,20 @@ class HoldAdmin(ReadOnlyAdmin[Hold]):
 
     @consequence_of("bill_now")
     def billing(self, request: HttpRequest, hold: Hold, act: object) -> Consequence:
-        today = timezone.localdate()
-        return consequences.of_due(effects.due_on([hold.pk], until=today, today=today))
+        return _of_billing([hold.pk])
+
+    @consequence_of("bill_selected")
+    def billing_all(self, request: HttpRequest, holds: QuerySet[Hold], act: object) -> Consequence:
+        ids = list(holds.values_list("pk", flat=True)[:MOST_BILLED_AT_ONCE])
+        return _of_billing(ids)
+
+    @consequence_of("charge")
+    def charging(self, request: HttpRequest, hold: Hold, act: object) -> Consequence:
+        return _of_billing([hold.pk], OldCharges.CHARGE)
+
+    @consequence_of("waive")
+    def waiving(self, request: HttpRequest, hold: Hold, act: object) -> Consequence:
+        return Consequence(f"This is given up: {hold.reason}")
 
     def _bill(
         self, request: HttpRequest, ids: list[str], old_charges: OldCharges = OldCharges.WAIT

@@ -1,7 +1,6 @@
 """The supplier's details, the tax table and the schedule."""
 
 from collections.abc import Callable
-from decimal import Decimal
 from typing import Any, TypeVar
 
 from django import forms
@@ -13,7 +12,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
 from apps.billing import operations, schemas
-from apps.billing.admin.consequences import of_new_terms
+from apps.billing.admin.consequences import USUAL_CHANGE_BY_TAXES, of_new_terms
 from apps.billing.models import Schedule, Supplier, TaxRow
 from apps.billing.rating.terms import Band
 from apps.contracts.models import Contract
@@ -73,7 +72,7 @@ def _written(bands: tuple[Band, ...] | None, separator: str = "\n") -> str:
 class ShareField(forms.DecimalField):
     widget = forms.TextInput
 
-    def to_python(self, value: Any) -> Decimal | None:
+    def to_python(self, value: Any) -> Any:
         text = str(value or "").strip()
         number = super().to_python(text.removesuffix("%"))
         return number / 100 if number and text.endswith("%") else number
@@ -132,7 +131,7 @@ class TaxRowAdmin(KestrelAdmin[TaxRow]):
     def repricing(
         self, request: HttpRequest, row: TaxRow | None, act: Callable[[], object]
     ) -> Consequence:
-        return of_new_terms(Contract.objects.all(), act)
+        return of_new_terms(Contract.objects.all(), act, usual_change=USUAL_CHANGE_BY_TAXES)
 
     @button("Confirm", when=lambda row: row.provisional)
     def confirm(self, request: HttpRequest, row: TaxRow) -> str:

@@ -11,7 +11,7 @@ from django.db.models.functions import MD5
 from msgspec.structs import replace
 
 from apps.billing.cycle.account import Account
-from apps.billing.cycle.drafts import Rules
+from apps.billing.cycle.drafts import OldCharges, Rules
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.models import Invoice, Kind, SettlementYear
 from apps.billing.queries.accounts import accounts_of
@@ -61,8 +61,15 @@ class Repricing:
     after: Decimal
 
 
-def due_on(contract_ids: Collection[str], *, until: date, today: date) -> Due:
-    rules = Rules(today=today, threshold=settings.KESTREL_CORRECTION_THRESHOLD)
+def due_on(
+    contract_ids: Collection[str],
+    *,
+    until: date,
+    today: date,
+    old_charges: OldCharges = OldCharges.WAIT,
+) -> Due:
+    threshold = settings.KESTREL_CORRECTION_THRESHOLD
+    rules = Rules(today=today, threshold=threshold, old_charges=old_charges)
     found = list(contracts().filter(pk__in=contract_ids))
     return Due(plans_for(found, until=min(until, today), rules=rules))
 

@@ -16,7 +16,7 @@ router = Router(tags=["Products"], by_alias=True)
 Products = Annotated[ProductForm | list[ProductForm], one_or_many(ProductForm)]
 NoticeGiven = Annotated[
     bool,
-    Query(alias="noticeGiven", description="The customers know already, so nobody is mailed"),  # type: ignore[type-arg]
+    Query(alias="noticeGiven", description="The customers know already, so nobody is mailed"),
 ]
 
 

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from django.contrib import admin
@@ -15,8 +15,8 @@ from apps.metering import operations, queries
 from apps.metering.admin import forms
 from apps.metering.amounts import unit_of
 from apps.metering.models import Edit, Meter, Point
+from apps.metering.store import grid
 from apps.metering.store.channels import Direction, channels_of
-from apps.metering.validation.wording import moment
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button
 from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
@@ -47,9 +47,9 @@ class PointAdmin(ReadOnlyAdmin[Point]):
         view = self.admin_site.admin_view(self.day_view)
         return [path("<str:ean>/day/", view, name="metering_point_day"), *super().get_urls()]
 
-    def measured_until(self, point: Point) -> str:
+    def measured_until(self, point: Point) -> datetime | None:
         slot = max((each.measured_end_slot or 0 for each in point.channels.all()), default=0)
-        return moment(slot) if slot else "-"
+        return grid.start_of(slot) if slot else None
 
     def see_also(self, point: Point) -> str:
         pages = {"finding": "Findings", "registerreading": "Register readings", "edit": "Edits"}

@@ -26,7 +26,7 @@ class Consequence:
     proposes: Mapping[str, str] = field(default_factory=dict)
 
     def __add__(self, other: "Consequence") -> "Consequence":
-        text = f"{self.text} {other.text}".strip()
+        text = f"{self.text}\n{other.text}".strip()
         return Consequence(text, self.unusual or other.unusual, {**self.proposes, **other.proposes})
 
     @property

@@ -60,6 +60,7 @@ def _answer_if_stale(
     messages.warning(request, text % {"changes": changes})
     if form := _form_of(context):
         _lay_over(form, _typed(form, request.POST, then["form"]))
+        vars(form).pop("consequence", None)  # It was for the fresh page's own values.
     for formset in _formsets_of(context):
         _lay_rows_over(formset, request.POST, then["rows"].get(formset.prefix, []))
     context["seen"] = _packed(now)
@@ -98,14 +99,14 @@ def _packed(state: dict[str, Any]) -> str:
 def _stored(form: forms.BaseForm) -> Values:
     """As a browser sends them when they are left alone."""
     return {
-        field.name: _as_sent(field, form.initial[field.name])
+        field.name: _as_sent(field, form.get_initial_for_field(field.field, field.name))
         for field in form.visible_fields()
         if field.name in form.initial and not field.field.disabled
     }
 
 
 def _as_sent(field: forms.BoundField, value: object) -> list[str]:
-    widget = getattr(field.field.widget, "widget", field.field.widget)  # The admin wraps some.
+    widget: Any = getattr(field.field.widget, "widget", field.field.widget)  # The admin wraps some.
     if isinstance(widget, forms.CheckboxInput):
         return ["✓"] if value else []
     sent = widget.format_value(field.field.prepare_value(value))
@@ -126,8 +127,7 @@ def _typed(form: forms.BaseForm, data: QueryDict, shown: Values) -> dict[str, An
 
 
 def _lay_over(form: forms.BaseForm, typed: dict[str, Any]) -> None:
-    for name, value in typed.items():
-        form[name].initial = value
+    form.initial = {**form.initial, **typed}
 
 
 def _lay_rows_over(formset: Any, data: QueryDict, shown: list[Values]) -> None:

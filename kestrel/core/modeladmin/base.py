@@ -155,7 +155,9 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
                 request.META[CONSEQUENCE] = forecast.handler(unheard, row, act)
         consequence = request.META.get(CONSEQUENCE, Consequence(""))
         if not consequence.is_agreed_in(request.POST):
-            raise Refusal("Nothing is saved yet. Check what this will cause, below.")
+            raise Refusal(
+                "Nothing is saved yet. Check what this will cause, under the Save button."
+            )
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """The page that asks before deleting a row also says what that will cause."""

@@ -74,11 +74,11 @@ class Button(Part):
             raise PermissionDenied
         only_looks = self.permission == "view" and not self.form.base_fields
         sent = only_looks or "_confirmed" in request.POST or PREVIEW in request.POST
-        data = (request.POST, request.FILES) if sent else ()
-        form = self.form(*data, initial=self.initial(target))
+        data, files = (request.POST, request.FILES) if sent else (None, None)
+        form = self.form(data, files, initial=self.initial(target))
         if not sent:
             for name in form.fields.keys() & request.GET.keys():  # A link may propose values.
-                form[name].initial = request.GET[name]
+                form.fields[name].initial = request.GET[name]
             self._foresee_as_proposed(request, target, form)
         elif form.is_valid():
             try:
@@ -112,7 +112,9 @@ class Button(Part):
     def _foresee_as_proposed(self, request: HttpRequest, target: Target, form: forms.Form) -> None:
         if self.forecast is None:
             return
-        proposed = self.form({field.name: field.value() for field in form})
+        # A reason changes nothing about the money, so the page need not wait for one.
+        values = {name: form.get_initial_for_field(x, name) for name, x in form.fields.items()}
+        proposed = self.form(values | {"reason": "-"})
         if proposed.is_valid():
             with suppress(Refusal):  # It is shown when the form is sent.
                 agreed(form, self._foresee(self.forecast, request, target, proposed.cleaned_data))

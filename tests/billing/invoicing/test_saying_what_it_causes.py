@@ -104,8 +104,7 @@ def test_ending_names_the_exit_fee_and_reopening_the_credit_note(api, staff):
     assert "The exit fee is €" in said(shown)
     assert f"1 credit note for {total}" in said(OpenForm(staff, f"{CONTRACT}/do/reopen/"))
     crediting = f"/admin/billing/invoice/{Invoice.objects.get().pk}/do/credit_note/"
-    preview = OpenForm(staff, crediting).comes_back(reason="Wrong", _preview="1")
-    assert f"credits {total} for 30 days" in said(preview)
+    assert f"credits {total} for 30 days" in said(OpenForm(staff, crediting))
 
 
 def test_a_misplaced_decimal_point_in_a_price_is_asked_about(api, staff):
@@ -122,7 +121,8 @@ def test_a_misplaced_decimal_point_in_a_price_is_asked_about(api, staff):
 
 
 def test_grid_fees_and_taxes_say_what_a_year_will_cost(api, staff):
-    add_household(api, connection={"gridFees": None, "gridOperator": "Grid"})
+    on_shared_fees = {"gridFees": None, "gridOperator": "Grid", "expectedYearlyUse": 20_000}
+    add_household(api, connection=on_shared_fees)
     fee = {"grid_operator": "Grid", "capacity": "3 x 25", "starts_on": "2026-11-01"}
     row = TaxRow.objects.get(starts_on="2026-01-01")
     taxes = OpenForm(staff, f"/admin/billing/taxrow/{row.pk}/change/")
@@ -130,7 +130,7 @@ def test_grid_fees_and_taxes_say_what_a_year_will_cost(api, staff):
 
     for asked in (
         OpenForm(staff, "/admin/contracts/sharedgridfee/add/").comes_back(**fee, per_day="105"),
-        taxes.comes_back(vat="91%"),
+        taxes.comes_back(vat="2.1%"),
     ):
         assert "a year costs €" in said(asked)
         assert "_agreed" in asked.response.text
