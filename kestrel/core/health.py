@@ -14,6 +14,7 @@ from psycopg import errors
 
 from kestrel.core.limits import MB
 from kestrel.core.refusals import DiskFull, Unavailable
+from kestrel.core.sql import outage_state
 
 LOW_SHARE = 0.1
 FULL_BYTES = 16 * MB  # the write-ahead log grows by this much at a time
@@ -67,7 +68,7 @@ def outage_behind(error: BaseException) -> Unavailable | None:
             _failed_for_room_at[:] = [time.time()]
             return DiskFull()
         cause = cause.__cause__ or cause.__context__
-    if isinstance(error, OperationalError | InterfaceError):
+    if outage_state(error):
         return DiskFull() if is_disk_full() else Unavailable()
     return None
 

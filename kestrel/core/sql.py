@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 import psycopg
-from django.db import connection
+from django.db import InterfaceError, InternalError, OperationalError, connection
 
 _one_per_line = msgspec.json.Encoder().encode_lines
 
@@ -40,6 +40,17 @@ def _bound(value: Any) -> Any:
         if "\\" not in elements:
             return "{" + elements.rstrip().replace("\n", ",") + "}"
     return value
+
+
+def outage_state(error: BaseException) -> str | None:
+    """The SQLSTATE of an error in running the database; class 08 where the connection was lost.
+
+    Ended just after a BEGIN or COMMIT, psycopg calls that an internal error, of no state.
+    """
+    state = getattr(error.__cause__, "sqlstate", None)
+    if isinstance(error, OperationalError | InterfaceError):
+        return state or "08"
+    return "08" if isinstance(error, InternalError) and not state else None
 
 
 def lock(kind: Lock, number: int = 0) -> None:

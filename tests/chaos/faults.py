@@ -110,6 +110,7 @@ class Faults:
         others = """
             SELECT pg_terminate_backend(pid) FROM pg_stat_activity
             WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+              AND state ~ 'active|idle'  -- has logged in
         """
         with psycopg.connect(self.cluster.direct_url) as database:
             return database.execute(others).rowcount > 0

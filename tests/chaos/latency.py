@@ -19,22 +19,21 @@ class TimedMeter:
         self.watt_hours = []
         self.timings = []
         self.outages = []
-        self._has_stopped = False
 
     def set_up(self):
         self.client.web.post("/connections", connection_form(ean=EAN))
 
     def run(self, over):
         """An upload is timed from when it was due, repeats included, and waits for no other."""
-        uploads, due = [], time.monotonic()
+        self._over, uploads, due = over, [], time.monotonic()
         with ThreadPoolExecutor(32) as pool:
             while not over.wait(max(due - time.monotonic(), 0)):
                 is_down = self.outages and self.outages[-1][1] == inf
                 if not is_down or all(each.done() for each in uploads[-1:]):
                     self.watt_hours.append(1 + len(uploads) % 997)
                     uploads.append(pool.submit(self._upload, len(uploads), due))
+                    uploads[-1].add_done_callback(lambda done: done.exception() and over.set())
                 due += EVERY_SECONDS
-        self._has_stopped = True
         for each in uploads:
             each.result()
 
@@ -45,7 +44,7 @@ class TimedMeter:
         try:
             yield
             mended = time.monotonic()
-            eventually(lambda: self._has_stopped or self.timings[-1][1] > mended, seconds=300)
+            eventually(lambda: self._over.is_set() or self.timings[-1][1] > mended, seconds=300)
         finally:
             window[1] = time.monotonic()
 

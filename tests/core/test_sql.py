@@ -1,11 +1,14 @@
 from datetime import UTC, date, datetime
 from uuid import uuid4
 
+import psycopg
 import pytest
+from django.db import DatabaseError, connection
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kestrel.core import sql
+from kestrel.core.health import outage_behind
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -29,3 +32,12 @@ def test_any_text_in_a_list_arrives_as_it_is(texts):
 )
 def test_other_values_in_a_list_arrive_as_they_are(kind, values):
     assert sql.run(f"SELECT %(values)s::{kind}[]", values=values) == [(values,)]
+
+
+def test_a_connection_that_ends_right_after_a_commit_is_an_outage_and_a_bad_statement_is_not():
+    with pytest.raises(DatabaseError) as ended, connection.wrap_database_errors:
+        raise psycopg.InternalError("received 2 results from command 'COMMIT'")
+    with pytest.raises(DatabaseError) as mistaken:
+        sql.run("DO $$ BEGIN RAISE SQLSTATE 'XX000'; END $$")
+
+    assert (outage_behind(ended.value).status, outage_behind(mistaken.value)) == (503, None)

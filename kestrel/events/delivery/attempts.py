@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 
+from kestrel.core import sql
 from kestrel.events.delivery import partitions
 from kestrel.events.delivery.partitions import Batch, Claim
 from kestrel.events.messages import Envelope, Unavailable
@@ -30,8 +31,7 @@ PASSING_STATES = ("08", "40", "53", "55P03", "57P")
 
 def is_passing(error: Exception) -> bool:
     """Whether the database was away or busy, which says nothing about the event."""
-    state = getattr(error.__cause__, "sqlstate", None) or "08"
-    return isinstance(error, OperationalError | InterfaceError) and state.startswith(PASSING_STATES)
+    return (sql.outage_state(error) or "").startswith(PASSING_STATES)
 
 
 @dataclass(frozen=True)
