@@ -11,7 +11,7 @@ import urllib3
 
 from kestrel.api import api
 from kestrel.core import limits
-from tests.support.budgets import MB, bearer, begin, cost_to, status_on
+from tests.support.budgets import MB, bearer, begin, cost_to, serve_capped, status_on
 from tests.support.contracts import ean_of
 from tests.support.files import lines, ten_years_apart, workbook, zipped
 
@@ -125,6 +125,14 @@ def test_a_multipart_body_has_only_so_many_parts(serve, name, value):
     answer = serve.web.page("/api/v1/takeovers", "POST", body=body, headers=headers)
 
     assert (answer.status, answer.json()["detail"]) == (413, str(getattr(limits, name)))
+
+
+def test_a_large_body_counts_once_for_the_rate(installation, database_url):
+    installation.env |= {"DATABASE_URL": database_url, "KESTREL_REQUESTS_PER_MINUTE": "1"}
+    web = serve_capped(installation, "--no-worker").web
+    run = {"ean": ean_of(1), "intervalStart": "2025-01-01T00:00Z", "kwh": [0.125] * 20_000}
+
+    assert [web.send("POST", "/readings", run).status for _ in range(2)] == [200, 429]
 
 
 def test_headers_that_go_on_and_on_are_refused(serve):
