@@ -1,27 +1,38 @@
-"""One search for a name, an e-mail address, an address, an EAN, an IBAN or a number."""
+"""One search for a name, an e-mail address, an address, an EAN, an IBAN or a number.
+
+Each word may match the customer or the connection of a contract. The rarest word is looked up in
+an index, and the others are checked on what that finds.
+"""
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import Func, Model, Q, QuerySet, TextField, Value
-from django.db.models.functions import Replace
+from django.db.models import Max, Model, Q, QuerySet
 
 from apps.billing.models import Invoice
-from apps.contracts.models import Connection, Contract, Customer, Mandate
+from apps.contracts.models import (
+    CONNECTION_WORDS,
+    CUSTOMER_WORDS,
+    FOLDING,
+    Connection,
+    Contract,
+    Customer,
+    Mandate,
+    words_of,
+)
 from apps.metering.models import Point
+from kestrel.core import notation
 
 MOST_FOUND = 25
 LONGEST_SEARCH = 200
+MOST_WORDS = 8
+# A word with this many matches narrows nothing down.
+COMMON = 500
 
-# With a space round every part, so that a house number can be matched whole.
-ADDRESS = Func(
-    Value(" "), Value(""), "street", "number", Replace("postcode", Value(" ")), "city", Value(""),
-    function="concat_ws", output_field=TextField(),
-)  # fmt: skip
-
-LOOKALIKES = ["aáàâäãå", "cçćč", "eéèêë", "gğ", "iíìîï", "nñń", "oóòôöõø", "sşśš", "uúùûü", "zźżž"]
-ANY_ACCENT = {letter: f"[{same}{same.upper()}]" for same in LOOKALIKES for letter in same}
+Keys = QuerySet[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -34,35 +45,106 @@ class Found:
         return len(self.rows) == MOST_FOUND
 
 
+class Search:
+    """For each kind of row, the queries of keys that together are what it finds."""
+
+    def __init__(self, text: str) -> None:
+        self.text = " ".join(text.replace("\0", "")[:LONGEST_SEARCH].split())
+        self.code = self.text.replace(" ", "").upper()
+        joined = re.sub(r"\b([0-9]{4}) ([A-Za-z]{2})\b", r"\1\2", self.text.replace(",", " "))
+        words = [self.code] if re.fullmatch(r"[0-9]{18}", self.code) else joined.split()
+        self.words = [x.lower().translate(FOLDING) for x in words[:MOST_WORDS] or [self.text]]
+
+    def keys(self, model: type[Model]) -> list[Keys]:
+        codes, contracts = [self.text, self.code], self._contracts
+        if model is Contract:
+            return [each.values("pk") for each in contracts]
+        if model is Connection:
+            own = self._own(Connection, CONNECTION_WORDS)
+            return [own.values("pk"), *(each.values("connection") for each in contracts)]
+        if model is Invoice:
+            return [self._invoices.values("pk")]
+        assert model is Customer
+        return [
+            self._own(Customer, CUSTOMER_WORDS).values("pk"),
+            Customer.objects.filter(Q(pk__in=codes) | Q(iban=self.code)).values("pk"),
+            Mandate.objects.filter(Q(iban=self.code) | Q(reference__in=codes)).values("customer"),
+            self._invoices.values("customer"),
+            *(each.values("customer") for each in contracts),
+        ]
+
+    def _own(self, model: type[Customer | Connection], fields: tuple[str, ...]) -> QuerySet[Any]:
+        rows = model.objects.alias(words=words_of(*fields))
+        if self._rarest is not None:
+            rows = rows.filter(pk__in=self._rarest[model is Connection])
+        return rows.filter(*(_has("words", word) for word in self.words))
+
+    @cached_property
+    def _contracts(self) -> list[QuerySet[Contract]]:
+        rows = Contract.of_any_status.alias(
+            theirs=words_of(*CUSTOMER_WORDS, through="customer__"),
+            its=words_of(*CONNECTION_WORDS, through="connection__"),
+        )
+        if self._rarest is not None:
+            rows = rows.filter(Q(customer__in=self._rarest[0]) | Q(connection__in=self._rarest[1]))
+        return [
+            rows.filter(*(_has("theirs", word) | _has("its", word) for word in self.words)),
+            Contract.of_any_status.filter(pk__in=[self.text, self.code]),
+        ]
+
+    @cached_property
+    def _rarest(self) -> tuple[list[str], list[str]] | None:
+        """The customers and connections that have it. None where no word is rare."""
+        tables = [
+            Customer.objects.alias(words=words_of(*CUSTOMER_WORDS)).values_list("pk", flat=True),
+            Connection.objects.alias(words=words_of(*CONNECTION_WORDS)).values_list(
+                "pk", flat=True
+            ),
+        ]
+        # The index has runs of three letters.
+        for word in sorted(filter(re.compile(r"\w{3}").search, self.words), key=len, reverse=True):
+            customers, eans = (list(x.filter(_has("words", word))[:COMMON]) for x in tables)
+            if len(customers) + len(eans) < COMMON:
+                return customers, eans
+        return None
+
+    @cached_property
+    def _invoices(self) -> QuerySet[Invoice]:
+        """By a number's start or its last digits. An invoice's key is the digits of its number."""
+        if not (parts := re.fullmatch(r"(\D*)([0-9]{3,12})", self.code)):
+            return Invoice.objects.filter(number__in=[self.text, self.code])
+        last, step = Invoice.objects.aggregate(last=Max("pk"))["last"] or 0, 10 ** len(parts[2])
+        ending = range(int(parts[2]), last + 1, step)[-COMMON:]
+        starting = Q(number__startswith=self.code) | Q(number=self.text)
+        return Invoice.objects.filter(starting | Q(pk__in=ending, number__icontains=parts[1]))
+
+
+def _has(words: str, word: str) -> Q:
+    """House number 12 finds 12a, and not 120."""
+    if re.fullmatch(r"[0-9]{1,3}", word):
+        return Q(**{f"{words}__regex": f" {word}[^0-9]"})
+    return Q(**{f"{words}__contains": word})
+
+
 def search(text: str, *, user: User | AnonymousUser) -> list[Found]:
-    """Only what this user may see. A connection or an invoice also finds its customers."""
-    text = " ".join(text.replace("\0", "")[:LONGEST_SEARCH].split())
-    if not text:
+    """Only what this user may see."""
+    asked = Search(text)
+    if not asked.text:
         return []
-    code = text.replace(" ", "").upper()
-    connections = list(_connections(text, code)[:MOST_FOUND])
-    invoices = list(Invoice.objects.filter(number__in=[text, code]))
-    contracts = Contract.objects.filter(Q(pk__in=[text, code]) | Q(connection__in=connections))
-    mandates = Mandate.objects.filter(Q(iban=code) | Q(reference=code))
-    owners = [
-        *contracts.values_list("customer", flat=True),
-        *mandates.values_list("customer", flat=True),
-        *(invoice.customer_id for invoice in invoices),
-    ]
-    named = Q(*map(_named, text.split())) | Q(email__icontains=text)
-    keyed = Q(pk__in=[text, code, *owners]) | Q(iban=code)
-    customers = Customer.objects.alias(line=ADDRESS).filter(named | keyed | _at_address(text))
-    lists: dict[type[Model], list[Model]] = {
-        Customer: [*customers.order_by("name", "pk")[:MOST_FOUND]],
-        Connection: [*connections],
-        Contract: [*contracts.select_related("connection").order_by("-starts_on")[:MOST_FOUND]],
-        Invoice: [*invoices],
-        Point: [*Point.objects.filter(ean=code)],
+    lists: dict[type[Model], QuerySet[Any]] = {
+        Customer: Customer.objects.prefetch_related("contracts__connection").order_by("name", "pk"),
+        Connection: Connection.objects.order_by("ean"),
+        Contract: Contract.objects.select_related("connection").order_by("-starts_on"),
+        Invoice: Invoice.objects.defer("lines", "statement", "basis").order_by("-pk"),
     }
+    for model, rows in lists.items():
+        keys = [key for each in asked.keys(model) for x in each[:MOST_FOUND] for key in x.values()]
+        lists[model] = rows.filter(pk__in=keys)[:MOST_FOUND]
+    lists[Point] = Point.objects.filter(ean=asked.code)
     return [
-        Found(str(model._meta.verbose_name_plural), rows)
+        Found(str(model._meta.verbose_name_plural), list(rows))
         for model, rows in lists.items()
-        if rows and user.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}")
+        if user.has_perm(f"{model._meta.app_label}.view_{model._meta.model_name}") and rows
     ]
 
 
@@ -70,29 +152,12 @@ def details_of(row: Model) -> list[object]:
     """What tells a row from its namesakes."""
     match row:
         case Customer():
-            return [row.email, row.address_line if row.street else ""]
+            supplied = dict.fromkeys(each.connection.address_line for each in row.contracts.all())
+            return [row.email, "; ".join(list(supplied)[:3]) or row.address_line]
         case Contract():
-            return [row.connection.address_line, row.starts_on, row.ends_on or "running"]
+            until = notation.short_day(row.ends_on) if row.ends_on else "running"
+            return [row.connection.address_line, notation.short_day(row.starts_on), until]
         case Invoice():
-            return [row.get_kind_display(), row.issued_on, f"€ {row.total}"]
+            issued_on = notation.short_day(row.issued_on)
+            return [row.get_kind_display(), issued_on, notation.euros(row.total)]
     return []
-
-
-def _connections(text: str, code: str) -> QuerySet[Connection]:
-    if re.fullmatch(r"[0-9]{18}", code):
-        return Connection.objects.filter(ean=code)
-    if re.fullmatch(r"[0-9]{6,17}", code):
-        return Connection.objects.filter(ean__contains=code).order_by("ean")
-    return Connection.objects.alias(line=ADDRESS).filter(_at_address(text)).order_by("ean")
-
-
-def _named(word: str) -> Q:
-    """Staff hear a name on the phone, without its accents."""
-    return Q(name__iregex="".join(ANY_ACCENT.get(x, re.escape(x)) for x in word.lower()))
-
-
-def _at_address(text: str) -> Q:
-    """A house number must match whole, so that number 1 does not find 12."""
-    joined = re.sub(r"\b([0-9]{4}) ([A-Za-z]{2})\b", r"\1\2", text.replace(",", " "))
-    words = [f" {word} " if re.fullmatch(r"[0-9]{1,3}", word) else word for word in joined.split()]
-    return Q(*(Q(line__icontains=word) for word in words or [text]))

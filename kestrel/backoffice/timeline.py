@@ -1,7 +1,7 @@
 """What has happened to a customer, gathered from every app."""
 
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 from django.contrib.admin.models import LogEntry
@@ -11,20 +11,26 @@ from django.utils.timezone import localdate
 from apps.billing.ledger.models import INVOICED, Item
 from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Ending
+from kestrel.core.notation import day, euros
+from kestrel.core.periods import midnight
 from kestrel.mail.models import Mail
 
 LONGEST = 15
 
 
 class Moment(NamedTuple):
-    day: date
+    at: datetime
     what: str
+
+    @property
+    def day(self) -> date:
+        return localdate(self.at)
 
 
 def timeline_of(customer: Customer) -> list[Moment]:
-    """The latest first."""
+    """The latest first. Each source gives its own in order, which settles ties."""
     moments = [*_contracts(customer), *_money(customer), *_contact(customer)]
-    return sorted(moments, key=lambda moment: moment.day, reverse=True)[:LONGEST]
+    return sorted(moments, key=lambda moment: moment.at)[::-1]
 
 
 def staff_changes_to(customer: Customer) -> QuerySet[LogEntry]:
@@ -44,30 +50,40 @@ def staff_changes_to(customer: Customer) -> QuerySet[LogEntry]:
 def _contracts(customer: Customer) -> Iterator[Moment]:
     for contract in contracts.contracts_of(customer.pk):
         where = contract.connection.address_line
-        yield Moment(contract.starts_on, f"{contract} starts: {contract.product} at {where}")
+        yield Moment(
+            midnight(contract.starts_on), f"{contract} starts: {contract.product} at {where}"
+        )
     for ending in Ending.objects.filter(contract__customer=customer):
-        yield Moment(localdate(ending.created_at), f"{ending}: {ending.get_cause_display()}")
+        yield Moment(ending.created_at, f"{ending}: {ending.get_cause_display()}")
         if ending.revoked_at:
-            yield Moment(localdate(ending.revoked_at), f"{ending.contract_id} is reopened")
+            yield Moment(ending.revoked_at, f"{ending.contract_id} is reopened")
     for move in contracts.moves_of(customer.pk):
-        yield Moment(move.move_out_on, f"Moving house: {move.saga.get_status_display().lower()}")
+        status = move.saga.get_status_display().lower()
+        yield Moment(move.saga.created_at, f"Moving house on {day(move.move_out_on)}: {status}")
 
 
 def _money(customer: Customer) -> Iterator[Moment]:
     items = Item.objects.filter(customer=customer).select_related("entry")
-    for item in items.order_by("-entry__dated_on", "-pk")[:LONGEST]:
+    for item in items.order_by("pk"):
         entry = item.entry
         about = entry.description or entry.reference
         # An invoice can be in the customer's favour. For the rest, the kind tells the direction.
         amount = item.amount if entry.kind in INVOICED else abs(item.amount)
-        yield Moment(entry.dated_on, f"{entry.get_kind_display()} of € {amount}: {about}")
+        # The time of booking counts only where that was on the day itself.
+        at = (
+            entry.created_at
+            if entry.created_at and localdate(entry.created_at) == entry.dated_on
+            else None
+        )
+        what = f"{entry.get_kind_display()} of {euros(amount)}: {about}"
+        yield Moment(at or midnight(entry.dated_on), what)
 
 
 def _contact(customer: Customer) -> Iterator[Moment]:
     # An invoice is on the timeline already.
     mails = Mail.objects.filter(customer_id=customer.pk, attachment="")
-    for mail in mails.order_by("-created_at")[:LONGEST]:
-        yield Moment(localdate(mail.created_at), f"Mail ({mail.status}): {mail.subject}")
-    for change in staff_changes_to(customer).select_related("user")[:LONGEST]:
+    for mail in mails.order_by("created_at").defer("body"):
+        yield Moment(mail.created_at, f"Mail ({mail.status}): {mail.subject}")
+    for change in staff_changes_to(customer).select_related("user").reverse():
         what = "; ".join(change.get_change_message().splitlines())
-        yield Moment(localdate(change.action_time), f"{change.user}: {what}")
+        yield Moment(change.action_time, f"{change.user}: {what}")

@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from tests.support.contracts import EAN
+from kestrel.backoffice.search_boxes import LISTS
+from tests.support.contracts import EAN, add_household, address
 from tests.support.staff import staff_client
 
 
@@ -31,6 +32,33 @@ def test_one_box_finds_a_customer_by_anything(billed, staff):
 
 def test_a_house_number_matches_whole(billed, staff):
     assert customers_found(staff, "Kerkstraat 1") == ["C-2"]
+
+
+def test_a_name_goes_with_the_supply_address_and_a_number_finds_its_suffixes(api, billed, staff):
+    for number, (name, house) in enumerate([("A. Ekster", "12a"), ("B. Ekster", "120")], 3):
+        at = address("Molenweg", house) | {"postcode": "3511 AB"}
+        add_household(api, number, customer={"name": name}, connection={"address": at})
+
+    assert customers_found(staff, "Ekster Molenweg") == ["C-3", "C-4"]
+    assert customers_found(staff, "Ekster Kerkstraat") == []
+    assert customers_found(staff, "3511 AB 12") == ["C-3"]
+    assert "Molenweg 12a, 3511 AB" in staff.get("/admin/search/", {"q": "C-3"}).text
+
+
+@pytest.mark.parametrize("text", ["0001", "0000001", "INV-00000", "inv-001"])
+def test_part_of_an_invoice_number_is_enough(billed, staff, text):
+    assert "INV-0000001</a>" in staff.get("/admin/search/", {"q": text}).text
+
+
+def test_the_box_of_each_list_finds_the_same(billed, staff):
+    def found(page, text):
+        return staff.get(f"/admin/{page}/", {"q": text}).context["cl"].result_count
+
+    pages = ["contracts/customer", "contracts/contract", "contracts/connection", "billing/invoice"]
+    for page in [*pages, "collection/debtor", "metering/point", "mail/mail"]:
+        assert (found(page, "zoe kerkstraat"), found(page, "zoe molenweg")) == (1, 0), page
+    for label in LISTS:
+        assert found(label.replace(".", "/"), "Nobody Nowhere") == 0
 
 
 @pytest.mark.parametrize("text", ["%", "_", ",", ".*", "[a", "\\", "'; --", "\0x\0x", "x" * 5000])

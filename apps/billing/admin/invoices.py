@@ -5,7 +5,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
@@ -53,7 +53,7 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
     list_display = ["number", "kind", "issued_on", "customer", "contract_id", "days", "total"]
     list_filter = ["kind"]
     ordering = ["-id"]
-    search_fields = ["number"]
+    search_fields = ["number__exact", "customer__id__exact"]
     search_help_text = "An invoice's number, or the id of a contract or a customer."
     fieldsets = [
         (None, {"fields": ["kind", "addressed_to", "supply", "days", ("issued_on", "due_on")]}),
@@ -62,14 +62,6 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Invoice]:
         return super().get_queryset(request).select_related("customer").defer("basis")
-
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Invoice], search_term: str
-    ) -> tuple[QuerySet[Invoice], bool]:
-        if term := search_term.strip():
-            numbers = Q(number__in=[term, term.upper()])
-            queryset = queryset.filter(numbers | Q(contract=term) | Q(customer=term))
-        return queryset, False
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.explain)

@@ -27,7 +27,7 @@ class CorrectionFactorInline(TimelineInline):
 class ConnectionAdmin(OperatedAdmin[Connection]):
     list_display = ("ean", "address", "commodity", "status", "capacity", "grid_operator")
     list_filter = ("commodity", "status")
-    search_fields = ("^ean", "street", "=number", "postcode", "city")
+    search_fields = ("ean__exact",)
     ordering = ("ean",)
     fixed_once_added = ("ean", "commodity")
     inlines = (GridFeeInline, CorrectionFactorInline, ContractInline)

@@ -58,7 +58,7 @@ class ContractAdmin(OperatedAdmin[Contract]):
     list_display = ("id", "customer", "connection", "product", "starts_on", "ends_on", "invoicing")
     list_select_related = ("customer", "connection", "product")
     list_filter = ("invoicing", "product", ("ends_on", admin.EmptyFieldListFilter))
-    search_fields = ("=id", "customer__id__exact", "customer__name", "connection__ean__exact")
+    search_fields = ("customer__id__exact",)
     ordering = ("id",)
     autocomplete_fields = ("customer", "connection")
     fixed_once_added = (*list_display, "signed_on", "related")

@@ -66,7 +66,7 @@ class CustomerAdmin(OperatedAdmin[Customer]):
     list_display = ("id", "name", "email", "kind")
     list_display_links = ("id", "name")
     list_filter = ("kind",)
-    search_fields = ("=id", "name", "email", "=iban")
+    search_fields = ("id__exact",)
     ordering = ("id",)
     fixed_once_added = ("id", "iban", "bic")
     inlines = (ContractInline, MandateInline, ConsentInline)

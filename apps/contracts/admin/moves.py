@@ -77,7 +77,7 @@ def _is_under_way(move: Move) -> bool:
 class MoveAdmin(ReadOnlyAdmin[Move]):
     list_display = ("customer", "new_address", "move_out_on", "move_in_on", "status")
     list_filter = ("saga__status", "needs_attention")
-    search_fields = ("customer__id__exact", "customer__name", "legs__contract__id__exact")
+    search_fields = ("legs__contract__id__exact",)
     fields = ("customer", "move_out_on", "move_in_on", "status", "remarks", "timeline")
     inlines = (LegInline,)
 

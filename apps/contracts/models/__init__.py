@@ -7,8 +7,12 @@ from .customers import Consent, Customer, Mandate
 from .moves import Move, MoveLeg
 from .pricings import PRICINGS, PricingRules
 from .products import Price, Product
+from .searching import CONNECTION_WORDS, CUSTOMER_WORDS, FOLDING, words_of
 
 __all__ = [
+    "CONNECTION_WORDS",
+    "CUSTOMER_WORDS",
+    "FOLDING",
     "PRICINGS",
     "Addressed",
     "Commodity",
@@ -26,4 +30,5 @@ __all__ = [
     "PricingRules",
     "Product",
     "SharedGridFee",
+    "words_of",
 ]

@@ -6,6 +6,7 @@ from django.db.models import Q
 from kestrel.core.choices import Choices
 
 from .addresses import Addressed, compact
+from .searching import CONNECTION_WORDS, word_index
 
 PHASE_VOLTS = 230
 SMALL_UP_TO_WATTS = 3 * 80 * PHASE_VOLTS
@@ -58,7 +59,10 @@ class Connection(Addressed):
                 violation_error_message="An EAN has 18 digits.",
             )
         ]
-        indexes = [models.Index(compact("postcode"), name="connections_by_postcode")]
+        indexes = [
+            models.Index(compact("postcode"), name="connections_by_postcode"),
+            word_index(CONNECTION_WORDS, name="connections_by_words"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.address_line} ({self.commodity}, {self.ean})"

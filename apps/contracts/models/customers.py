@@ -9,6 +9,7 @@ from kestrel.core.choices import Choices
 from kestrel.core.periods import add_months
 
 from .addresses import Addressed
+from .searching import CUSTOMER_WORDS, word_index
 
 
 class Customer(Addressed):
@@ -47,7 +48,11 @@ class Customer(Addressed):
     anonymised_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        indexes = [models.Index(Upper("email"), name="customers_by_email")]
+        indexes = [
+            models.Index(Upper("email"), name="customers_by_email"),
+            models.Index(fields=["iban"], name="customers_by_iban"),
+            word_index(CUSTOMER_WORDS, name="customers_by_words"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})"
@@ -85,6 +90,7 @@ class Mandate(models.Model):
                 fields=["customer"], condition=Q(ended_on=None), name="one_mandate_at_a_time"
             )
         ]
+        indexes = [models.Index(fields=["iban"], name="mandates_by_iban")]
 
     def __str__(self) -> str:
         return self.reference

@@ -87,6 +87,16 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
         added = [column for each in self.extensions for column in each.columns(request)]
         return [*super().get_list_display(request), *added]
 
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
+    ) -> tuple[QuerySet[Row], bool]:
+        text = search_term.strip()
+        if not (found := [rows for each in self.extensions if text for rows in each.find(text)]):
+            return super().get_search_results(request, queryset, search_term)
+        own, _ = super().get_search_results(request, self.model._base_manager.all(), text)
+        first, *others = (rows.order_by().values("pk") for rows in [own, *found])
+        return queryset.filter(pk__in=first.union(*others)), False
+
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
         for extension in self.extensions:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
 from kestrel.core.forms import Consequence
@@ -33,6 +33,10 @@ class Extension:
 
     def look_up(self, rows: Sequence[Any]) -> None:
         """Gets one page of the list, to fetch what the columns show for all its rows at once."""
+
+    def find(self, text: str) -> list[QuerySet[Any]]:
+        """Further rows for the list's search box."""
+        return []
 
 
 def extends(model: type[Model]) -> Callable[[Added], Added]:

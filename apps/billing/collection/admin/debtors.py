@@ -66,7 +66,7 @@ class DebtorAdmin(ReadOnlyAdmin[Debtor]):
     list_display = ["id", "name", "iban", "balance"]
     list_filter = [StandingFilter]
     ordering = ["id"]
-    search_fields = ["id__exact", "name"]
+    search_fields = ["id__exact"]
     fields = ["customer", "balance", "next_payment", "mandate"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Debtor]:

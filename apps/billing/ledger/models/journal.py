@@ -65,6 +65,7 @@ class Entry(models.Model):
     )
     dated_on = models.DateField(help_text="When it happened.")
     booked_on = models.DateField(help_text="The same day, or else the first that was not closed.")
+    created_at = models.DateTimeField(null=True, editable=False, help_text="Old entries lack it.")
 
     class Meta:
         verbose_name_plural = "entries"

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import msgspec
 from django.db import connection
+from django.utils import timezone
 
 from apps.billing.ledger.models import Kind, Role
 
@@ -56,8 +57,9 @@ WITH new AS MATERIALIZED (
         kind text, dated_on date, postings jsonb, customer_id text, reference text,
         description text, due_on date)
 ), entries AS (
-    INSERT INTO ledger_entry (id, kind, reference, description, customer_id, dated_on, booked_on)
-    SELECT id, kind, reference, description, customer_id, dated_on, booked_on FROM new
+    INSERT INTO ledger_entry (
+        id, kind, reference, description, customer_id, dated_on, booked_on, created_at)
+    SELECT id, kind, reference, description, customer_id, dated_on, booked_on, %s FROM new
 ), postings AS (
     INSERT INTO ledger_posting (entry_id, booked_on, role, amount, detail, quantity, vat_rate)
     SELECT id, booked_on, posting.*
@@ -79,5 +81,5 @@ def insert(entries: Sequence[NewEntry]) -> list[int]:
     if not entries:
         return []
     with connection.cursor() as cursor:
-        cursor.execute(POST, [msgspec.json.encode(entries).decode()])
+        cursor.execute(POST, [msgspec.json.encode(entries).decode(), timezone.now()])
         return [row[0] for row in cursor.fetchall()]
