@@ -20,6 +20,7 @@ BENCHMARKS = [
     "portal",
     "meter_file",
     "readers",
+    "going_live",
 ]
 
 

@@ -26,6 +26,8 @@ for app in [
     "apps.billing.collection",
     "apps.billing.reports",
     "kestrel.backoffice.takeover",
+    "kestrel.backoffice.readiness",
+    "kestrel.backoffice.comparison",
     "kestrel.backoffice.privacy",
     "kestrel.events",
 ]:

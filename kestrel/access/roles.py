@@ -41,7 +41,9 @@ ROLES = {
         never=("contracts.delete_customer",),  # It allows anonymising.
     ),
     "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts",)),
-    "Billing": Role(changes=(*BILLING, "contracts", "takeover"), views=(*CUSTOMERS, *METERING)),
+    "Billing": Role(
+        changes=(*BILLING, "contracts", "takeover", "backoffice"), views=(*CUSTOMERS, *METERING)
+    ),
     # Not tokens or users: with either, an operator could give themselves every other role.
     "Operations": Role(changes=("events", "sagas", "mail"), views=("access",)),
 }

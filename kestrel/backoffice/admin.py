@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest
 from django.utils import timezone
@@ -14,11 +15,17 @@ from apps.billing.ledger import queries as ledger
 from apps.contracts.models import Customer
 from apps.portal import operations as portal_operations
 from apps.portal import queries as portal
-from kestrel.backoffice import meter_readings  # noqa: F401 (it adds to other apps' pages)
+from kestrel.backoffice import (
+    meter_readings,  # noqa: F401 (it adds to other apps' pages)
+    search_boxes,  # noqa: F401
+)
+from kestrel.backoffice.comparison import admin as comparison  # noqa: F401
 from kestrel.backoffice.privacy.anonymising import anonymise
 from kestrel.backoffice.privacy.export import export_download
+from kestrel.backoffice.readiness import admin as readiness  # noqa: F401
 from kestrel.backoffice.timeline import LONGEST, timeline_of
 from kestrel.core.modeladmin import Extension, button, extends, panel
+from kestrel.core.notation import euros
 
 
 @extends(Customer)
@@ -41,11 +48,12 @@ class CustomerOverview(Extension):
         return reached
 
     def balance(self, customer: Any) -> str:
-        return f"€ {customer.balance}"
+        return euros(customer.balance)
 
     @panel("admin/backoffice/customer.html")
     def overview(self, request: HttpRequest, customer: Customer) -> dict[str, Any]:
-        return {"overview": _overview(customer, today=timezone.localdate())}
+        timeline = Paginator(timeline_of(customer), LONGEST).get_page(request.GET.get("timeline"))
+        return {"overview": _overview(customer, today=timezone.localdate()), "timeline": timeline}
 
     @button("Invite to the portal", when=lambda customer: bool(customer.email))
     def invite(self, request: HttpRequest, customer: Customer) -> str:
@@ -86,5 +94,4 @@ def _overview(customer: Customer, *, today: date) -> dict[str, Any]:
             (each, portal.usage_chart(each) if each.usage_up_to else "") for each in supplies
         ],
         "invoices": customer.invoices.order_by("-id")[:LONGEST],
-        "timeline": timeline_of(customer),
     }

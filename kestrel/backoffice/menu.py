@@ -7,13 +7,14 @@ from typing import Any
 # An entry is `app.model`, or `app` for the rest of that app's lists.
 SECTIONS = {
     "Customers": ["contracts.customer", "contracts.contract", "contracts.connection",
-                  "contracts.move", "mail", "takeover"],
+                  "contracts.move", "mail"],
     "Metering": ["metering.finding", "metering.point", "meter_files", "metering", "final_readings"],
     "Billing": ["billing.invoice", "billing.billrun", "billing.hold", "billing"],
     "Prices": ["contracts.product", "market", "contracts", "billing.taxrow"],
     "Payments": ["collection.debtor", "collection.collection", "collection.refundbatch",
                  "collection.order", "collection"],
     "Books": ["reports", "ledger"],
+    "Going live": ["takeover", "backoffice"],
     "Events": ["events.subscription", "events", "sagas"],
     "Access": ["auth.user", "auth", "access"],
 }  # fmt: skip

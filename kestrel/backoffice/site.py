@@ -22,6 +22,7 @@ class KestrelSite(admin.AdminSite):
         return [
             path("", self.admin_view(views.start_page), name="index"),
             path("search/", self.admin_view(views.search_page), name="search"),
+            path("progress/", self.admin_view(views.progress), name="progress"),
             *super().get_urls(),
         ]
 

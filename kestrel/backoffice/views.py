@@ -1,11 +1,13 @@
 """The admin's start page and its search."""
 
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
 
 from apps.billing import queries as billing
+from kestrel.backoffice.progress import under_way
+from kestrel.backoffice.readiness.operations import last_check
 from kestrel.backoffice.search import details_of, search
 from kestrel.backoffice.work import MOST_COUNTED, piles_for
 from kestrel.core.health import disk_warnings
@@ -17,6 +19,7 @@ def start_page(request: HttpRequest) -> HttpResponse:
     context = {
         "piles": piles_for(request.user, today=timezone.localdate()),
         "disk_warnings": disk_warnings(),
+        "readiness": last_check(),
         "most_counted": MOST_COUNTED,
         "status": events.status(now=timezone.now()),
         "lacks_supplier": not billing.supplier() and request.user.has_perm("billing.add_supplier"),
@@ -34,3 +37,7 @@ def search_page(request: HttpRequest) -> HttpResponse:
     return render(
         request, "admin/backoffice/search.html", admin.site.each_context(request) | context
     )
+
+
+def progress(request: HttpRequest) -> JsonResponse:
+    return JsonResponse(under_way(), safe=False)

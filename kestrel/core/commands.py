@@ -1,10 +1,15 @@
 """The base of Kestrel's management commands."""
 
 from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
 
 from kestrel.core.refusals import Refusal
 
@@ -27,3 +32,14 @@ def day(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not a date such as 2027-01-31") from None
+
+
+@contextmanager
+def progress_bar(of: str = "") -> Iterator[Callable[[str, int, int], None]]:
+    """On a terminal. Call it with what is being done, how much of that is, and the total."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task(escape(of), total=None)
+        yield lambda doing, done, total: bar.update(
+            task, description=escape(f"{doing} {of}"), completed=done, total=total
+        )

@@ -58,6 +58,9 @@ INTERVALS = Limit(
 QUARTER_HOURS = Limit(
     "The readings fill more than {} quarter-hours. Send fewer.", 20, "KESTREL_MAX_INTERVALS"
 )
+BOOK_QUARTER_HOURS = Limit(
+    "The book's readings fill more than {} quarter-hours. Split it.", 400, "KESTREL_MAX_INTERVALS"
+)
 
 # Files
 FILE_BYTES = Limit("The file is larger than {} MB. Split it.", MB, "KESTREL_MAX_FILE_MB", MB)

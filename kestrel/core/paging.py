@@ -1,6 +1,6 @@
 """Lists as `{"items": [...], "next": cursor}`, paged by key so that no page gets slower."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -40,3 +40,11 @@ class Paging(BaseModel):
         shown = found[: self.limit]
         cursor = str(getattr(shown[-1], key)) if len(found) > self.limit else None
         return Page[Any](items=[show(row) for row in shown], next=cursor)
+
+
+def in_pages(rows: QuerySet[Row], size: int = 1000) -> Iterator[Row]:
+    """All of them in the order of their keys, with no cursor or transaction left open between."""
+    page = list(rows.order_by("pk")[:size])
+    while page:
+        yield from page
+        page = list(rows.filter(pk__gt=page[-1].pk).order_by("pk")[:size])

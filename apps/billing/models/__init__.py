@@ -1,7 +1,7 @@
 """Read these and point foreign keys at them; change them only through `operations`."""
 
 from apps.billing.cycle.drafts import Kind
-from apps.billing.rating.kinds import Group, LineKind
+from apps.billing.rating.kinds import LINE_TYPES, Group, LineKind
 from apps.billing.rating.lines import Line, Rating, Vat
 
 from .invoices import BilledDays, Invoice, InvoiceCounter
@@ -14,6 +14,7 @@ from .wording import kind_label, line_label, unit_label
 from .years import Booking, SettlementYear
 
 __all__ = [
+    "LINE_TYPES",
     "Batch",
     "BillRun",
     "BilledDays",

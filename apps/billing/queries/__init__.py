@@ -7,7 +7,8 @@ from .audit import audit
 from .costs import Caveat, CostPoint, Costs, costs
 from .exit_fee import ExitFee, estimate_exit_fee, exit_fee_for
 from .explain import NoSuchLine, explain, explain_to_customer
-from .previews import Estimator, preview
+from .previews import Estimator, preview, previews
+from .readiness import lacks
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
 from .tariffs import QuarterPrice, Tariff, UnitPrice
 from .unbilled import Unbilled, unbilled
@@ -37,7 +38,9 @@ __all__ = [
     "instalment_advice",
     "invoice",
     "invoices",
+    "lacks",
     "preview",
+    "previews",
     "supplier",
     "tax_rows",
     "unbilled",

@@ -1,5 +1,6 @@
 """Costs that are shown and not invoiced."""
 
+from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
@@ -11,7 +12,8 @@ from apps.billing.queries.terms import terms_of
 from apps.billing.rating.lines import ZERO, Rating
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
-from apps.billing.rating.terms import CannotRate
+from apps.billing.rating.sums import Span
+from apps.billing.rating.terms import CannotRate, Terms
 from apps.contracts.models import Contract, Product
 from kestrel.core.periods import Period
 from kestrel.core.refusals import Refusal
@@ -31,22 +33,41 @@ class PeriodTooLong(Refusal):
 
 def preview(contract: Contract, period: Period) -> Rating:
     """What one invoice for these days would charge, before instalments."""
+    [found] = previews([(contract, period)])
+    if isinstance(found, Refusal):
+        raise found
+    return found
+
+
+def previews(asked: Sequence[tuple[Contract, Period]]) -> Iterator[Rating | Refusal]:
+    """Many at once, each with its rating or with why it has none."""
+    terms = terms_of({contract for contract, _ in asked})
+    wanted = [_spans(contract, terms[contract.pk], period) for contract, period in asked]
+    found = measure([key for keys in wanted if isinstance(keys, list) for key in keys])
+    for (contract, period), keys in zip(asked, wanted, strict=True):
+        try:
+            if isinstance(keys, Refusal):
+                raise keys
+            if gap := next((found[key].gap for key in keys if found[key].gap), None):
+                raise gap
+            usage = {key[1].period: found[key].measured.sums for key in keys}
+            yield rate(terms[contract.pk], period, usage)
+        except Refusal as refusal:
+            yield refusal
+
+
+def _spans(contract: Contract, terms: Terms, period: Period) -> list[tuple[str, Span]] | Refusal:
     if period.days > 366 * MOST_YEARS:
-        raise PeriodTooLong(f"A preview covers {MOST_YEARS} years at most.")
+        return PeriodTooLong(f"A preview covers {MOST_YEARS} years at most.")
     if period.within(contract.starts_on, contract.ends_on) != period:
         until = f" to {contract.ends_on}" if contract.ends_on else ""
-        raise OutsideContract(
+        return OutsideContract(
             f"{contract} runs from {contract.starts_on}{until}, which does not cover {period}."
         )
-    terms = terms_of([contract])[contract.pk]
-    wanted = [(contract.connection_id, span) for span in spans_of(terms, period)]
-    found = measure(wanted)
-    for key in wanted:
-        if gap := found[key].gap:
-            raise gap
-    return rate(
-        terms, period, {each.measured.period: each.measured.sums for each in found.values()}
-    )
+    try:
+        return [(contract.connection_id, span) for span in spans_of(terms, period)]
+    except CannotRate as lack:
+        return lack
 
 
 class Estimator:

@@ -25,12 +25,14 @@ READINGS_PER_BATCH = 5_000
 
 @contextmanager
 def in_batches(
-    readings: Iterable[Run | Registers], progress: Progress = lambda doing, done, total: None
+    readings: Iterable[Run | Registers],
+    progress: Progress = lambda doing, done, total: None,
+    limit: limits.Limit = limits.QUARTER_HOURS,
 ) -> Iterator[Iterator[Batch]]:
     """They wait on disk until all are counted, so a file past the limit stores nothing."""
     with tempfile.SpooledTemporaryFile(limits.MB) as file:
         count = 0
-        for batch in _batches(readings):
+        for batch in _batches(readings, limit):
             pickle.dump(batch, file)
             count += 1
         file.seek(0)
@@ -69,14 +71,14 @@ def store_batches(
                 transaction.set_rollback(True)
 
 
-def _batches(readings: Iterable[Run | Registers]) -> Iterator[Batch]:
+def _batches(readings: Iterable[Run | Registers], limit: limits.Limit) -> Iterator[Batch]:
     most = min(QUARTERS_PER_BATCH, limits.INTERVALS.most)
     batch: Batch = []
     quarters = total = 0
     spans: dict[str, tuple[datetime, datetime]] = {}
     for reading in readings:
         size = _quarters(reading, spans)
-        limits.QUARTER_HOURS.check(total := total + size, TooManyIntervals)
+        limit.check(total := total + size, TooManyIntervals)
         if batch and (quarters + size > most or len(batch) == READINGS_PER_BATCH):
             yield batch
             batch, quarters = [], 0

@@ -4,6 +4,25 @@ from kestrel.core.tables import Layout, headed
 
 ADDRESS = ["street", "number|house number", "postcode|postal code", "city"]
 
+# The column in which a left-out row says what is wrong with it.
+PROBLEM = "problem"
+
+# The columns of the book and its readings that are not text: numbers with their unit, and times.
+NUMBERS = {
+    **dict.fromkeys(["grid_fee_per_day", "instalment", "instalments_invoiced"], "EUR"),
+    **dict.fromkeys(["amount", "expected"], "EUR"),
+    **dict.fromkeys(["correction_factor", "expected_yearly_use", "expected_yearly_export"], ""),
+    **dict.fromkeys(["instalments_count", "multiplier", "digits"], ""),
+    **dict.fromkeys(["import_normal", "import_off_peak", "import_total", "kwh"], "kWh"),
+    **dict.fromkeys(["export_normal", "export_off_peak", "export_total"], "kWh"),
+    "m3": "m3",
+}
+DATES = [
+    *["mandate_signed_on", "mandate_last_used_on", "from", "to", "fixed_until", "signed_on"],
+    *["taken_over_on", "settled_until", "due_on", "issued_on", "ends_on"],
+]
+MOMENTS = ["read_at", "start"]
+
 CUSTOMERS = Layout(
     name="customers",
     needs=headed("customer|id|customer id", "name"),

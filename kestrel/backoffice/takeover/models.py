@@ -6,6 +6,9 @@ class Takeover(models.Model):
 
     files = models.TextField()
     totals = models.JSONField()
+    left_out = models.BinaryField(
+        null=True, help_text="A workbook of the rows that were not stored."
+    )
     made_at = models.DateTimeField()
 
     def __str__(self) -> str:

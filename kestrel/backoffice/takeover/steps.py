@@ -17,7 +17,8 @@ from apps.contracts.queries import NoSuchContract
 from apps.contracts.queries import contracts as signed_contracts
 from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn
 from apps.metering import queries as metering
-from kestrel.backoffice.takeover import layouts, rows
+from kestrel.backoffice.takeover import known, layouts, rows
+from kestrel.backoffice.takeover.known import Known
 from kestrel.backoffice.takeover.outcome import Outcome
 from kestrel.core.periods import midnight
 from kestrel.core.tables import Layout, Row
@@ -30,6 +31,7 @@ class Step:
     layout: Layout
     read: Callable[[Row], Any]
     store: Callable[[Sequence[Any]], None]
+    known: Known
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,21 @@ class Steps:
     def before_readings(self) -> list[Step]:
         """In order. Losses go first, so that a gain can follow one on its connection."""
         return [
-            Step(layouts.LOSSES, rows.loss, self._end_contracts),
-            Step(layouts.CUSTOMERS, rows.customer, self._add_customers),
-            Step(layouts.CONNECTIONS, rows.connection, self._add_connections),
+            Step(layouts.LOSSES, rows.loss, self._end_contracts, known.LOSSES),
+            Step(layouts.CUSTOMERS, rows.customer, self._add_customers, known.CUSTOMERS),
+            Step(layouts.CONNECTIONS, rows.connection, self._add_connections, known.CONNECTIONS),
         ]
 
     def after_readings(self) -> list[Step]:
         """A contract's year so far is rated on the readings that came with it."""
         return [
-            Step(layouts.CONTRACTS, partial(rows.contract, today=self.today), self._add_contracts),
-            Step(layouts.OPEN_ITEMS, rows.open_item, self._add_open_items),
+            Step(
+                layouts.CONTRACTS,
+                partial(rows.contract, today=self.today),
+                self._add_contracts,
+                known.CONTRACTS,
+            ),
+            Step(layouts.OPEN_ITEMS, rows.open_item, self._add_open_items, known.OPEN_ITEMS),
         ]
 
     def _end_contracts(self, losses: Sequence[rows.Loss]) -> None:

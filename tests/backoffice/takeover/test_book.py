@@ -41,7 +41,15 @@ def as_workbook(tables):
 def test_a_book_brings_its_mandates_contracts_and_open_items(api):
     answer = take_over(api, dict(reversed(BOOK.items())))
 
-    assert answer == {"stored": True, "totals": TOTALS, "warnings": [], "errors": []}
+    assert answer == {
+        "id": answer["id"],
+        "stored": True,
+        "skipped": 0,
+        "leftOut": None,
+        "totals": TOTALS,
+        "warnings": [],
+        "errors": [],
+    }
     customer = api.get("/customers").json()["items"][0]
     assert (customer["mandateReference"], customer["mandateLastUsedOn"]) == ("OLD-7", "2026-09-15")
     assert api.get("/contracts/CT-1").json()["from"] == "2024-01-01"

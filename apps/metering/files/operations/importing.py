@@ -19,7 +19,7 @@ from apps.metering.schemas import Registers, Run, Source
 from apps.metering.store.channels import is_ean
 from apps.metering.validation.screening import BadEan
 from kestrel.access.auth import ForeignEan
-from kestrel.core.limits import TELEGRAM_LINES
+from kestrel.core.limits import QUARTER_HOURS, TELEGRAM_LINES, Limit
 from kestrel.core.refusals import Refusal
 from kestrel.core.tables import read_tables
 from kestrel.core.uploads import Upload, count_in
@@ -37,6 +37,7 @@ def import_file(
     only_eans: Collection[str] | None = None,
     dry_run: bool = False,
     progress: Progress = lambda doing, done, total: None,
+    limit: Limit = QUARTER_HOURS,
 ) -> Report:
     """Stores the good rows and reports the others. Outside a transaction, each batch commits.
 
@@ -61,7 +62,7 @@ def import_file(
             readings = (each for table in tables for each in table.readings(progress))
         if not commodities and not report.rejections:
             raise NoReadings("The file has no readings below its header.")
-        batches = spools.enter_context(in_batches(readings, progress))
+        batches = spools.enter_context(in_batches(readings, progress, limit))
         if connection.in_atomic_block and not dry_run:  # every batch's locks are held until the end
             lock_eans({k: v for k, v in commodities.items() if not only_eans or k in only_eans})
 

@@ -4,13 +4,10 @@ from typing import Any
 
 from django.core.management.base import CommandError
 from django.utils import timezone
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import Progress
 
 from apps.metering.files import operations
 from apps.metering.files.report import Report
-from kestrel.core.commands import KestrelCommand
+from kestrel.core.commands import KestrelCommand, progress_bar
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import upload_at
 from kestrel.events.operations import drain
@@ -46,16 +43,7 @@ class Command(KestrelCommand):
             raise CommandError("\n".join(faults))
 
     def import_one(self, path: Path, ean: str, dry_run: bool) -> Report:
-        console = Console(stderr=True)
-        bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-        task = bar.add_task(escape(path.name), total=None)
-
-        def show(doing: str, done: int, total: int) -> None:
-            bar.update(
-                task, description=f"{doing} {escape(path.name)}", completed=done, total=total
-            )
-
-        with upload_at(path) as upload, bar:
+        with upload_at(path) as upload, progress_bar(path.name) as show:
             now = timezone.now()
             return operations.import_file(upload, ean=ean, now=now, dry_run=dry_run, progress=show)
 

@@ -1,0 +1,1 @@
+"""Whether the next bills will be right, on time and delivered."""

@@ -1,0 +1,66 @@
+"""Telling the rows that an earlier takeover stored from those that only share an id with one."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.billing.ledger.models import Item, Kind
+from apps.contracts.models import Connection, Contract, Customer
+from kestrel.core.refusals import Conflict
+
+Facts = tuple[object, ...]
+
+
+class IdInUse(Conflict):
+    pass
+
+
+@dataclass(frozen=True)
+class Known:
+    """`stored` gives a key and then its facts, for each of these keys that is there."""
+
+    key: Callable[[Any], Hashable]
+    facts: Callable[[Any], Facts]
+    stored: Callable[[list[Any]], Iterable[Facts]]
+
+    def new_among(self, forms: Sequence[Any]) -> list[Any]:
+        there = {key: tuple(facts) for key, *facts in self.stored(list(map(self.key, forms)))}
+        for form in forms:
+            if (facts := there.get(key := self.key(form))) and facts != self.facts(form):
+                name = key[-1] if isinstance(key, tuple) else key
+                raise IdInUse(f"{name} is there already, but as {', '.join(map(str, facts))}.")
+        return [form for form in forms if self.key(form) not in there]
+
+
+def _items(keys: list[tuple[str, str]]) -> Iterable[Facts]:
+    items = Item.objects.filter(entry__kind=Kind.TAKEN_OVER, customer__in={key[0] for key in keys})
+    found = items.values_list("customer", "entry__reference", "amount")
+    return [((customer, reference), amount) for customer, reference, amount in found]
+
+
+CUSTOMERS = Known(
+    key=lambda form: form.id,
+    facts=lambda form: (form.name,),
+    stored=lambda keys: Customer.objects.filter(pk__in=keys).values_list("pk", "name"),
+)
+CONNECTIONS = Known(
+    key=lambda form: form.ean,
+    facts=lambda form: (form.commodity, form.address.postcode, form.address.number),
+    stored=lambda keys: Connection.objects.filter(pk__in=keys).values_list(
+        "pk", "commodity", "postcode", "number"
+    ),
+)
+CONTRACTS = Known(
+    key=lambda gain: gain[0].id,
+    facts=lambda gain: (gain[0].customer, gain[0].ean, gain[0].starts_on),
+    stored=lambda keys: Contract.of_any_status.filter(pk__in=keys).values_list(
+        "pk", "customer", "connection", "starts_on"
+    ),
+)
+OPEN_ITEMS = Known(
+    key=lambda item: (item.customer_id, item.reference),
+    facts=lambda item: (item.amount,),
+    stored=_items,
+)
+# The same notice again changes nothing.
+LOSSES = Known(key=lambda loss: loss, facts=lambda loss: (), stored=lambda keys: [])
