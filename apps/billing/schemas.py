@@ -193,4 +193,6 @@ class BillRunSummary(Schema):
 
 class BillRunOut(BillRunSummary):
     held: list[HeldOut] = Field(description="The first 10,000; GET /holds pages through all")
-    amounts: list[AmountOut] = Field(description="Of a dry run that is done: the 10,000 largest")
+    amounts: list[AmountOut] = Field(
+        [], description="Of a dry run that is done: the 10,000 largest"
+    )

@@ -74,7 +74,7 @@ class MoveOut(LegOut):
     move_out_on: date
     move_in_on: date
     also: list[LegOut]
-    ends: list[str]
+    ends: list[str] = []
     steps: list[StepOut]
     warnings: list[str]
 
