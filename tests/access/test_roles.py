@@ -22,7 +22,7 @@ PAGES = {
     "contracts.connection": ({BILLING, METERING}, {SUPPORT}),
     **dict.fromkeys(["metering", "meter_files", "final_readings"], READINGS),
     **dict.fromkeys(["billing", "market", "ledger", "collection", "reports"], MONEY),
-    "takeover": ({BILLING}, NOBODY),
+    **dict.fromkeys(["takeover", "backoffice"], ({BILLING}, NOBODY)),
     **dict.fromkeys(["mail", "sagas"], ({OPERATIONS}, {SUPPORT, BILLING})),
     "events": ({OPERATIONS}, NOBODY),
     "access": (NOBODY, {OPERATIONS}),

@@ -49,7 +49,7 @@ def test_the_start_page_shows_a_breach_with_no_worker_alive(billed, api, staff, 
 
 
 def test_the_list_of_customers_shows_how_far_their_usage_reaches(billed, staff):
-    assert re.search(r"C-1 .* 3 Oct 2026, 00:00 € \d", words_on(staff, CUSTOMERS))
+    assert re.search(r"C-1 .* 3 Oct 2026, 00:00 €\d", words_on(staff, CUSTOMERS))
 
 
 def test_a_customers_page_has_their_usage_invoices_balance_and_timeline(billed, api, staff):
@@ -58,7 +58,7 @@ def test_a_customers_page_has_their_usage_invoices_balance_and_timeline(billed, 
     page = words_on(staff, f"{CUSTOMERS}C-1/change/")
 
     assert "Usage up to 3 Oct 2026, 00:00" in page
-    assert f"Balance € {balance}" in page
+    assert f"Balance €{balance}" in page
     assert "INV-0000001 Settlement September 2026" in page
     assert "CT-1 starts: Sample single at Kerkstraat 12" in page
     assert 'class="chart' in staff.get(f"{CUSTOMERS}C-1/change/").text
