@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from kestrel.core import limits
-from tests.support.files import as_form_file
+from tests.support.files import as_form_file, workbook
 from tests.support.processes import ROOT
 
 METER_FILES = "/admin/meter_files/meterfile/"
@@ -58,3 +58,15 @@ def test_the_start_page_warns_of_a_disk_that_is_nearly_full(small_disk, staff, m
     disk.fill(leave_mb=18)
 
     assert "The disk of temporary files is nearly full: 18 MB is free." in staff.get("/admin/").text
+
+
+def test_the_workbooks_of_one_takeover_share_the_limits_of_one(api, settings):
+    settings.KESTREL_MAX_WORKBOOK_MB = 1
+    book = workbook(Notes=[[str(row) * 30_000] for row in range(10)])
+
+    def errors(copies):
+        files = [as_form_file(book, f"{number}.xlsx") for number in range(copies)]
+        return api.client.post("/api/v1/takeovers", {"file": files}).text
+
+    assert str(limits.ZIP_BYTES) not in errors(2)
+    assert str(limits.ZIP_BYTES) in errors(4)

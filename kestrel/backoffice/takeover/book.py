@@ -9,7 +9,7 @@ from apps.metering.files import operations as meter_files
 from kestrel.backoffice.takeover import layouts
 from kestrel.backoffice.takeover.outcome import Outcome
 from kestrel.core.refusals import Refusal
-from kestrel.core.tables import BadRow, Layout, Row, Table, keyword, read_tables
+from kestrel.core.tables import BadRow, Layout, Loaded, Row, Table, keyword, read_tables
 from kestrel.core.uploads import Upload
 
 
@@ -36,6 +36,7 @@ class Book:
         # The ids of the customers with a bad row.
         self.left_out: set[str] = set()
         self._customers_at: dict[str, set[str]] = defaultdict(set)
+        self._loaded = Loaded()
         for upload in uploads:
             try:
                 self._add(upload)
@@ -72,7 +73,7 @@ class Book:
 
     def _add(self, upload: Upload) -> None:
         known = [*layouts.LAYOUTS, *meter_files.OWN_LAYOUTS]
-        for layout, table in read_tables(upload, known, every_sheet=True):
+        for layout, table in read_tables(upload, known, every_sheet=True, loaded=self._loaded):
             part = Part(upload, layout, table)
             if next(iter(table), None) is None:
                 continue

@@ -13,11 +13,13 @@ from .cells import Ambiguous, BadRow, keyword
 from .clock import instants
 from .layouts import Layout, headed, read_tables
 from .rows import Row, Table
+from .workbooks import Loaded
 
 __all__ = [
     "Ambiguous",
     "BadRow",
     "Layout",
+    "Loaded",
     "Row",
     "Table",
     "headed",

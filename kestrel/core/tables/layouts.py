@@ -10,7 +10,7 @@ from kestrel.core.refusals import Refusal
 from kestrel.core.tables.cells import Cell, keyword, shown
 from kestrel.core.tables.rows import Table
 from kestrel.core.tables.sheets import Sheet, csv_sheets
-from kestrel.core.tables.workbooks import workbook_sheets
+from kestrel.core.tables.workbooks import Loaded, workbook_sheets
 from kestrel.core.uploads import Upload
 from kestrel.core.zips import is_zip
 
@@ -63,7 +63,11 @@ AnyLayout = TypeVar("AnyLayout", bound=Layout)
 
 
 def read_tables(
-    upload: Upload, layouts: Sequence[AnyLayout], *, every_sheet: bool = False
+    upload: Upload,
+    layouts: Sequence[AnyLayout],
+    *,
+    every_sheet: bool = False,
+    loaded: Loaded | None = None,
 ) -> list[tuple[AnyLayout, Table]]:
     """A CSV file's table, or that of each sheet with a known header. The first layout wins.
 
@@ -75,7 +79,7 @@ def read_tables(
             if table := _recognise(sheet, layouts):
                 return [table]
         raise UnknownLayout(_what_is_needed(sheets, layouts))
-    sheets, found = workbook_sheets(upload), []
+    sheets, found = workbook_sheets(upload, loaded or Loaded()), []
     for sheet in sheets:
         if table := _recognise(sheet, layouts):
             found.append(table)

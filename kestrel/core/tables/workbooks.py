@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
 from string import digits
 from zipfile import BadZipFile, ZipFile
@@ -26,11 +27,20 @@ XML_PART = re.compile(r"\.xml$|\.rels$|worksheets[/\\](?!.*\.bin$).*[^/\\]$", re
 OTHER_FORMATS = {"content.xml", "xl/workbook.bin"}
 
 
-def workbook_sheets(upload: Upload) -> list[Sheet]:
+@dataclass
+class Loaded:
+    """Workbooks that are held in memory together share the limits of one."""
+
+    cells: int = 0
+    text_bytes: int = 0
+    unpacked_bytes: int = 0
+
+
+def workbook_sheets(upload: Upload, loaded: Loaded) -> list[Sheet]:
     """The visible sheets that have anything on them."""
     try:
         with open_zip(upload) as archive:
-            _measure(archive)
+            _measure(archive, loaded)
         with CalamineWorkbook.from_filelike(upload.rewound()) as workbook:
             sheets = [
                 workbook.get_sheet_by_name(each.name)
@@ -56,7 +66,7 @@ def _rows(sheet: CalamineSheet) -> Rows:
         ) from None
 
 
-def _measure(archive: ZipFile) -> None:
+def _measure(archive: ZipFile, loaded: Loaded) -> None:
     """A sheet is loaded as a full rectangle, with a copy of a shared text in each cell that has it.
 
     So one stray cell far out, or one long text in many cells, could take all memory.
@@ -64,6 +74,8 @@ def _measure(archive: ZipFile) -> None:
     names = archive.namelist()
     if "xl/workbook.xml" not in names or OTHER_FORMATS & {name.lower() for name in names}:
         raise BadZipFile("it is another kind of archive")
+    loaded.unpacked_bytes += sum(part.file_size for part in archive.infolist())
+    limits.ZIP_BYTES.check(loaded.unpacked_bytes)
     if damaged := archive.testzip():  # also catches a part that is larger than it claims
         raise BadZipFile(f"{damaged} is damaged")
     parts = [part for part in archive.infolist() if XML_PART.search(part.filename)]
@@ -72,7 +84,7 @@ def _measure(archive: ZipFile) -> None:
         with archive.open(part) as file:
             tags, closing_tags = count_in(file, b"<", b"</")
         limits.WORKBOOK_ELEMENTS.check(elements := elements + tags - closing_tags)
-    contents = _Contents()
+    contents = _Contents(loaded)
     for part in parts:
         with archive.open(part) as file:
             scan_xml(file, contents)
@@ -82,8 +94,9 @@ def _measure(archive: ZipFile) -> None:
 class _Contents:
     """Counts what the parts hold. A row or cell with no reference follows the last."""
 
-    def __init__(self) -> None:
-        self.row = self.column = self.height = self.width = self.cells = 0
+    def __init__(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self.row = self.column = self.height = self.width = 0
         self.is_shared, self.inside, self.text = False, "", ""
         self.lengths, self.uses = array("I"), array("I")  # of the shared texts
         self.sheets: list[str] = []  # each names a link, and that a part
@@ -122,13 +135,14 @@ class _Contents:
     def close(self) -> None:
         """A part has ended."""
         self._note_use()
-        self.cells += self.height * self.width
+        self.loaded.cells += self.height * self.width
         self.row = self.column = self.height = self.width = 0
         self.inside = ""
 
     def check(self) -> None:
         uses, lengths = np.array(self.uses), np.array(self.lengths, np.int64)
-        limits.WORKBOOK_TEXT.check(int(lengths[uses[uses < len(lengths)]].sum()))
+        self.loaded.text_bytes += int(lengths[uses[uses < len(lengths)]].sum())
+        limits.WORKBOOK_TEXT.check(self.loaded.text_bytes)
         ids = set(self.sheets)
         parts = [re.split(r"[/\\]", to)[-1].lower() for id, to in self.links if id in ids]
         if len(ids) < len(self.sheets) or len(set(parts)) < len(parts):
@@ -142,7 +156,7 @@ class _Contents:
     def _grow(self) -> None:
         self.height, self.width = max(self.height, self.row), max(self.width, self.column)
         limits.ROWS.check(self.height - 1)
-        limits.WORKBOOK_CELLS.check(self.cells + self.height * self.width)
+        limits.WORKBOOK_CELLS.check(self.loaded.cells + self.height * self.width)
 
 
 @lru_cache
