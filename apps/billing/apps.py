@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 from django.core.exceptions import ImproperlyConfigured
 
@@ -10,19 +8,12 @@ class BillingConfig(AppConfig):
     verbose_name = "Billing"
 
     def ready(self) -> None:
-        # The bus looks for these only at the top of an app.
-        for module in ("leaving.subscribers", "leaving.tasks"):
-            import_module(f"{self.name}.{module}")
-        _check_pricings()
+        from apps.billing.rating.pricings import Pricing
+        from apps.contracts.models import PRICINGS, Price, Product
 
-
-def _check_pricings() -> None:
-    from apps.billing.rating.pricings import Pricing
-    from apps.contracts.models import PRICINGS, Price, Product
-
-    fields = {field.name for field in Price._meta.fields}
-    for name in {*Product.Pricing.values, *PRICINGS}:
-        if not isinstance(pricing := PRICINGS.get(name), Pricing):
-            raise ImproperlyConfigured(f"No class rates the pricing {name}.")
-        if unknown := pricing.rates.keys() - fields:
-            raise ImproperlyConfigured(f"A price has no {min(unknown)}, which {name} needs.")
+        fields = {field.name for field in Price._meta.fields}
+        for name in {*Product.Pricing.values, *PRICINGS}:
+            if not isinstance(pricing := PRICINGS.get(name), Pricing):
+                raise ImproperlyConfigured(f"No class rates the pricing {name}.")
+            if unknown := pricing.rates.keys() - fields:
+                raise ImproperlyConfigured(f"A price has no {min(unknown)}, which {name} needs.")

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from apps.billing import operations
 from apps.billing.documents import store
+from apps.billing.leaving import tasks  # noqa: F401 (a task's stored name has its module in it)
 from kestrel.events.bus import periodic
 
 
