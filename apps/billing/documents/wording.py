@@ -201,7 +201,9 @@ class InvoiceWording:
         is_counted = line.type.counts in (Counts.DAYS, Counts.INSTALMENTS)
         unit = line.unit(self.stated.commodity)
         quantity = notation.quantity(abs(line.quantity), unit, 0 if is_counted or not unit else 3)
-        if line.quantity < 0:
+        if not unit and not line.is_instalment:
+            quantity = ""  # A flat fee counts nothing.
+        elif line.quantity < 0:
             quantity = _("%(quantity)s back") % {"quantity": quantity}
         if line.price is None:
             price = _("per interval") if line.type.is_metered else ""

@@ -57,6 +57,8 @@ def issue_credit_note(number: str, *, reason: StrOrPromise, now: datetime) -> In
             invoice.statement,
             deducted=deducted and Deduction(deducted.count, -deducted.total),
             next_instalment=None,
+            # The days may have turned out to be another occupant's.
+            chart=(),
         ),
         basis=invoice.basis,
         credits=invoice,

@@ -97,6 +97,16 @@ def test_a_credit_note_names_the_invoice_that_it_cancels(api):
     assert f"To receive €{invoice['total']}" in text
 
 
+def test_a_credit_note_does_not_chart_days_that_may_be_the_next_occupants(api):
+    invoice = september(api)
+    api.post("/contracts/CT-1/end", {"on": "2026-09-10"}, expect=200)
+
+    operations.issue_credit_note(invoice["number"], reason="Left.", now=timezone.now())
+
+    charts = ["kWh per day" in text_of(pdf_of(api, each)) for each in invoices(api)]
+    assert charts == [True, False]
+
+
 @pytest.fixture
 def solar_year(api, clock):
     clock.set("2027-07-02T12:00:00+02:00")

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from apps.contracts import tasks
 from kestrel.mail.models import Mail
-from tests.support.billing import send_days
+from tests.support.billing import send_days, send_prices
 from tests.support.bus import drain
 from tests.support.contracts import add_household, add_product, address
 
@@ -67,6 +67,34 @@ def test_the_end_of_netting_on_the_same_day_is_told_apart_from_the_new_price(api
     ours = euros_in(body, "That is € more") - euros_in(body, "a rise of € from changes in taxes")
     # Feed-in earns at least half the rate from 2027: 0.025 more for each of 1,752 kWh.
     assert abs(ours - Decimal("211.99") + Decimal("43.80")) <= Decimal("0.05")
+
+
+def test_a_dynamic_product_has_the_tax_in_its_markup_and_the_market_on_top(api):
+    add_household(api, customer=ENGLISH, product={"pricing": "dynamic"}, from_="2026-09-01")
+    send_days(api, "2026-09-01", "2026-10-01")
+    send_prices(api, "2026-09-01", "2026-10-01", 100)
+    dearer = {"from": "2026-12-01", "markup": "0.03", "perDay": "0.20"}
+    api.post("/products/dynamic/prices", dearer, expect=201)
+
+    body = mailed()
+
+    assert "Markup, per kWh: was €0.13505, becomes €0.14715" in body
+    assert "The market price of each quarter of an hour comes on top" in body
+    # September's 288 kWh are taken as 8% of a year.
+    assert abs(euros_in(body, "That is € more") - Decimal("43.56")) <= Decimal("0.05")
+
+
+def test_a_year_of_gas_counts_with_its_correction_factor(api):
+    factors = [{"from": "2023-01-01", "factor": "1.1"}]
+    gas = {"commodity": "gas", "expectedYearlyUse": 1000, "correctionFactors": factors}
+    add_household(api, customer=ENGLISH, connection=gas, from_="2026-10-01")
+    dearer = {"from": "2026-12-01", "rate": "0.35", "perDay": "0.20"}
+    api.post("/products/gas/prices", dearer, expect=201)
+
+    body = mailed()
+
+    assert ("Supply, per m³: was" in body, "Feed-in" in body) == (True, False)
+    assert abs(euros_in(body, "That is € more") - Decimal("133.10")) <= Decimal("0.05")
 
 
 def test_one_mail_covers_each_of_a_customers_addresses(api):

@@ -4,7 +4,17 @@ import pytest
 
 from apps.billing.queries import audit
 from kestrel.mail.models import Mail
-from tests.support.billing import add_supplier, amounts, bill, invoices, send_days
+from tests.support import pdfs
+from tests.support.billing import (
+    add_supplier,
+    amounts,
+    bill,
+    charged,
+    costs,
+    credit,
+    invoices,
+    send_days,
+)
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household, add_product
 from tests.support.portal import logged_in, text_of
@@ -122,6 +132,44 @@ def test_that_flat_fee_includes_vat_on_the_invoice(api):
     assert amounts(invoices(api)[0])["exit_fee"] == "41.32"
     assert "€50.00" in fee_mails()[0].subject
     assert list(audit()) == []
+
+
+def test_a_flat_fee_has_no_quantity_and_its_credit_note_leaves_the_costs_as_they_were(api):
+    fixed(api, until="2027-11-01", signedOn="2023-02-01")
+    end(api)
+    drain()
+    before = costs(api, "2026-09-01", "2026-10-01")["total"]
+
+    credit(api, invoices(api)[0])
+    bill(api, "2026-10-06")
+
+    final, note, again = invoices(api)
+    page = text_of(logged_in().get(f"/invoices/{final['number']}/"))
+    assert "31 Oct 2027 For leaving before the end of your fixed term. €41.32" in page
+    assert "31 Oct 2027 21% \N{MINUS SIGN}€41.32" in pdfs.text_of(pdfs.pdf_of(api, note))
+    assert "exit_fee" not in amounts(again)
+    assert abs(Decimal(before) - charged([again])) <= Decimal("0.01")
+    assert Decimal(costs(api, "2026-09-01", "2026-10-01")["total"]) == charged([again])
+
+
+def test_the_fee_for_gas_is_in_cubic_metres(api):
+    add_supplier(api)
+    add_product(api, code="today", commodity="gas", prices=at("1.00"))
+    add_household(
+        api,
+        customer={"language": "en"},
+        connection={"commodity": "gas", "expectedYearlyUse": 1000},
+        product={"prices": at("1.20"), "comparable": "today"},
+        from_="2026-09-01",
+        fixedUntil="2027-10-01",
+    )
+    send_days(api, "2026-09-01", "2026-10-01", "0.01", unit="m3")
+
+    assert end(api)["exitFee"] == "242.00"
+    drain()
+
+    assert "1,000 m³" in fee_mails()[0].body
+    assert "1,000.000 m³ €0.20000 21% €200.00" in pdfs.text_of(pdfs.pdf_of(api, invoices(api)[0]))
 
 
 @pytest.mark.parametrize(
