@@ -91,7 +91,8 @@ def _overview(customer: Customer, *, today: date) -> dict[str, Any]:
         "portal_url": portal.staff_view_url(customer.pk),
         "holds": billing.holds().filter(contract__customer=customer),
         "charts": [
-            (each, portal.usage_chart(each) if each.usage_up_to else "") for each in supplies
+            (each, portal.usage_chart(each) if each.usage_up_to else "", portal.recent_costs(each))
+            for each in supplies
         ],
         "invoices": customer.invoices.order_by("-id")[:LONGEST],
     }

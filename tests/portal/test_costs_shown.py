@@ -176,3 +176,22 @@ def test_a_real_year_goes_from_upload_to_portal_to_invoice(api, reference, name,
     assert invoicing == "yearly" or months == [charged([each]) for each in bills]
     assert in_euros(client, "year", start) == (total, months)
     assert in_euros(client, "month", f"{year}-12-01")[0] == months[11]
+
+
+def test_staff_see_the_costs_of_a_month_with_a_change_of_product(api, staff):
+    add_supplier(api)
+    add_household(api, from_="2026-09-01", invoicing="monthly")
+    add_product(api, pricing="dual")
+    change = {"product": "dual", "from": "2026-09-16"}
+    following = api.post("/contracts/CT-1/change-product", change, expect=201).json()["id"]
+    upload_flat(api, "2026-09-01", "2026-10-01", 0.1)
+    bill(api, "2026-10-01")
+    drain()
+    total = charged(invoices(api) + invoices(api, following))
+
+    september = text_of(logged_in().get(f"/usage/{EAN}/", {"view": "month", "unit": "eur"}))
+    page = staff.get("/admin/contracts/customer/C-1/change/").text
+
+    assert f"€{total}" in september
+    assert f"Costs in September 2026: <b>€{total}</b>" in page
+    assert "with tax and VAT. Readings are missing" in page

@@ -2,6 +2,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.urls import reverse
 
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_contract, add_household, add_product
@@ -71,6 +72,35 @@ def test_what_if_shows_what_the_end_of_net_metering_costs(api):
     of_2027 = api.get("/tax-rates").json()[-1]
     api.put("/tax-rates", [of_2027 | {"from": "2026-01-01"}], expect=200)
     assert apart == Decimal(preview(api, "2026-09-01", "2026-09-11"))
+
+
+def test_what_if_for_a_large_connection_nets_nothing(api):
+    large = {"capacity": "160kVA"}
+    add_household(api, from_="2026-09-01", product={"prices": FEED_IN}, connection=large)
+    upload_flat(api, "2026-09-01", "2026-09-11", 0.25)
+    upload_flat(api, "2026-09-01", "2026-09-11", 0.125, direction="export")
+
+    assert offers(logged_in()) == [
+        {"Sample single": [f"€{preview(api, '2026-09-01', '2026-09-11')}"]}
+    ]
+
+
+def test_what_if_and_the_instalment_advice_say_what_they_lack(api):
+    add_household(
+        api, from_="2026-09-01", product={"prices": FEED_IN}, connection={"gridFees": ...}
+    )
+    add_product(api, code="unpaid", name="Unpaid")
+    upload_flat(api, "2026-09-01", "2026-09-11", 0.125)
+    upload_flat(api, "2026-09-01", "2026-09-11", 0.25, direction="export")
+    drain("portal.summaries")
+    client = logged_in()
+
+    until, later = text_of(client.get("/what-if/")).split("From 2027")
+    advice = text_of(client.get(reverse("portal:instalment", args=[EAN])))
+
+    assert [each.count("The grid fee is not known") for each in (until, later, advice)] == [1, 1, 1]
+    assert ["are provisional" in each for each in (until, later, advice)] == [False, True, True]
+    assert until.index("Unpaid") < until.index("The feed-in price is not known")
 
 
 def test_what_if_takes_the_last_twelve_months_and_no_more(api):

@@ -4,22 +4,17 @@ from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
-from msgspec.structs import replace
-
-from apps.billing.cycle.drafter import provisional_hold
-from apps.billing.rating.lines import ZERO, Rating, Vat, combined_vat, vat_on
+from apps.billing.cycle.estimates import Caveat, estimate
+from apps.billing.rating.lines import ZERO, Vat, combined_vat, vat_on
 from apps.billing.rating.rate import rate
 from apps.billing.rating.sums import Sums, added
-from apps.billing.rating.terms import CannotRate, Terms
+from apps.billing.rating.terms import Terms
 from kestrel.core.money import cents
 from kestrel.core.periods import Period
 
-# What is missing from one of these hides what is missing from the others, so each is tried alone.
-SERIES = ("prices", "taxes", "grid_fees")
-
 
 class RunningTotal:
-    """Takes the year's usage in order. What the terms lack is filled in, and kept in `lacks`.
+    """Takes the year's usage in order. What the terms lack is filled in, and in `caveats`.
 
     Each invoice rounds its own VAT. The total therefore has the VAT of the invoices up to its day
     as they state it, and rounds only what those have not charged.
@@ -29,7 +24,7 @@ class RunningTotal:
         self, terms: Terms, starts_on: date, invoiced: Sequence[tuple[date, Vat]] = ()
     ) -> None:
         """`invoiced` has the VAT on each invoice's rated lines, with the day that it reaches."""
-        self.lacks: dict[str, CannotRate] = {}
+        self.caveats: list[Caveat] = []
         self._terms, self._filled_in = terms, terms.for_estimates()
         self._invoiced = list(invoiced)
         self._starts_on = self._until = starts_on
@@ -43,7 +38,8 @@ class RunningTotal:
         """With `is_invoiced`, later totals count on an invoice for what is still open now."""
         if self._until == self._starts_on:
             return ZERO
-        rating = self._rating()
+        rating, caveats = estimate(self._terms, Period(self._starts_on, self._until), self._usage)
+        self.caveats += caveats
         charged = [vat for day, vat in self._invoiced if day <= self._until]
         left = combined_vat([*vat_on(rating.lines), *(-vat for vat in charged)])
         to_charge = [Vat(vat.rate, vat.base, cents(vat.base * vat.rate)) for vat in left]
@@ -61,20 +57,3 @@ class RunningTotal:
 
     def _with(self, span: Period, sums: Sums) -> dict[Period, Sums]:
         return self._usage | {span: added([self._usage.get(span, Sums()), sums])}
-
-    def _rating(self) -> Rating:
-        rating = self._tried(self._terms)
-        if rating is None:
-            for series in SERIES:
-                self._tried(replace(self._filled_in, **{series: getattr(self._terms, series)}))
-            rating = rate(self._filled_in, Period(self._starts_on, self._until), self._usage)
-        if hold := provisional_hold(rating):
-            self.lacks.setdefault(hold.code, hold)
-        return rating
-
-    def _tried(self, terms: Terms) -> Rating | None:
-        try:
-            return rate(terms, Period(self._starts_on, self._until), self._usage)
-        except CannotRate as hold:
-            self.lacks.setdefault(hold.code, hold)
-            return None

@@ -1,10 +1,11 @@
 """What other apps may read about invoices, and what they may have rated."""
 
+from apps.billing.cycle.estimates import Caveat
 from apps.billing.rating.terms import CannotRate
 
 from .advice import Advice, instalment_advice
 from .audit import audit
-from .costs import Caveat, CostPoint, Costs, costs
+from .costs import CostPoint, Costs, costs
 from .exit_fee import ExitFee, estimate_exit_fee, exit_fee_for
 from .explain import NoSuchLine, explain, explain_to_customer
 from .previews import Estimator, preview, previews

@@ -1,5 +1,6 @@
 """Whether the instalments will cover the settlement year."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -8,12 +9,12 @@ from math import ceil
 
 from apps.billing.cycle import instalments
 from apps.billing.cycle.account import Account
+from apps.billing.cycle.estimates import Caveat, estimate
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
 from apps.billing.queries.measuring import measure
 from apps.billing.rating.lines import ZERO, Rating, difference
 from apps.billing.rating.parts import spans_of
-from apps.billing.rating.rate import rate
 from apps.billing.rating.sums import Sums
 from apps.contracts.models import Contract
 from apps.metering.queries import Direction, extents
@@ -32,6 +33,8 @@ class Advice:
     instalment: Decimal
     # The days on which the year's other instalments will be invoiced.
     to_come: list[date]
+    # What the prices, fees and taxes lack. Missing readings are forecast, and are no caveat.
+    caveats: Sequence[Caveat] = ()
 
     @property
     def expected_settlement(self) -> Decimal:
@@ -62,7 +65,7 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
     period = Period(whole.start, min(whole.end, contract.ends_on or date.max))
     year = account.year(period.start)
     to_come = [month.start for month in account.instalment_months(year, whole)]
-    account.terms = account.terms.for_estimates()
+    terms, account.terms = account.terms, account.terms.for_estimates()
 
     known_until = _known_until(contract, today)
     history = own_history(contract, account, known_until, period.start)
@@ -72,13 +75,14 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
         for piece in period.cut_at([known_until])
         for days, sums in forecast.usage(piece).items()
     }
-    lines = difference(rate(account.terms, period, usage).lines, year.charged)
+    rating, caveats = estimate(terms, period, usage)
     return Advice(
         year=period,
-        expected_cost=Rating(lines).total,
+        expected_cost=Rating(difference(rating.lines, year.charged)).total,
         invoiced=sum((each.total for each in year.undeducted), ZERO),
         instalment=contract.instalment or ZERO,
         to_come=to_come,
+        caveats=caveats,
     )
 
 

@@ -17,6 +17,7 @@ from django.utils import timezone
 from msgspec.structs import replace
 
 from apps.billing.cycle.account import Account
+from apps.billing.cycle.estimates import Caveat
 from apps.billing.cycle.running_total import RunningTotal
 from apps.billing.models import Hold, Invoice, Kind
 from apps.billing.queries.accounts import accounts_of, sums_of
@@ -39,16 +40,6 @@ class CostPoint:
     cost: Decimal = ZERO
     # Within a day this is not rounded to cents, which would make a chart of quarter-hours jagged.
     exact: Decimal = ZERO
-
-
-@dataclass(frozen=True)
-class Caveat:
-    """What would hold an invoice for these days, by the code of that hold."""
-
-    code: str
-    detail: str
-    # It concerns earlier days of the settlement year, which count through netting and tax bands.
-    is_earlier: bool = False
 
 
 @dataclass
@@ -196,8 +187,7 @@ def _totals(
                 totals[starts_at + metering.QUARTER * count] = opening + use + each * count
 
     caveats = [Caveat(gap.code, str(gap), days.end <= min(quarters)) for days, gap in gaps]
-    caveats += [Caveat(code, str(lack)) for code, lack in running.lacks.items()]
-    return [totals[instant] for instant in instants], caveats
+    return [totals[instant] for instant in instants], caveats + running.caveats
 
 
 def _invoice_days(account: Account, year: Period) -> set[date]:

@@ -7,12 +7,13 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.billing.cycle.estimates import Caveat, estimate
 from apps.billing.queries.measuring import Market, columns, measure
 from apps.billing.queries.terms import terms_of
 from apps.billing.rating.lines import ZERO, Rating
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
-from apps.billing.rating.sums import Span
+from apps.billing.rating.sums import Span, Sums
 from apps.billing.rating.terms import CannotRate, Terms
 from apps.contracts.models import Contract, Product
 from kestrel.core.periods import Period
@@ -87,9 +88,10 @@ class Estimator:
         netting: bool | None = None,
         prices_on: date | None = None,
     ) -> None:
-        terms = terms_of([contract], product=product)[contract.pk].for_estimates()
+        terms = terms_of([contract], product=product)[contract.pk]
         terms = terms if netting is None else terms.with_netting(netting)
-        self._terms = terms.as_on(prices_on) if prices_on else terms
+        self._known = terms.as_on(prices_on) if prices_on else terms
+        self._terms = self._known.for_estimates()
         self._period = period
         spans = spans_of(self._terms, period)
         self._market = Market(spans)
@@ -100,11 +102,11 @@ class Estimator:
     ) -> Rating:
         """The volumes are in Wh or litres, one for each quarter-hour of the whole period."""
         period = Period(self._period.start, until or self._period.end)
-        usage = {}
-        for span in spans_of(self._terms, period):
-            at = (np.newaxis, columns(self._period, span.period))
-            [usage[span.period]] = self._market.sums(span, imported[at], exported[at])
-        return rate(self._terms, period, usage, places=places)
+        return rate(self._terms, period, self._usage(period, imported, exported), places=places)
+
+    def estimate(self, imported: Volumes, exported: Volumes) -> tuple[Rating, list[Caveat]]:
+        """The same rating, with what was filled in."""
+        return estimate(self._known, self._period, self._usage(self._period, imported, exported))
 
     def exact_total(
         self, imported: Volumes, exported: Volumes, *, until: date | None = None
@@ -112,3 +114,10 @@ class Estimator:
         """With VAT, and not rounded to cents: for charts of differences between totals."""
         lines = self.rate(imported, exported, until=until, places=6).lines
         return sum((line.amount * (1 + line.vat_rate) for line in lines), ZERO)
+
+    def _usage(self, period: Period, imported: Volumes, exported: Volumes) -> dict[Period, Sums]:
+        usage = {}
+        for span in spans_of(self._terms, period):
+            at = (np.newaxis, columns(self._period, span.period))
+            [usage[span.period]] = self._market.sums(span, imported[at], exported[at])
+        return usage

@@ -1,7 +1,7 @@
 """What other apps may read from the portal."""
 
 from .audit import audit
-from .embedding import CHART_MEDIA, staff_view_url, usage_chart
+from .embedding import CHART_MEDIA, recent_costs, staff_view_url, usage_chart
 from .readings import what_it_means
 from .reports import cost_report, usage_report
 from .supplies import Supply, supplies_of, usage_up_to, usage_up_to_annotation
@@ -11,6 +11,7 @@ __all__ = [
     "Supply",
     "audit",
     "cost_report",
+    "recent_costs",
     "staff_view_url",
     "supplies_of",
     "usage_chart",

@@ -1,12 +1,13 @@
 """The customer's last twelve months, priced on every product that is on offer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 from django.utils import timezone
 
-from apps.billing.queries import CannotRate, Estimator
+from apps.billing.queries import CannotRate, Caveat, Estimator
 from apps.contracts import queries as contracts
 from apps.contracts.models import Product
 from apps.portal.models import DaySummary
@@ -23,6 +24,7 @@ class Offer:
     is_own: bool
     total: Decimal | None
     extra: Decimal | None
+    caveats: Sequence[Caveat] = ()
 
 
 def last_twelve_months(supply: Supply) -> Window | None:
@@ -43,24 +45,22 @@ def offers(supply: Supply, window: Window, *, netting: bool | None, today: date)
     """The cheapest first. With `netting` None, today's rule applies."""
     own = supply.contract.product
 
-    def total(product: Product) -> Decimal | None:
+    def total(product: Product) -> tuple[Decimal | None, list[Caveat]]:
         try:
             estimator = Estimator(
                 supply.contract, window.period, product=product, netting=netting, prices_on=today
             )
         except CannotRate:
-            return None
-        return (
-            None
-            if estimator.lacks_market_prices
-            else estimator.rate(*window.intervals.amounts).total
-        )
+            return None, []
+        if estimator.lacks_market_prices:
+            return None, []
+        rating, caveats = estimator.estimate(*window.intervals.amounts)
+        return rating.total, caveats
 
     products = [own, *contracts.products_on_offer(own.commodity).exclude(pk=own.pk)]
     totals = {product: total(product) for product in products}
-    base = totals[own]
-    found = [
-        Offer(product, product == own, cost, None if cost is None or base is None else cost - base)
-        for product, cost in totals.items()
-    ]
+    base, found = totals[own][0], []
+    for product, (cost, caveats) in totals.items():
+        extra = None if cost is None or base is None else cost - base
+        found.append(Offer(product, product == own, cost, extra, caveats))
     return sorted(found, key=lambda offer: (offer.total is None, offer.total))

@@ -7,6 +7,7 @@ from django.utils.safestring import SafeString
 
 from apps.portal.charts import usage as charts
 from apps.portal.charts.rows import Row
+from apps.portal.queries.costs import Cost, cost_so_far
 from apps.portal.queries.supplies import Supply
 from apps.portal.zooms import Zoom
 from kestrel.core.periods import DAY, Period
@@ -23,6 +24,12 @@ def usage_chart(supply: Supply) -> SafeString:
     period = Period(supply.latest_day - 30 * DAY, supply.latest_day + DAY)
     points = supply.window(period).summarised(Zoom.MONTH.resolution)
     return charts.usage_chart([Row(Zoom.MONTH, each) for each in points], supply.connection, period)
+
+
+def recent_costs(supply: Supply) -> list[tuple[Period, Cost]]:
+    """Of the last month and year with figures, as the customer sees them."""
+    periods = Period.month_of(supply.latest_day), Period.year_of(supply.latest_day)
+    return [(days, cost) for days in periods if (cost := cost_so_far(supply, supply.window(days)))]
 
 
 def staff_view_url(customer_id: str) -> str:

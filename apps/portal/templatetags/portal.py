@@ -16,6 +16,7 @@ from apps.portal import explanations, wording
 from kestrel.core import notation
 
 register = Library()
+register.filter("caveat", wording.caveat)
 register.filter("commodity", wording.commodity)
 
 

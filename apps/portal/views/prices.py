@@ -24,9 +24,7 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     supply = visit.supply(ean)
     tariff, day = Tariff(supply.contract), supply.so_far.last_day
     coming = [each for each in tariff.changes_after(day) if supply.contract.supplies_on(each)]
-    tariffs = [
-        (on, [(price.label, price) for price in tariff.prices_on(on)]) for on in [day, *coming]
-    ]
+    tariffs = [(on, list(tariff.prices_on(on))) for on in [day, *coming]]
     leaving = _leaving(visit, supply.contract)
     return visit.page("contract", "account", supply=supply, tariffs=tariffs, **leaving)
 

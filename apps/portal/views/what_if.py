@@ -4,9 +4,10 @@ from django.http import HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from apps.billing.queries import Caveat
 from apps.contracts.models import Commodity
 from apps.portal.charts.rows import Row, remarks_on, total_of
-from apps.portal.queries.comparison import last_twelve_months, offers
+from apps.portal.queries.comparison import Offer, last_twelve_months, offers
 from apps.portal.queries.supplies import Supply
 from apps.portal.queries.usage import Window
 from apps.portal.visits import Visit, portal_page
@@ -61,9 +62,16 @@ def _comparison(visit: Visit, supply: Supply, window: Window) -> dict[str, objec
         "period": window.period,
         "total": total,
         "scenarios": [
-            (title, detail, each) for (_rule, title, detail), each in zip(rules, found, strict=True)
+            (title, detail, each, _shared_caveats(each))
+            for (_rule, title, detail), each in zip(rules, found, strict=True)
         ],
         "dearest": max((offer.total or 0 for offer in known), default=0),
         "netting_is_worth": own[1] - own[0] if len(own) == 2 else None,
         "remarks": remarks_on(total, supply.connection.unit),
     }
+
+
+def _shared_caveats(found: list[Offer]) -> list[Caveat]:
+    """Those of every total are said once, and the others beside their product."""
+    each = [offer.caveats for offer in found if offer.total is not None]
+    return [caveat for own in each[:1] for caveat in own if all(caveat in x for x in each)]

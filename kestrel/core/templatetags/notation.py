@@ -28,6 +28,7 @@ def _moment(at: datetime) -> str:
 
 for form in (
     notation.number,
+    notation.exact,
     notation.euros,
     notation.unit_price,
     notation.percent,

@@ -2,11 +2,13 @@ from decimal import Decimal
 
 import pytest
 
+from apps.contracts.models import Price
 from tests.billing.invoicing.test_taken_over_years import take_over
 from tests.support.billing import (
     bill,
     charged,
     costs,
+    credit,
     invoices,
     send_days,
     send_prices,
@@ -88,6 +90,50 @@ def test_export_without_a_price_is_a_caveat_and_so_is_a_gap_earlier_in_the_year(
 
     assert codes(answer) == ["missing_readings", "no_feed_in_price"]
     assert "2026-08-31" in answer["caveats"][0]["detail"]
+
+
+def test_days_before_the_first_price_and_tax_row_take_those_and_say_so(api):
+    add_household(api, from_="2026-09-01")
+    send_days(api, *SEPTEMBER)
+    complete = costs(api, *SEPTEMBER)
+    Price.objects.update(starts_on="2026-09-10")
+    of_2026 = api.get("/tax-rates").json()[-2]
+    api.put("/tax-rates", [of_2026 | {"from": "2026-09-20"}], expect=200)
+
+    answer = costs(api, *SEPTEMBER)
+
+    assert (answer["total"], codes(answer)) == (complete["total"], ["no_price", "no_tax_row"])
+
+
+def test_use_above_the_last_band_is_taxed_in_that_band_and_says_so(api):
+    add_household(api, from_="2026-09-01")
+    send_days(api, *SEPTEMBER)
+    of_2026 = api.get("/tax-rates").json()[-2]
+    first = of_2026["electricity"][0]
+    api.put("/tax-rates", [of_2026 | {"electricity": [first | {"upTo": 9000}]}], expect=200)
+    complete = costs(api, *SEPTEMBER, "month")
+    api.put("/tax-rates", [of_2026 | {"electricity": [first | {"upTo": 1000}]}], expect=200)
+
+    answer = costs(api, *SEPTEMBER, "month")
+
+    assert (answer["total"], codes(answer)) == (complete["total"], ["above_last_band"])
+
+
+def test_a_large_connection_costs_what_it_is_invoiced_until_its_contract_is_voided(api):
+    prices = [{"from": "2023-01-01", "rate": "0.25", "perDay": "0.20", "feedIn": "0.05"}]
+    large = {"connection": {"capacity": "160kVA"}, "customer": {"kind": "business"}}
+    add_household(api, from_="2026-09-01", invoicing="monthly", product={"prices": prices}, **large)
+    send_days(api, *SEPTEMBER)
+    send_days(api, *SEPTEMBER, "0.2", direction="export")
+    bill(api, "2026-10-01")
+    [invoice] = invoices(api)
+    credit(api, invoice)
+
+    assert "energy_tax" in [line["kind"] for line in invoice["lines"]]
+    assert costs(api, *SEPTEMBER)["total"] == invoice["total"]
+
+    api.post("/contracts/CT-1/void", {}, expect=200)
+    assert costs(api, *SEPTEMBER, expect=404)["code"] == "no_such_contract"
 
 
 def test_estimates_after_the_last_reading_count_as_they_do_on_the_invoice(api):
