@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import count
 from uuid import UUID
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from apps.billing.rating.lines import Line
 from apps.billing.rating.sums import Sums
@@ -49,10 +49,10 @@ class Year(Struct, kw_only=True, omit_defaults=True):
     starts_on: date
     # In order. There is more than one only where a credit note has freed days in between.
     billed: list[Period] = []
-    # The sum of the year's invoices, and of `excused`.
+    # The sum of the year's invoices, and of `uninvoiced`.
     charged: list[Line] = []
     # Counted as charged without an invoice: what was taken over, and what staff have waived.
-    excused: list[Line] = []
+    uninvoiced: list[Line] = field(default_factory=list, name="excused")
     # `charged` is the rating of these sums on this version of the terms; 0 when that is not known.
     measured: list[Measured] = []
     terms_version: int = 0
@@ -105,7 +105,7 @@ class Closing(Struct, frozen=True, kw_only=True):
     extra_lines: tuple[Line, ...] = ()
 
 
-class Account(Struct, kw_only=True):
+class ContractAccount(Struct, kw_only=True):
     starts_on: date
     ends_on: date | None
     terms: Terms

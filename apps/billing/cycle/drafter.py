@@ -7,9 +7,9 @@ from decimal import Decimal
 from msgspec.structs import replace
 
 from apps.billing.cycle import instalments
-from apps.billing.cycle.account import Account, Measured, Year
+from apps.billing.cycle.account import ContractAccount, Measured, Year
 from apps.billing.cycle.drafts import Draft, Kind, OldCharges, Rules
-from apps.billing.cycle.schedule import Action, Step
+from apps.billing.cycle.schedule import Action, BillingStep
 from apps.billing.rating.lines import Line, Rating, combined_vat, difference, vat_on
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import CannotRate, version_of
@@ -30,13 +30,13 @@ class OldExtraCharge(CannotRate):
 class Drafter:
     """Changes the account as it goes. A step that is held changes nothing."""
 
-    def __init__(self, account: Account, usage: Usage, rules: Rules) -> None:
+    def __init__(self, account: ContractAccount, usage: Usage, rules: Rules) -> None:
         self.account, self.usage, self.rules = account, usage, rules
         self.drafts: list[Draft] = []
         self.holds: list[CannotRate] = []
         self._forecasts: dict[Period, Rating] = {}
 
-    def take(self, steps: Sequence[Step]) -> None:
+    def take(self, steps: Sequence[BillingStep]) -> None:
         """A held correction holds its own year, and a held settlement the later ones too."""
         held_years: set[Period] = set()
         settling = True
@@ -55,7 +55,7 @@ class Drafter:
                 held_years.add(step.year)
                 settling = settling and step.action == Action.CORRECT
 
-    def _correct(self, step: Step) -> None:
+    def _correct(self, step: BillingStep) -> None:
         year = self.account.year(step.year.start)
         terms = self.account.terms
         if year.terms_version == version_of(terms) and all(
@@ -78,13 +78,13 @@ class Drafter:
                     " ago, and waits for staff to charge or waive it."
                 )
             if self.rules.old_charges == OldCharges.WAIVE:
-                year.excused = difference(year.excused, [-line for line in lines])
+                year.uninvoiced = difference(year.uninvoiced, [-line for line in lines])
                 year.charge(rating.lines, measured, terms)
                 return
         year.charge(rating.lines, measured, terms)
         self._draft(Kind.CORRECTION, year, step.period, lines, measured=measured)
 
-    def _settle(self, step: Step) -> None:
+    def _settle(self, step: BillingStep) -> None:
         assert step.rated_until
         year = self.account.year(step.year.start)
         rating, measured = self._rate(year, step.rated_until)
@@ -114,7 +114,7 @@ class Drafter:
             draft.overruled = self._propose(year, step.year)
             draft.next_instalment = self.account.instalment
 
-    def _instalment(self, step: Step) -> None:
+    def _instalment(self, step: BillingStep) -> None:
         year = self.account.year(step.year.start)
         year.instalments_until = step.period.end
         if amount := self.account.instalment:
@@ -154,11 +154,11 @@ class Drafter:
         for start, year in sorted(self.account.years.items()):
             if start <= last.starts_on:
                 continue
-            lines = difference(year.excused, year.charged)
+            lines = difference(year.uninvoiced, year.charged)
             if year.billed or lines:
                 period = Period(start, max([year.billed_until, *(x.ends_on for x in lines)]))
                 self._take_back(year, self._draft(Kind.CORRECTION, year, period, lines), start)
-                year.charge(year.excused, [], self.account.terms)
+                year.charge(year.uninvoiced, [], self.account.terms)
             last.undeducted, year.undeducted = last.undeducted + year.undeducted, []
 
     def _take_back(self, year: Year, draft: Draft, end: date) -> None:
@@ -203,7 +203,7 @@ class Drafter:
 
 
 def rate_year(
-    account: Account, usage: Usage, year: Year, until: date
+    account: ContractAccount, usage: Usage, year: Year, until: date
 ) -> tuple[Rating, list[Measured]]:
     period = Period(year.starts_on, until)
     measured = []
@@ -215,12 +215,12 @@ def rate_year(
     return rate(account.terms, period, {each.period: each.sums for each in measured}), measured
 
 
-def open_year(account: Account, usage: Usage, year: Year) -> None:
+def open_year(account: ContractAccount, usage: Usage, year: Year) -> None:
     """Counts the days that were settled before a takeover as charged, once."""
     if year.awaits_opening and year.taken_over_on:
         opening, measured = rate_year(account, usage, year, year.taken_over_on)
         year.charge(opening.lines, measured, account.terms)
-        year.excused, year.awaits_opening = opening.lines, False
+        year.uninvoiced, year.awaits_opening = opening.lines, False
 
 
 def provisional_hold(rating: Rating) -> ProvisionalTaxRow | None:

@@ -7,7 +7,7 @@ from math import ceil
 
 from django.conf import settings
 
-from apps.billing.cycle.account import Account, Instalments
+from apps.billing.cycle.account import ContractAccount, Instalments
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.rating.kinds import INSTALMENTS, Group
 from apps.billing.rating.lines import ZERO, Line, Rating, Vat, net_of
@@ -19,7 +19,7 @@ from kestrel.core.periods import Period
 ALWAYS_ALLOWED_UP_TO = 50
 
 
-def forecast_of(account: Account, year: Period) -> Rating:
+def forecast_of(account: ContractAccount, year: Period) -> Rating:
     """The last year that was settled, or else the expected use, at this year's prices and taxes."""
     earlier = [each for start, each in sorted(account.years.items()) if start < year.start]
     past = next((each.measured for each in reversed(earlier) if each.measured), [])
@@ -39,7 +39,7 @@ def limits(advised: Decimal) -> tuple[int, int]:
 
 
 def split(
-    account: Account, amount: Decimal, period: Period, forecast: Rating, count: int = 1
+    account: ContractAccount, amount: Decimal, period: Period, forecast: Rating, count: int = 1
 ) -> Instalments:
     """A group that the forecast has below zero gets no share; supply gets what rounding leaves."""
     vat_rate = parts_of(account.terms.for_estimates(), Period.day(period.start))[0].tax.vat

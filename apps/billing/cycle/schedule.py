@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from apps.billing.cycle.account import Account, Year
+from apps.billing.cycle.account import ContractAccount, Year
 from kestrel.core.periods import Period
 
 _calendar_months = lru_cache(maxsize=4096)(Period.months)
@@ -20,7 +20,7 @@ class Action(IntEnum):
     INSTALMENT = 4
 
 
-class Step(Struct, frozen=True):
+class BillingStep(Struct, frozen=True):
     action: Action
     due_on: date
     # The whole settlement year, also where the contract ends before it does.
@@ -31,7 +31,7 @@ class Step(Struct, frozen=True):
     rated_until: date | None = None
 
 
-def steps_due(account: Account, until: date) -> list[Step]:
+def steps_due(account: ContractAccount, until: date) -> list[BillingStep]:
     steps = [
         step
         for period in account.year_periods(until)
@@ -41,7 +41,7 @@ def steps_due(account: Account, until: date) -> list[Step]:
     return sorted(steps, key=lambda step: (step.due_on, step.action))
 
 
-def _of_year(account: Account, period: Period) -> Iterator[Step]:
+def _of_year(account: ContractAccount, period: Period) -> Iterator[BillingStep]:
     year = account.years.get(period.start) or Year(starts_on=period.start)
     supplied = period.within(period.start, account.ends_on)
     if supplied is None:
@@ -49,16 +49,18 @@ def _of_year(account: Account, period: Period) -> Iterator[Step]:
     if year.billed and year.billed_until <= supplied.end:
         if freed := year.freed:
             days = Period(freed[0].start, freed[-1].end)
-            yield Step(Action.SETTLE, date.min, period, days, year.billed_until)
+            yield BillingStep(Action.SETTLE, date.min, period, days, year.billed_until)
         else:
-            yield Step(Action.CORRECT, date.min, period, year.billed[0], year.billed_until)
+            yield BillingStep(Action.CORRECT, date.min, period, year.billed[0], year.billed_until)
     yield from _settlements(account, year, period, supplied)
     if not account.monthly and year.billed_until < supplied.end:
         for month in account.instalment_months(year, period):
-            yield Step(Action.INSTALMENT, month.start, period, month)
+            yield BillingStep(Action.INSTALMENT, month.start, period, month)
 
 
-def _settlements(account: Account, year: Year, period: Period, supplied: Period) -> Iterator[Step]:
+def _settlements(
+    account: ContractAccount, year: Year, period: Period, supplied: Period
+) -> Iterator[BillingStep]:
     left = supplied.within(year.billed_until, None)
     pieces = [] if left is None else _calendar_months(left) if account.monthly else [left]
     closing = account.closing
@@ -68,6 +70,6 @@ def _settlements(account: Account, year: Year, period: Period, supplied: Period)
         # were billed beyond the end.
         *pieces, last = pieces or [supplied]
         if closing:
-            yield Step(Action.CLOSE, last.end, period, last, last.end)
+            yield BillingStep(Action.CLOSE, last.end, period, last, last.end)
     for piece in pieces:
-        yield Step(Action.SETTLE, piece.end, period, piece, piece.end)
+        yield BillingStep(Action.SETTLE, piece.end, period, piece, piece.end)

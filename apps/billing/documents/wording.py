@@ -1,6 +1,6 @@
 """An invoice in the active language, as its PDF, its mail and its page in the portal all say it.
 
-All of it comes from the invoice's own frozen row.
+All of it comes from the invoice's own stored row.
 """
 
 from collections.abc import Iterator

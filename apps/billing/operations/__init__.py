@@ -3,6 +3,7 @@
 from apps.billing.cycle.drafts import OldCharges
 
 from .billing import (
+    BillingResult,
     EndingRevoked,
     NoSupplier,
     NotEndedYet,
@@ -25,6 +26,7 @@ from .takeover import CannotTakeOver, TakenOverYear, take_over_years
 
 __all__ = [
     "AlreadyCredited",
+    "BillingResult",
     "CannotCredit",
     "CannotTakeOver",
     "EndingRevoked",

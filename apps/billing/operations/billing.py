@@ -13,10 +13,10 @@ from apps.billing import bulk, queries
 from apps.billing.cycle.drafts import Draft, OldCharges, Rules
 from apps.billing.models import BilledDays, Hold, Invoice, Supplier
 from apps.billing.models.runs import Amount, Held
-from apps.billing.operations.freezing import Freezer, basis_of
 from apps.billing.operations.issuing import NewInvoice, due_date, issue, save_years
 from apps.billing.operations.rebills import follow_credit_notes
-from apps.billing.queries.plans import Plan, closing_of, plans_for
+from apps.billing.operations.snapshots import Snapshots, basis_of
+from apps.billing.queries.plans import BillingPlan, closing_of, plans_for
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Ending
@@ -51,19 +51,22 @@ class NotEndedYet(Conflict):
 
 
 @dataclass
-class Outcome:
+class BillingResult:
     issued: int = 0
     total: Decimal = ZERO
     held: list[Held] = field(default_factory=list)
     amounts: list[Amount] = field(default_factory=list)
 
-    def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(
+    def __add__(self, other: "BillingResult") -> "BillingResult":
+        return BillingResult(
             self.issued + other.issued,
             self.total + other.total,
             self.held + other.held,
             self.amounts + other.amounts,
         )
+
+
+Outcome = BillingResult  # its released name
 
 
 @transaction.atomic
@@ -74,7 +77,7 @@ def bill_contracts(
     now: datetime,
     dry_run: bool = False,
     old_charges: OldCharges = OldCharges.WAIT,
-) -> Outcome:
+) -> BillingResult:
     """Nothing is due after today, whatever `until` says. A dry run locks and writes nothing."""
     today = timezone.localdate(now)
     found = contracts().filter(pk__in=contract_ids) if dry_run else lock_contracts(contract_ids)
@@ -98,7 +101,7 @@ def bill_contracts(
         if plan.drafts
     ]
     total = sum((each.total for each in amounts), ZERO)
-    return Outcome(sum(each.invoices for each in amounts), total, held, amounts)
+    return BillingResult(sum(each.invoices for each in amounts), total, held, amounts)
 
 
 @transaction.atomic
@@ -145,14 +148,14 @@ def _rules(today: date, old_charges: OldCharges = OldCharges.WAIT) -> Rules:
     return Rules(today=today, threshold=threshold, old_charges=old_charges)
 
 
-def _without_supplier(plan: Plan) -> Plan:
+def _without_supplier(plan: BillingPlan) -> BillingPlan:
     if not plan.drafts:
         return plan
     plan.account.instalment = plan.contract.instalment
-    return Plan(plan.contract, plan.account, holds=[NoSupplier(), *plan.holds])
+    return BillingPlan(plan.contract, plan.account, holds=[NoSupplier(), *plan.holds])
 
 
-def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) -> None:
+def _carry_out(plans: Sequence[BillingPlan], supplier: Supplier | None, today: date) -> None:
     save_years([(plan.contract.pk, year) for plan in plans for year in plan.changed_years])
     proposed = {
         plan.contract.pk: plan.account.instalment
@@ -163,7 +166,7 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
         set_instalments(proposed)
     if supplier is None:
         return
-    freezer = Freezer(supplier, plans, due_on=due_date(today))
+    snapshots = Snapshots(supplier, plans, due_on=due_date(today))
     invoices = []
     for plan in plans:
         for draft in plan.drafts:
@@ -180,7 +183,7 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
                     period=draft.period,
                     lines=draft.lines,
                     vat=draft.vat,
-                    statement=freezer.statement(plan, draft),
+                    statement=snapshots.statement(plan, draft),
                     basis=basis_of(plan.account.terms, draft),
                     days=draft.days,
                     ending_id=closing.ending_id if closing else None,
@@ -189,7 +192,7 @@ def _carry_out(plans: Sequence[Plan], supplier: Supplier | None, today: date) ->
     issue(invoices, today=today)
 
 
-def _tell_of_overruling(plan: Plan, draft: Draft) -> None:
+def _tell_of_overruling(plan: BillingPlan, draft: Draft) -> None:
     contract = plan.contract
     send_template(
         "instalment_overruled",
@@ -203,7 +206,7 @@ def _tell_of_overruling(plan: Plan, draft: Draft) -> None:
     )
 
 
-def _take_back(plan: Plan, day: date) -> None:
+def _take_back(plan: BillingPlan, day: date) -> None:
     rows = BilledDays.objects.filter(ean=plan.contract.connection_id, contract=plan.contract)
     rows.filter(starts_on__gte=day).delete()
     rows.filter(ends_on__gt=day).update(ends_on=day)

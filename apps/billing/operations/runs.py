@@ -14,7 +14,7 @@ from apps.billing import queries
 from apps.billing.events import RunBillingBatch
 from apps.billing.models import Batch, BillRun, Schedule
 from apps.billing.models.runs import Held
-from apps.billing.operations.billing import NoSupplier, Outcome, bill_contracts, note_holds
+from apps.billing.operations.billing import BillingResult, NoSupplier, bill_contracts, note_holds
 from apps.contracts.models import Contract
 from apps.contracts.operations import lock_contracts
 from kestrel.events.bus import publish
@@ -81,7 +81,7 @@ def _contract_ids(run: BillRun) -> "QuerySet[Contract, str]":
     return started.order_by("pk").values_list("pk", flat=True)
 
 
-def _bill_apart(ids: Sequence[str], run: BillRun, now: datetime) -> Outcome:
+def _bill_apart(ids: Sequence[str], run: BillRun, now: datetime) -> BillingResult:
     """When billing fails, halves the contracts until the one at fault can be held alone."""
     try:
         return bill_contracts(ids, until=run.until, now=now, dry_run=run.dry_run)
@@ -96,7 +96,7 @@ def _bill_apart(ids: Sequence[str], run: BillRun, now: datetime) -> Outcome:
         held = [_failure(ids[0], error)]
     if not run.dry_run:
         note_holds(held, now=now)
-    return Outcome(held=held)
+    return BillingResult(held=held)
 
 
 def _failure(contract_id: str, error: Exception) -> Held:

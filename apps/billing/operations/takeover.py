@@ -10,7 +10,7 @@ from django.db import transaction
 
 from apps.billing import bulk
 from apps.billing.cycle import instalments
-from apps.billing.cycle.account import Account, Year
+from apps.billing.cycle.account import ContractAccount, Year
 from apps.billing.cycle.drafter import open_year
 from apps.billing.models import BilledDays
 from apps.billing.operations.issuing import billed_days, save_years
@@ -70,7 +70,7 @@ def take_over_years(taken: Sequence[TakenOverYear]) -> None:
     )
 
 
-def _begin(account: Account, taken: TakenOverYear) -> Year:
+def _begin(account: ContractAccount, taken: TakenOverYear) -> Year:
     pk, settled_until = taken.contract_id, taken.settled_until
     if account.years:
         raise CannotTakeOver(f"{pk} has been billed or taken over already.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from apps.billing.cycle.account import Account, Measured
+from apps.billing.cycle.account import ContractAccount, Measured
 from apps.billing.models import SettlementYear
 from apps.billing.queries.measuring import Market, Summed, measure
 from apps.billing.queries.terms import terms_of
@@ -20,10 +20,10 @@ class ParkedEvent(CannotRate):
     pass
 
 
-def accounts_of(contracts: Collection[Contract]) -> dict[str, Account]:
+def accounts_of(contracts: Collection[Contract]) -> dict[str, ContractAccount]:
     terms = terms_of(contracts)
     accounts = {
-        each.pk: Account(
+        each.pk: ContractAccount(
             starts_on=each.starts_on,
             ends_on=each.ends_on,
             terms=terms[each.pk],
@@ -45,7 +45,7 @@ def accounts_of(contracts: Collection[Contract]) -> dict[str, Account]:
 
 def sums_of(
     contracts: Collection[Contract],
-    accounts: Mapping[str, Account],
+    accounts: Mapping[str, ContractAccount],
     spans: Mapping[str, Sequence[Span]],
 ) -> dict[str, dict[Period, Summed]]:
     """By contract. Sums that a year has kept are used again until a later version is booked.

@@ -8,7 +8,7 @@ from fractions import Fraction
 from math import ceil
 
 from apps.billing.cycle import instalments
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.estimates import Caveat, estimate
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
@@ -96,7 +96,7 @@ def _known_until(contract: Contract, today: date) -> date:
 
 
 def own_history(
-    contract: Contract, account: Account, until: date, year_start: date
+    contract: Contract, account: ContractAccount, until: date, year_start: date
 ) -> dict[Period, Sums]:
     """The customer's own last twelve months at this address, less the spans that have gaps."""
     own = Contract.objects.filter(customer=contract.customer_id, connection=contract.connection_id)

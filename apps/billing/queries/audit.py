@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from django.db import transaction
 
-from apps.billing.cycle.account import Account, Year
+from apps.billing.cycle.account import ContractAccount, Year
 from apps.billing.models import BilledDays, Invoice
 from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.history import in_batches, invoices_by_year
@@ -86,7 +86,7 @@ def _check_sums(invoice: Invoice) -> Iterator[str]:
 
 def _check_years(
     pk: str,
-    account: Account,
+    account: ContractAccount,
     invoices: Mapping[tuple[str, date], list[Invoice]],
     days: Sequence[Period],
 ) -> Iterator[str]:
@@ -97,7 +97,7 @@ def _check_years(
     for start, year in sorted(account.years.items()):
         own = invoices.get((pk, start), [])
         lines = [line for each in own for line in each.lines]
-        if difference(year.charged, [*year.excused, *(line for line in lines if line.is_rated)]):
+        if difference(year.charged, [*year.uninvoiced, *(line for line in lines if line.is_rated)]):
             yield f"The invoices of {pk} in its year from {start} differ from what it counts on."
         counted.bill(year.billed)
         advances += year.instalments_taken_over + net_of(x for x in lines if x.is_instalment)
@@ -108,7 +108,9 @@ def _check_years(
         yield f"The instalments of {pk} that are still to be deducted are {advances} off."
 
 
-def _check_ratings(batch: Sequence[Contract], accounts: Mapping[str, Account]) -> Iterator[str]:
+def _check_ratings(
+    batch: Sequence[Contract], accounts: Mapping[str, ContractAccount]
+) -> Iterator[str]:
     """Rates every billed year from the store, and from the sums that a bill run would use."""
     billed = {
         pk: [year for _, year in sorted(each.years.items()) if year.billed and not year.freed]
@@ -133,7 +135,7 @@ def _check_ratings(batch: Sequence[Contract], accounts: Mapping[str, Account]) -
 
 
 def _check_rating(
-    pk: str, account: Account, year: Year, stored: Mapping[Period, Summed]
+    pk: str, account: ContractAccount, year: Year, stored: Mapping[Period, Summed]
 ) -> Iterator[str]:
     """Where neither readings nor terms have changed, there is no correction to allow for."""
     usage = {days: each.measured.sums for days, each in stored.items()}

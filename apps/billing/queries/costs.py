@@ -16,7 +16,7 @@ from django.conf import settings
 from django.utils import timezone
 from msgspec.structs import replace
 
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.estimates import Caveat
 from apps.billing.cycle.running_total import RunningTotal
 from apps.billing.models import Hold, Invoice, Kind
@@ -94,7 +94,7 @@ def costs(
 
 
 def _reach(
-    contract: Contract, account: Account, today: date, read_until: datetime | None
+    contract: Contract, account: ContractAccount, today: date, read_until: datetime | None
 ) -> datetime:
     """As far as there are readings or estimates. A silent meter's fixed costs run to today."""
     if read_until is None:
@@ -106,7 +106,7 @@ def _reach(
     return max([read_until, *map(midnight, billed)])
 
 
-def _years(account: Account, until: date) -> Iterator[Period]:
+def _years(account: ContractAccount, until: date) -> Iterator[Period]:
     """Also those from before a takeover, which Kestrel shows and does not bill."""
     for year in replace(account, years={}).year_periods(until):
         if days := year.within(year.start, account.ends_on):
@@ -116,7 +116,7 @@ def _years(account: Account, until: date) -> Iterator[Period]:
 def _add_year(
     found: Costs,
     contract: Contract,
-    account: Account,
+    account: ContractAccount,
     year: Period,
     instants: Sequence[datetime],
     starts: Sequence[datetime],
@@ -138,7 +138,7 @@ def _add_year(
 
 
 def _totals(
-    contract: Contract, account: Account, year: Period, instants: Sequence[datetime]
+    contract: Contract, account: ContractAccount, year: Period, instants: Sequence[datetime]
 ) -> tuple[list[Decimal], list[Caveat]]:
     """The year's total at each instant. At a midnight it is in whole cents.
 
@@ -190,7 +190,7 @@ def _totals(
     return [totals[instant] for instant in instants], caveats + running.caveats
 
 
-def _invoice_days(account: Account, year: Period) -> set[date]:
+def _invoice_days(account: ContractAccount, year: Period) -> set[date]:
     """Up to which the invoices that are still to come will rate: a correction, and each month."""
     billed_until = account.years[year.start].billed_until if year.start in account.years else None
     months = [month.end for month in year.months()] if account.monthly else []
@@ -215,7 +215,7 @@ def _invoiced_vat(contract: Contract, year: Period) -> list[tuple[date, Vat]]:
     return found
 
 
-def _fixed(account: Account, start: datetime, end: datetime) -> Decimal:
+def _fixed(account: ContractAccount, start: datetime, end: datetime) -> Decimal:
     terms = account.terms.for_estimates()
     last = Period.day(timezone.localdate(end - metering.QUARTER))
     to_come = Decimal((last.ends_at - end) // metering.QUARTER) / len(metering.slots_of(last))

@@ -10,12 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import MD5
 from msgspec.structs import replace
 
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.drafts import OldCharges, Rules
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.models import Invoice, Kind, SettlementYear
 from apps.billing.queries.accounts import accounts_of
-from apps.billing.queries.plans import AwaitsCreditNote, Plan, plans_for
+from apps.billing.queries.plans import AwaitsCreditNote, BillingPlan, plans_for
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.terms import Terms
 from apps.contracts.models import Contract
@@ -31,7 +31,7 @@ MOST_DAYS_COMPARED = 6
 class Due:
     """What a bill run would issue."""
 
-    plans: Sequence[Plan]
+    plans: Sequence[BillingPlan]
 
     @property
     def count(self) -> int:
@@ -92,12 +92,12 @@ def long_unbilled(today: date) -> QuerySet[Contract]:
     return Contract.objects.filter(~billed, starts_on__lt=add_months(today, -12))
 
 
-def accounts_by_id(contract_ids: Collection[str]) -> dict[str, Account]:
+def accounts_by_id(contract_ids: Collection[str]) -> dict[str, ContractAccount]:
     return accounts_of(list(contracts().filter(pk__in=contract_ids)))
 
 
 def repricings(
-    before: dict[str, Account], after: dict[str, Account], *, today: date
+    before: dict[str, ContractAccount], after: dict[str, ContractAccount], *, today: date
 ) -> list[Repricing]:
     """One for each day on which a price, fee or tax row was added, changed or removed."""
     days = {day for pk in after for day in _changed_days(before[pk].terms, after[pk].terms, today)}
@@ -116,7 +116,7 @@ def _changed_days(before: Terms, after: Terms, today: date) -> set[date]:
     return days or (set() if before == after else {today})
 
 
-def _year_cost(accounts: Collection[Account], day: date) -> Decimal:
+def _year_cost(accounts: Collection[ContractAccount], day: date) -> Decimal:
     year, total = Period(day, add_months(day, 12)), ZERO
     for account in accounts:
         factors = tuple(each for each in account.terms.gas_factors if each.starts_on <= day)

@@ -8,7 +8,7 @@ from fractions import Fraction
 from django.utils import timezone
 from msgspec.structs import replace
 
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
 from apps.billing.queries.advice import own_history
@@ -83,7 +83,7 @@ def _flat_fee(left: Period) -> Decimal:
 
 
 def _still_to_take(
-    contract: Contract, account: Account, left: Period, *, rates_of: date
+    contract: Contract, account: ContractAccount, left: Period, *, rates_of: date
 ) -> tuple[Decimal, Fraction]:
     """The expected import less export, and the average of the rates, weighed by the import."""
     terms, history = account.terms.for_estimates(), {}

@@ -6,10 +6,10 @@ from datetime import date
 
 from msgspec import Struct
 
-from apps.billing.cycle.account import Account, Closing, Year
+from apps.billing.cycle.account import Closing, ContractAccount, Year
 from apps.billing.cycle.drafter import Drafter
 from apps.billing.cycle.drafts import Draft, Rules
-from apps.billing.cycle.schedule import Step, steps_due
+from apps.billing.cycle.schedule import BillingStep, steps_due
 from apps.billing.models import Invoice
 from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.exit_fee import exit_fee_lines
@@ -26,19 +26,22 @@ class AwaitsCreditNote(CannotRate):
     pass
 
 
-class Plan(Struct):
+class BillingPlan(Struct):
     contract: Contract
     # As it stands once the drafts are issued.
-    account: Account
+    account: ContractAccount
     drafts: list[Draft] = []
     holds: list[CannotRate] = []
     changed_years: list[Year] = []
     sums: Mapping[Period, Summed] = {}
 
 
+Plan = BillingPlan  # its released name
+
+
 def plans_for(
     contracts: Collection[Contract], *, until: date, rules: Rules, closing: Closing | None = None
-) -> list[Plan]:
+) -> list[BillingPlan]:
     """With a `closing`, the one contract is closed that way, and gets no more instalments."""
     accounts = accounts_of(contracts)
     ended = [each.pk for each in contracts if each.ends_on and each.ends_on <= until]
@@ -55,7 +58,7 @@ def plans_for(
 
     plans = []
     for contract in contracts:
-        plan = Plan(contract, accounts[contract.pk], sums=sums.get(contract.pk, {}))
+        plan = BillingPlan(contract, accounts[contract.pk], sums=sums.get(contract.pk, {}))
         if number := reopened.get(contract.pk):
             plan.holds = [
                 AwaitsCreditNote(f"Its ending was reversed; {number} is not credited yet.")
@@ -66,7 +69,7 @@ def plans_for(
     return plans
 
 
-def spans_for(account: Account, steps: Sequence[Step]) -> list[Span]:
+def spans_for(account: ContractAccount, steps: Sequence[BillingStep]) -> list[Span]:
     days: dict[date, set[date]] = {}
     for step in steps:
         if step.rated_until:
@@ -74,7 +77,7 @@ def spans_for(account: Account, steps: Sequence[Step]) -> list[Span]:
     return [span for start in sorted(days) for span in year_spans(account, start, days[start])]
 
 
-def year_spans(account: Account, start: date, days: set[date]) -> Sequence[Span]:
+def year_spans(account: ContractAccount, start: date, days: set[date]) -> Sequence[Span]:
     """What it takes to rate a year up to each of these days."""
     year = account.years.get(start)
     if year and year.awaits_opening and year.taken_over_on:
@@ -89,7 +92,7 @@ def year_spans(account: Account, start: date, days: set[date]) -> Sequence[Span]
         return ()
 
 
-def _draft(plan: Plan, steps: Sequence[Step], rules: Rules) -> None:
+def _draft(plan: BillingPlan, steps: Sequence[BillingStep], rules: Rules) -> None:
     years = plan.account.years
     before = {start: copy(year) for start, year in years.items()}
     usage = {days: each.gap or each.measured for days, each in plan.sums.items()}
@@ -121,7 +124,7 @@ def _closing(ending: Ending, is_invoiced: bool) -> Closing | None:
     return closing_of(ending)
 
 
-def _reopened(accounts: Mapping[str, Account]) -> dict[str, str]:
+def _reopened(accounts: Mapping[str, ContractAccount]) -> dict[str, str]:
     """The contracts whose closing invoice still stands for an ending that was revoked."""
     closed = [pk for pk, each in accounts.items() if any(y.closed_on for y in each.years.values())]
     invoices = Invoice.objects.filter(

@@ -8,7 +8,7 @@ from decimal import Decimal
 from django_stubs_ext import StrOrPromise
 from msgspec.structs import replace
 
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
 from apps.billing.queries.advice import own_history
@@ -83,7 +83,13 @@ def _prices(before: Tariff, after: Tariff, day: date, *, all_in: bool) -> list[C
 
 
 def _effect(
-    contract: Contract, account: Account, before: Terms, after: Terms, *, day: date, today: date
+    contract: Contract,
+    account: ContractAccount,
+    before: Terms,
+    after: Terms,
+    *,
+    day: date,
+    today: date,
 ) -> YearlyEffect:
     """Each side sums the past in its own way, so only the months that both have count."""
     year = Period(day, add_months(day, 12))

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from django.conf import settings
 from msgspec.structs import replace
 
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.models import Hold
 from apps.billing.queries.accounts import accounts_of, sums_of
@@ -50,7 +50,7 @@ def lacks(contracts: Sequence[Contract], *, today: date) -> dict[Contract, dict[
     return found
 
 
-def _open_years(account: Account, today: date) -> list[Period]:
+def _open_years(account: ContractAccount, today: date) -> list[Period]:
     whole = account.year_periods(max(today, account.starts_on))
     years = [days for each in whole if (days := each.within(each.start, account.ends_on))]
     return [
@@ -60,7 +60,7 @@ def _open_years(account: Account, today: date) -> list[Period]:
     ]
 
 
-def _spans(account: Account, years: Sequence[Period], until: date) -> list[Span]:
+def _spans(account: ContractAccount, years: Sequence[Period], until: date) -> list[Span]:
     past = [days for year in years if (days := year.within(year.start, until))]
     try:
         return [span for days in past for span in spans_of(account.terms.for_estimates(), days)]
@@ -69,7 +69,7 @@ def _spans(account: Account, years: Sequence[Period], until: date) -> list[Span]
 
 
 def _lacks(
-    account: Account, year: Period, sums: Mapping[Period, Summed], today: date
+    account: ContractAccount, year: Period, sums: Mapping[Period, Summed], today: date
 ) -> Iterator[CannotRate]:
     if not account.monthly and account.instalment is None and today < year.end:
         yield NoInstalment("It is settled yearly and has no instalment, so nothing is billed.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from apps.billing.cycle.account import Account
+from apps.billing.cycle.account import ContractAccount
 from apps.billing.models import Invoice, Kind
 from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.history import in_batches, invoices_by_year
@@ -54,14 +54,14 @@ def unbilled(until: date, *, today: date) -> Iterator[Unbilled]:
                 yield row
 
 
-def _years(account: Account, until: date) -> list[Period]:
+def _years(account: ContractAccount, until: date) -> list[Period]:
     end = min(until, account.ends_on or until)
     return [days for each in account.year_periods(end) if (days := each.within(each.start, end))]
 
 
 def _row(
     contract: Contract,
-    account: Account,
+    account: ContractAccount,
     years: Sequence[Period],
     sums: Mapping[Period, Summed],
     invoices: Sequence[Invoice],
@@ -84,7 +84,7 @@ def _row(
         days += len(set(open_days).difference(*(p for p in settlements if p.start in period)))
         try:
             if not year.awaits_opening:
-                delivered += rate(account.terms, period, usage).net - net_of(year.excused)
+                delivered += rate(account.terms, period, usage).net - net_of(year.uninvoiced)
         except CannotRate as problem:
             problems.insert(0, problem)
             own = [each for each in invoices if each.year_starts_on == period.start]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from apps.billing.cycle.account import Account, Measured
+from apps.billing.cycle.account import ContractAccount, Measured
 from apps.billing.cycle.drafter import Drafter
 from apps.billing.cycle.drafts import Rules
 from apps.billing.cycle.schedule import steps_due
@@ -68,7 +68,7 @@ def test_twelve_months_and_their_corrections_add_up_to_the_yearly_bill(pricing, 
     terms = terms_of(pricing)
     spans = [span.period for span in spans_of(terms, YEAR)]
     usage = dict(zip(spans, first, strict=True))
-    monthly = Account(starts_on=YEAR.start, ends_on=None, terms=terms, monthly=True)
+    monthly = ContractAccount(starts_on=YEAR.start, ends_on=None, terms=terms, monthly=True)
 
     drafts = []
     for number, until in enumerate([*(month.end for month in YEAR.months()), YEAR.end]):
