@@ -15,7 +15,7 @@ from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 
 from django.contrib.auth.models import User
 from django.db import connection
@@ -46,6 +46,12 @@ SLIPS = [
     ("contracts", 3, "fixd"),
     ("items", 3, "31-02-2025"),
 ]
+WITH_PEAK = """
+import atexit, re
+from kestrel.cli import main
+atexit.register(lambda: print(re.search("VmHWM.*", open("/proc/self/status").read())[0]))
+main()
+"""
 
 
 def word(chance: Random, length: int) -> str:
@@ -111,18 +117,17 @@ def write_files(folder: Path, count: int) -> None:
 def command(url: str, what: str, *words: object) -> str:
     """Reports its time from start to end and its peak memory, and returns what it printed."""
     began = time.perf_counter()
-    with TemporaryFile("w+") as output:
-        process = subprocess.Popen(
-            [sys.executable, "-c", "from kestrel.cli import main; main()", *map(str, words)],
-            env={**os.environ, "DATABASE_URL": url},
-            stdout=output,
-            stderr=output,
-        )
-        peak_kb = os.wait4(process.pid, 0)[2].ru_maxrss
-        report(what, time.perf_counter() - began, "s")
-        report("  peak memory", peak_kb / 1024, "MB")
-        output.seek(0)
-        return output.read()
+    done = subprocess.run(
+        [sys.executable, "-c", WITH_PEAK, *map(str, words)],
+        env={**os.environ, "DATABASE_URL": url},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    report(what, time.perf_counter() - began, "s")
+    said, _, status = done.stdout.rpartition("VmHWM:")
+    report("  peak memory", int(status.split()[0]) / 1024, "MB")
+    return said
 
 
 def search(count: int) -> None:
@@ -168,7 +173,7 @@ def main() -> None:
         connection.cursor().execute("ANALYZE")
         command(url, "Readiness", "readiness")
         said = command(url, "Comparing a bill of each", "compare", folder / "bills.csv")
-        found = {row[1] for row in csv.reader(said.splitlines()) if row[0].isdigit()}
+        found = {row[1] for row in csv.reader(said.splitlines()) if row and row[0].isdigit()}
         if found != {f"CT-{n}" for n in range(count) if is_planted(n)}:
             sys.exit(f"The comparison did not find just the planted differences:\n{said[-2000:]}")
         search(count)
