@@ -186,8 +186,9 @@ class BillRunSummary(Schema):
             issued=progress.issued,
             total=progress.total,
             held_count=progress.held,
-            amounts=run.largest_amounts(10_000) if cls is BillRunOut and progress.is_done else [],
         )
+        if cls is BillRunOut:
+            fields["amounts"] = run.largest_amounts(10_000) if progress.is_done else []
         return cls.model_validate(fields)
 
 

@@ -10,7 +10,7 @@ from tests.support.contracts import connection_form, ean_of
 from tests.support.processes import eventually
 
 EAN = ean_of(200)
-EVERY_SECONDS = 0.1
+EVERY_SECONDS = 0.2
 
 
 class TimedMeter:

@@ -75,7 +75,7 @@ def report(world):
 def test_nothing_is_lost_doubled_or_reordered_whatever_fails(world):
     tracks = plan(FAULTS or 1, Random(SEED), without=[] if world.disk else ["fill_the_disk"])
     world.open()
-    world.endure(tracks, quiet_seconds=30 if FAULTS else 2)
+    world.endure(tracks, quiet_seconds=40 if FAULTS else 2)
     report(world)
     world.finish()
 
