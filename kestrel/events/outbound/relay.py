@@ -2,16 +2,16 @@
 
 from typing import Any
 
-import amqp
 from django.conf import settings
 from kombu import Connection, Exchange, Producer, pools
+from kombu.transport import pyamqp
 
 from kestrel.core.deadlines import call_within, hang_up_at_deadline
 from kestrel.events.messages import CONTENT_TYPE, Envelope, Unavailable
 from kestrel.events.models import Destination
 
 
-class _Amqp(amqp.Connection):
+class _Amqp(pyamqp.Connection):
     def drain_events(self, timeout: float | None = None) -> Any:
         if self.sock:
             hang_up_at_deadline(self.sock)
