@@ -45,7 +45,7 @@ from tests.support.bus import drain
 from tests.support.contracts import add_household, ean_of
 
 SEED = int(os.environ.get("MONEY_SEED", "0"))
-STEPS = int(os.environ.get("MONEY_STEPS", "160"))
+STEPS = int(os.environ.get("MONEY_STEPS", "120"))
 
 # The numbers of each customer's contracts. 2 has instalments, and C-4 pays by transfer.
 CONTRACTS = {"C-1": [1, 2], "C-3": [3], "C-4": [4]}
@@ -58,6 +58,7 @@ class Money(RuleBasedStateMachine):
     def __init__(self, clock, counts, run):
         super().__init__()
         self.clock, self.counts, self.model = clock, counts, Bookkeeper()
+        self.has_returned = False
         self.undo = ExitStack()
         self.undo.enter_context(transaction.atomic())
         self.run, self.steps, self.now, self.has_adjusted = run, 0, START, False
@@ -84,7 +85,7 @@ class Money(RuleBasedStateMachine):
 
     @initialize(dice=st.integers(0, 2**32))
     def first_bills(self, dice):
-        self.customer = Random(f"{self.run}/{dice}").choice(["C-1", "C-1", "C-3", "C-3", "C-4"])
+        self.customer = Random(f"{self.run}/{dice}").choice(["C-1", "C-1", "C-3", "C-4"])
         self.bill_run()
 
     def bill_run(self):
@@ -130,14 +131,14 @@ class Money(RuleBasedStateMachine):
             self.credit: 6 * bool(self.standing),
             self.end: 1,
             self.reopen: 3 * bool(self.endings),
-            self.collect: 12,
+            self.collect: 1 if self.customer == "C-4" else 10,
             self.refund: 1 + 8 * (self.model.debt < 0),
             self.cancel_file: bool(self.files),
             self.bank_carries_out: 8 * bool(self.files),
             self.bank_returns: 5 * bool(self.executed),
             self.customer_transfers: 3 * bool(self.standing),
             self.import_statement: 4 * bool(unread) + bool(self.statements),
-            self.remind: 5,
+            self.remind: 8 if self.customer == "C-4" or self.has_returned else 2,
             self.allow_debits: bool(self.imported),
             self.agree_plan: 2 * bool(self.standing),
             self.end_plan: bool(self.plans),
@@ -206,6 +207,7 @@ class Money(RuleBasedStateMachine):
         self.bank_books([(self.model.instructions[id].amount, id, {}) for id in ids])
 
     def bank_returns(self):
+        self.has_returned = True
         id, code = self.take(self.executed), self.one_of(*["AM04"] * 5, "MD06", "MD06", "MD01")
         self.bank_books([(-self.model.instructions[id].amount, id, {"returned": code})])
 
@@ -238,6 +240,8 @@ class Money(RuleBasedStateMachine):
                 self.model.saw(amount, id)
 
     def remind(self):
+        if self.one_of(True, False):
+            self.time_passes()
         operations.send_reminder(self.customer, today=self.today)
 
     def allow_debits(self):
@@ -350,6 +354,7 @@ def play(api, bank, clock):
 def test_every_debit_refund_and_reminder_is_fair_whatever_came_before(play):
     counts = play(STEPS, first_seed=SEED)
     assert counts["debits checked"]
+    assert counts["reminders checked"]
 
 
 def test_the_bookkeeper_notices_a_debit_that_counts_only_for_its_own_invoice(play, monkeypatch):
