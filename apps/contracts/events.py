@@ -64,9 +64,7 @@ class PricesChanged(Event):
         return self.product
 
 
-class SendPriceNotices(Command):
-    """Mails some of a product's customers, in order of id, and asks again for the rest."""
-
+class _PriceMailing(Command):
     product: str
     version: int
     starts_on: date
@@ -75,6 +73,10 @@ class SendPriceNotices(Command):
     @property
     def subject(self) -> str:
         return self.product
+
+
+class SendPriceNotices(_PriceMailing):
+    """Mails some of a product's customers, in order of id, and asks again for the rest."""
 
 
 class MailPriceChange(Command):
@@ -103,17 +105,8 @@ class MailRollover(Command):
         return self.contract_id
 
 
-class SendPriceWithdrawals(Command):
+class SendPriceWithdrawals(_PriceMailing):
     """Tells some of a product's customers that a change is off, and asks again for the rest."""
-
-    product: str
-    version: int
-    starts_on: date
-    after_customer_id: str = ""
-
-    @property
-    def subject(self) -> str:
-        return self.product
 
 
 class _MoveCommand(Command):
