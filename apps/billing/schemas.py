@@ -7,8 +7,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
-from apps.billing.models import BillRun, Group, Invoice, Kind, LineKind, Supplier
+from apps.billing.models import BillRun, Group, Invoice, Kind, Supplier
 from apps.billing.models.taxes import trimmed
+from apps.billing.rating.kinds import LINE_TYPES
 from apps.contracts.schemas.fields import (
     Address,
     Bic,
@@ -82,7 +83,7 @@ class Days(Schema):
 
 
 class LineOut(Days):
-    kind: LineKind
+    kind: str = Field(json_schema_extra=lambda schema: schema.update(enum=list(LINE_TYPES)))
     group: Group
     band: int = Field(description="Of the energy tax, from 1; otherwise 0")
     quantity: Decimal

@@ -8,6 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from apps.billing.models import Line
 from apps.billing.rating.charges import DailyCharge, charge
 from apps.billing.rating.kinds import LINE_TYPES, SUPPLY, LineType
+from apps.billing.schemas import LineOut
 from apps.contracts.models import PRICINGS
 
 BONUS = b"""{"kind": "bonus", "starts_on": "2026-01-01", "ends_on": "2026-01-02",
@@ -46,3 +47,9 @@ def test_kestrel_does_not_start_with_a_pricing_that_no_class_rates(monkeypatch):
 
     with pytest.raises(ImproperlyConfigured, match="No class rates the pricing dual"):
         apps.get_app_config("billing").ready()
+
+
+def test_the_api_document_lists_a_kind_once_it_is_declared(monkeypatch):
+    monkeypatch.setitem(LINE_TYPES, "bonus", SUPPLY)
+
+    assert "bonus" in LineOut.model_json_schema()["properties"]["kind"]["enum"]
