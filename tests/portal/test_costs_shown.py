@@ -129,7 +129,8 @@ def test_what_would_hold_an_invoice_stands_beside_the_figure(api):
     client = logged_in()
 
     def caveats(path):
-        return {each.text for each in document(client.get(path)).find_class("caveat")}
+        """Of the costs so far; the instalment's forecast has its own."""
+        return set(document(client.get(path)).xpath("//dd[contains(@class, 'caveat')]/text()"))
 
     lasting = {"We are checking an unusual reading", "The grid fee is not known yet"}
     assert caveats("/") == lasting | {"Some market prices are not in yet, and count as zero"}
