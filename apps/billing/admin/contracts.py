@@ -13,8 +13,6 @@ from apps.billing import queries
 from apps.billing.admin.consequences import counted, how_far, of_due, of_new_terms
 from apps.billing.models import Invoice
 from apps.billing.queries import effects
-from apps.billing.queries.plans import closing_of
-from apps.billing.rating.lines import Rating
 from apps.contracts.models import Connection, Contract, Move, Product, SharedGridFee
 from apps.contracts.queries import standing_endings
 from kestrel.core import notation
@@ -141,9 +139,8 @@ def _last_invoice(contract: Contract) -> Consequence:
         if advice and advice.year.end == ending.ends_on:
             amount = notation.euros(advice.expected_settlement, 0)
             said += Consequence(f"After instalments, its last invoice is expected at {amount}.")
-        if fee := closing_of(ending).extra_lines:
-            total = notation.euros(Rating(list(fee)).total)
-            said += Consequence(f"The exit fee is {total}, with VAT.")
+        if fee := queries.exit_fee_for(ending):
+            said += Consequence(f"The exit fee is {notation.euros(fee.total)}, with VAT.")
     return said
 
 

@@ -16,7 +16,7 @@ from django.utils import timezone
 from apps.billing import operations, queries
 from apps.billing.admin.consequences import counted
 from apps.billing.documents.queries import invoice_file
-from apps.billing.models import Invoice, Kind, Rating, line_label, unit_label
+from apps.billing.models import Invoice, Kind, LineKind, Rating, line_label, unit_label
 from apps.billing.rating.lines import vat_on
 from apps.contracts.queries import contract as find_contract
 from kestrel.core import notation
@@ -138,10 +138,13 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
             if invoice.kind == Kind.INSTALMENT
             else "The next bill run bills those days again."
         )
+        has_fee = any(line.kind == LineKind.EXIT_FEE for line in invoice.lines)
+        if has_fee:
+            then += " Its exit fee is not charged again, unless you reopen and end the contract."
         return Consequence(
             f"This credits {notation.euros(invoice.total)} for "
             f"{counted(invoice.period.days, 'day')}, invoiced {counted(age, 'day')} ago. {then}",
-            unusual=age > 366,
+            unusual=age > 366 or has_fee,
         )
 
     @button("Preview", on="list", form=PreviewForm, permission="view")
