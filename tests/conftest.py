@@ -11,6 +11,7 @@ pytest_plugins = [
         "billing",
         "brokers",
         "browser",
+        "budgets",
         "bus",
         "clock",
         "contracts",

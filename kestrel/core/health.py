@@ -51,7 +51,7 @@ def disks() -> list[Disk]:
 
 
 def is_disk_full() -> bool:
-    return _has_just_failed() or any(disk.free < FULL_BYTES for disk in disks())
+    return _has_just_failed() or _sees_a_full_disk()
 
 
 def disk_warnings() -> list[str]:
@@ -69,8 +69,12 @@ def outage_behind(error: BaseException) -> Unavailable | None:
             return DiskFull()
         cause = cause.__cause__ or cause.__context__
     if outage_state(error):
-        return DiskFull() if is_disk_full() else Unavailable()
+        return DiskFull() if _sees_a_full_disk() else Unavailable()
     return None
+
+
+def _sees_a_full_disk() -> bool:
+    return any(disk.free < FULL_BYTES for disk in disks())
 
 
 def _has_just_failed() -> bool:
@@ -79,7 +83,8 @@ def _has_just_failed() -> bool:
 
 def healthz(request: HttpRequest) -> HttpResponse:
     """A verdict on the first line, and warnings below it."""
-    verdict = "disk full" if is_disk_full() else "ok" if _has_database() else "no database"
+    is_away = not _sees_a_full_disk() and not _has_database()
+    verdict = "no database" if is_away else "disk full" if is_disk_full() else "ok"
     text = "".join(f"{line}\n" for line in [verdict, *disk_warnings()])
     if verdict == "ok":
         return HttpResponse(text, "text/plain")

@@ -36,6 +36,7 @@ class Limit:
 
 
 # Requests
+ADDRESS_BYTES = Limit("The address is longer than {} characters.", 65_535)
 HEADER_BYTES = Limit("The address and headers are larger than {} kB.", 256 * 1024, unit=1024)
 BODY_BYTES = Limit("The body is larger than {} MB.", 1, "DATA_UPLOAD_MAX_MEMORY_SIZE", MB)
 FORM_BYTES = Limit(
@@ -95,4 +96,8 @@ WORKBOOK_CELLS = Limit(
 )
 METER_FILE_YEARS = Limit("A meter file spans {} years at most.", 15)
 PRICE_FILE_YEARS = Limit("The price file spans more than {} years. Split it.", 10)
+
+# Answers
+DAYS_IN_DETAIL = Limit("Per hour or quarter-hour, ask for at most {} days.", 800)
+PREVIEW_YEARS = Limit("A preview covers {} years at most.", 10)
 EXPORTED_ROWS = Limit("An exported workbook takes {} rows. Ask for CSV.", 400_000)

@@ -3,6 +3,7 @@
 Django gets a request before its large body has come. Whatever it refuses without reading, such as
 a missing token or a declared size, is answered then. If it does read, the request is broken off,
 and asked again once the body is there. So a view reads its body before it changes anything.
+An upload that finds a meter locked is rolled back, and asked again until its client leaves.
 
 An answer is made a piece at a time, each when the client has taken the one before.
 """
@@ -15,6 +16,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from contextvars import Context
+from threading import get_ident
 from typing import Any, NoReturn, TypeVar
 
 from django.conf import settings
@@ -23,6 +25,7 @@ from uvicorn._types import ASGIReceiveCallable, ASGISendCallable, HTTPScope
 
 from kestrel.core.limits import MB
 from kestrel.core.refusals import DiskFull
+from kestrel.embedded.locks import Locked, waiting_briefly
 
 Result = TypeVar("Result")
 Application = Callable[[Any, Any], Iterable[bytes]]
@@ -30,12 +33,15 @@ Application = Callable[[Any, Any], Iterable[bytes]]
 SMALL_BODY = 64 * 1024  # has usually come with the headers
 PIECE = 256 * 1024
 LINGER_SECONDS = 10
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.02, 2
 LENGTH, CLOSE = b"content-length", (b"connection", b"close")
 
 # Each kind of work has threads of its own, and so waits only for its own kind.
-THREADS = {"meters": 8, "pages": 8, "files": 2, "downloads": 1}
-METERS = re.compile(r"\w+ (/api/v1/(readings|register-readings|telegrams)|/healthz)$")
-FILES = re.compile(r"POST .*/(imports|takeovers?|bank-statements|meterfile)\b|GET .*/export$")
+THREADS = {"meters": 8, "locked meters": 2, "pages": 8, "files": 2, "downloads": 1}
+METERS = re.compile(r"\w+ (/api/v1/((register-)?readings|meter-exchanges|telegrams)|/healthz)$")
+FILES = re.compile(
+    r"POST .*/(imports|meterfile|takeovers?|comparisons?|bank-?statements?)\b|GET .*/export$"
+)
 
 
 class BodyNeeded(BaseException):
@@ -43,7 +49,7 @@ class BodyNeeded(BaseException):
 
 
 class ClientTooSlow(Exception):
-    pass
+    """Or gone."""
 
 
 class Body:
@@ -130,6 +136,7 @@ class Gateway:
     def __init__(self, application: Application) -> None:
         self.application = application
         self.pools = {name: ThreadPoolExecutor(size, name) for name, size in THREADS.items()}
+        self.busy: set[int] = set()  # the threads that are at work
 
     async def __call__(
         self, scope: HTTPScope, receive: ASGIReceiveCallable, send: ASGISendCallable
@@ -137,25 +144,35 @@ class Gateway:
         environ, context = _environ(scope), Context()
         chunked = "HTTP_TRANSFER_ENCODING" in environ
         declared = None if chunked else int(environ.get("CONTENT_LENGTH", 0))
-        with closing(Body(receive, declared)) as body:
+        # It is cancelled only when the server stops, which has hung up on the client by then.
+        with closing(Body(receive, declared)) as body, suppress(asyncio.CancelledError):
             try:
                 answer = await self._ask(environ, body, context)
             except ClientTooSlow:
                 await _start(send, 408, [(LENGTH, b"0"), CLOSE])
             else:
                 await self._tell(answer, body, context, send)
-        await send({"type": "http.response.body"})  # type: ignore[arg-type, misc]
+            await send({"type": "http.response.body"})  # type: ignore[arg-type, misc]
 
     async def _ask(self, environ: dict[str, Any], body: Body, context: Context) -> Answer:
         if (body.declared or 0) <= SMALL_BODY:
             await body.take(SMALL_BODY + 1)
         line, meta = f"{environ['REQUEST_METHOD']} {environ['PATH_INFO']}", environ.copy()
+        pause = 0.0
         while True:
+            kind = "locked meters" if pause else _kind(line, body)
+            ask = _ask_for_meters if kind.endswith("meters") else Answer
             meta |= environ | body.as_environ()  # what middleware has noted in it stays
             try:
-                return await self._run(_kind(line, body), context, Answer, self.application, meta)
+                return await self._run(kind, context, ask, self.application, meta)
             except BodyNeeded:
                 await body.take(body.declared + 1 if body.declared else body.size * 3 // 2)
+            except Locked:
+                pause = min(pause * 1.5 + FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(_hang_up(body.receive), pause)
+                    # Stored later, it could undo a correction that was sent since.
+                    raise ClientTooSlow from None
 
     async def _tell(
         self, answer: Answer, body: Body, context: Context, send: ASGISendCallable
@@ -182,8 +199,15 @@ class Gateway:
         self, kind: str, context: Context, work: Callable[..., Result], *arguments: object
     ) -> Result:
         """The context holds the request's language, whichever thread does the work."""
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self.pools[kind], lambda: context.run(work, *arguments))
+
+        def run() -> Result:
+            self.busy.add(get_ident())
+            try:
+                return context.run(work, *arguments)
+            finally:
+                self.busy.remove(get_ident())
+
+        return await asyncio.get_running_loop().run_in_executor(self.pools[kind], run)
 
 
 def _kind(line: str, body: Body) -> str:
@@ -191,6 +215,11 @@ def _kind(line: str, body: Body) -> str:
     if METERS.match(line) and not (is_large and line.endswith("telegrams")):
         return "meters"
     return "files" if is_large or (body.is_whole and FILES.match(line)) else "pages"
+
+
+def _ask_for_meters(application: Application, environ: dict[str, object]) -> Answer:
+    with connection.execute_wrapper(waiting_briefly):
+        return Answer(application, environ)
 
 
 def _go_on(answer: Answer) -> None:

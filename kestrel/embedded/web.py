@@ -11,9 +11,10 @@ import uvicorn
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from kestrel.core import health, limits
+from kestrel.core.problems import problem
 from kestrel.core.refusals import Refusal
 from kestrel.embedded.gateway import Gateway
 
@@ -39,15 +40,17 @@ def claim(port: int) -> socket.socket:
     return claimed
 
 
-def listen(claimed: socket.socket) -> Callable[[], None]:
-    """Callers now wait. What this returns answers them, until SIGINT or SIGTERM."""
+def listen(claimed: socket.socket) -> Callable[[], bool]:
+    """Callers now wait. What this returns answers them until SIGINT or SIGTERM, and then says
+    whether every request has ended."""
     get_resolver().url_patterns  # noqa: B018 (imports the views now, not in the first request)
     health.disks()  # settles the temporary folder: once it is full, Python would pick another
     sys.setswitchinterval(SWITCH_SECONDS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
+    gateway = Gateway(get_wsgi_application())
     config = uvicorn.Config(
-        Gateway(get_wsgi_application()),
+        gateway,
         loop="uvloop",
         http=Connection,
         ws="none",
@@ -62,9 +65,10 @@ def listen(claimed: socket.socket) -> Callable[[], None]:
     with _refusing(claimed.getsockname()[1]):
         claimed.listen(config.backlog)
 
-    def run() -> None:
+    def run() -> bool:
         with suppress(KeyboardInterrupt):  # uvicorn raises the signal again once it has stopped
             uvicorn.Server(config).run([claimed])
+        return not gateway.busy
 
     return run
 
@@ -74,6 +78,8 @@ class Connection(HttpToolsProtocol):
 
     _deadline: asyncio.TimerHandle | None = None
     _header_bytes = 0
+    _is_refused = False
+    url = b""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -85,10 +91,17 @@ class Connection(HttpToolsProtocol):
             self._deadline.cancel()
 
     def data_received(self, data: bytes) -> None:
-        self._header_bytes += len(data)
-        super().data_received(data)
-        if self._header_bytes > limits.HEADER_BYTES.most:
-            self.send_400_response(str(limits.HEADER_BYTES))
+        if not self._is_refused:
+            self._header_bytes += len(data)
+            super().data_received(data)
+            if self._header_bytes > limits.HEADER_BYTES.most:
+                self._refuse(431, limits.HEADER_BYTES)
+
+    def send_400_response(self, msg: str) -> None:
+        if len(self.url) > limits.ADDRESS_BYTES.most:  # the limit is the parser's own
+            self._refuse(414, limits.ADDRESS_BYTES)
+        else:
+            super().send_400_response(msg)
 
     def on_headers_complete(self) -> None:
         self._header_bytes = 0
@@ -105,6 +118,19 @@ class Connection(HttpToolsProtocol):
     def pause_writing(self) -> None:
         super().pause_writing()
         self._wait_for_client()
+
+    def shutdown(self) -> None:
+        """Then no answer is the true one: uvicorn's 500 would deny work that may yet be stored."""
+        super().shutdown()
+        self.loop.call_later(GRACE_SECONDS, self.transport.abort)
+
+    def _refuse(self, status: int, limit: limits.Limit) -> None:
+        """It reads on until the client is shed: to hang up now would lose it the answer."""
+        if not self._is_refused and not self.transport.is_closing():
+            self._is_refused, answer = True, problem(status, "too_large", str(limit))
+            answer["Content-Length"], answer["Connection"] = len(answer.content), "close"
+            self.transport.write(STATUS_LINE[status] + answer.serialize())
+            self.transport.write_eof()
 
     def _wait_for_client(self) -> None:
         if self._deadline:

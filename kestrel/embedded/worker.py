@@ -44,8 +44,13 @@ def working() -> Iterator[None]:
         thread.join(GRACE_SECONDS)
         if state.active_requests:
             logger.warning("Not waiting for a long task; it runs again after the next start.")
-            atexit._run_exitfuncs()
-            os._exit(os.EX_OK)  # an ordinary exit would wait for its thread
+            exit_at_once()
+
+
+def exit_at_once() -> None:
+    """An ordinary exit would wait for every thread that is at work."""
+    atexit._run_exitfuncs()
+    os._exit(os.EX_OK)
 
 
 def _restart() -> None:

@@ -23,7 +23,7 @@ from tests.support.database import in_thread
 from tests.support.metering import reading
 from tests.support.processes import ROOT, eventually
 
-pytestmark = pytest.mark.usefixtures("db")
+pytestmark = pytest.mark.usefixtures("db", "memory_cap")
 
 ENDLESS_HEADER = {"first": b"HTTP/1.1 200 OK\r\nX-Wait: ", "drop": b"."}
 # A TLS record and an AMQP frame that announce more bytes than will have come in ten minutes.

@@ -2,7 +2,6 @@
 
 import io
 import re
-import socket
 import zipfile
 from contextlib import closing
 
@@ -135,10 +134,14 @@ def test_a_large_body_counts_once_for_the_rate(installation, database_url):
     assert [web.send("POST", "/readings", run).status for _ in range(2)] == [200, 429]
 
 
-def test_headers_that_go_on_and_on_are_refused(serve):
-    with closing(begin(serve.web, "GET /healthz")) as client:
-        assert status_on(client) == 200
-        client.recv(4096)
-        client.sendall(b"GET /healthz HTTP/1.1\r\nA: ".ljust(limits.HEADER_BYTES.most + 1, b"a"))
+@pytest.mark.parametrize(
+    ("path", "header", "status", "limit"),
+    [("", 20 * MB, 431, limits.HEADER_BYTES), ("a" * 70_000, 1, 414, limits.ADDRESS_BYTES)],
+    ids=["headers", "address"],
+)
+def test_a_request_that_goes_on_and_on_is_refused_by_name(serve, path, header, status, limit):
+    with cost_to(serve) as cost:
+        answer = serve.web.page(f"/api/v1/{path}", headers={"A": "a" * header})
 
-        assert str(limits.HEADER_BYTES).encode() in client.recv(4096, socket.MSG_WAITALL)
+    assert (answer.status, answer.json()["detail"]) == (status, str(limit))
+    assert cost.megabytes < 10

@@ -50,6 +50,7 @@ def test_only_staff_send_files_and_only_up_to_the_limit(staff, settings):
     assert "The file is larger than 3 MB" in send(staff, 3).text
 
 
+@pytest.mark.system
 def test_the_start_page_warns_of_a_disk_that_is_nearly_full(small_disk, staff, monkeypatch):
     disk = small_disk(200)
     monkeypatch.setattr("tempfile.tempdir", str(disk.path))

@@ -1,4 +1,4 @@
-"""A `kestrel serve` under a cap on memory, and what a request costs it."""
+"""Caps on memory, and what a request costs a `kestrel serve`."""
 
 import os
 import resource
@@ -7,13 +7,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 MB = 2**20
+CAP = 2048 * MB
+
+
+@pytest.fixture
+def memory_cap():
+    """For the test's own process, above what that has already, and for each one that it starts."""
+    used = int(Path("/proc/self/status").read_text().partition("VmData:")[2].split()[0]) * 1024
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+    resource.setrlimit(resource.RLIMIT_DATA, (used + CAP, before[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
 def serve_capped(installation, *arguments):
     """A fault then ends this process, and not the machine."""
     serve = installation.serve(*arguments)
-    resource.prlimit(serve.popen.pid, resource.RLIMIT_DATA, (2048 * MB, 2048 * MB))
+    resource.prlimit(serve.popen.pid, resource.RLIMIT_DATA, (CAP, CAP))
     serve.web.token = installation.token()
     return serve
 

@@ -16,10 +16,9 @@ from apps.billing.rating.rate import rate
 from apps.billing.rating.sums import Span, Sums
 from apps.billing.rating.terms import CannotRate, Terms
 from apps.contracts.models import Contract, Product
+from kestrel.core.limits import PREVIEW_YEARS
 from kestrel.core.periods import Period
 from kestrel.core.refusals import Refusal
-
-MOST_YEARS = 10
 
 Volumes = NDArray[np.integer]
 
@@ -58,8 +57,8 @@ def previews(asked: Sequence[tuple[Contract, Period]]) -> Iterator[Rating | Refu
 
 
 def _spans(contract: Contract, terms: Terms, period: Period) -> list[tuple[str, Span]] | Refusal:
-    if period.days > 366 * MOST_YEARS:
-        return PeriodTooLong(f"A preview covers {MOST_YEARS} years at most.")
+    if period.days > 366 * PREVIEW_YEARS.most:
+        return PeriodTooLong(str(PREVIEW_YEARS))
     if period.within(contract.starts_on, contract.ends_on) != period:
         until = f" to {contract.ends_on}" if contract.ends_on else ""
         return OutsideContract(

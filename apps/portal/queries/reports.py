@@ -22,11 +22,10 @@ from apps.portal.schemas import (
 )
 from apps.portal.sums import Sums, Volumes
 from apps.portal.zooms import Resolution
+from kestrel.core.limits import DAYS_IN_DETAIL
 from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import NotFound, Refusal
-
-MOST_DAYS_IN_DETAIL = 800
 
 
 class UnknownEan(NotFound):
@@ -106,10 +105,8 @@ def _left_out(contract: Contract, asked: Period, until: datetime | None) -> dict
 
 
 def _check_length(period: Period, resolution: Resolution) -> None:
-    if resolution.is_within_day and period.days > MOST_DAYS_IN_DETAIL:
-        raise PeriodTooLong(
-            f"Per {resolution}, ask for at most {MOST_DAYS_IN_DETAIL} days, not {period.days}."
-        )
+    if resolution.is_within_day:
+        DAYS_IN_DETAIL.check(period.days, PeriodTooLong)
 
 
 def _unit_of(ean: str) -> str:

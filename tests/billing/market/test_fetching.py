@@ -120,6 +120,7 @@ def test_a_failure_is_named_without_the_token(platform, settings, caplog):
         fetch()
 
 
+@pytest.mark.usefixtures("memory_cap")
 def test_an_answer_that_never_ends_is_given_up_on(platform, settings, dripping):
     slow = dripping(b" ", first=b"HTTP/1.1 200 OK\r\n\r\n<")
     settings.KESTREL_ENTSOE_URL = f"http://127.0.0.1:{slow.port}/api"

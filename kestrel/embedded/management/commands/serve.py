@@ -36,7 +36,10 @@ class Command(KestrelCommand):
             self.announce(address)
             self.stdout.flush()
             connection.close()
-            answer_requests()
+            all_ended = answer_requests()
+        if not all_ended:
+            self.stderr.write("Not waiting for a long request; send it again after the next start.")
+            worker.exit_at_once()
 
     def prepare(self, running: ExitStack) -> None:
         """For `kestrel demo`: called once the tables exist, before any request is taken."""
