@@ -3,6 +3,8 @@
 What differs between languages comes from Django's formats or from the message catalogue.
 """
 
+import re
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import overload
@@ -15,6 +17,9 @@ from django.utils.translation import pgettext
 
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
+
+# Standing alone, so not as a part of an id, a file's name or a quoted value.
+ISO_DAY = re.compile(r"(?<![^\s(])\d{4}-\d\d-\d\d(?=[.,:;)]*(\s|$))")
 
 
 def number(value: Decimal | int, places: int = 0) -> str:
@@ -72,6 +77,17 @@ def day(on: date, pattern: str = "") -> str:
 
 def short_day(on: date) -> str:
     return day(on, pgettext("date format", "j M Y"))
+
+
+def spelt_out(message: object) -> str:
+    """A refusal has ISO dates, which the API and the commands keep. A page writes them out."""
+
+    def written(found: re.Match[str]) -> str:
+        with suppress(ValueError):
+            return day(date.fromisoformat(found[0]))
+        return found[0]
+
+    return ISO_DAY.sub(written, str(message))
 
 
 def days(period: Period) -> str:

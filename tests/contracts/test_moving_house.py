@@ -222,7 +222,7 @@ def test_where_the_old_address_is_let_again_staff_are_told(api, staff, readings)
     assert go_on(api, move)["status"] == "canceled"
 
     assert api.get("/contracts/CT-1").json()["to"] == "2026-10-04"
-    assert "only up to 2026-10-04" in queries.moves_needing_attention().get().note_for_staff
+    assert "only up to 4 October 2026" in queries.moves_needing_attention().get().note_for_staff
     assert (invoices(api)[-1]["kind"], invoices(api)[-1]["to"]) == ("final", "2026-10-04")
     assert list(audit()) == []
     staff.post(f"/admin/contracts/move/{move['id']}/do/mark_seen/", {"_confirmed": "1"})

@@ -119,13 +119,27 @@ def test_a_silent_meter_is_reported_once_until_it_sends_again(api, clock):
     assert findings(api) == report() == []
 
 
+def test_a_meter_whose_export_alone_has_stopped_is_silent_until_that_is_sent_again(api, clock):
+    add_household(api)
+    upload(api, "2026-10-01", 0.1, direction="export")
+    upload(api, DAY, 0.1)
+    findings(api)
+
+    for _ in range(2):
+        operations.report_silent_meters(now=timezone.now())
+
+    assert Finding.objects.get().detail == "No export reading since 1 Oct 2026 00:15."
+    upload(api, DAY, 0.1, direction="export")
+    assert findings(api) == []
+
+
 def test_a_meter_that_never_sent_anything_is_silent_too(api):
     add_household(api)
     add_household(api, 2, from_="2026-10-05")
 
     operations.report_silent_meters(now=timezone.now())
 
-    assert Finding.objects.get().detail == "No reading since 2026-01-01 00:00."
+    assert Finding.objects.get().detail == "No reading since 1 Jan 2026 00:00."
 
 
 def test_a_change_of_connection_judges_its_readings_and_spreads_its_registers_again(api):

@@ -41,7 +41,7 @@ def of_due(due: effects.Due, issuer: str = "The next bill run") -> Consequence:
             f"{notation.euros(due.total)}, over {counted(due.period.days, 'day')}."
         )
     if due.holds:
-        text += f" Some billing is held: {due.holds[0]}"
+        text += f" Some billing is held: {notation.spelt_out(due.holds[0])}"
     return Consequence(text, any(len(plan.drafts) > USUAL_INVOICES_AT_ONCE for plan in due.plans))
 
 

@@ -119,12 +119,12 @@ def _waits_for_staff(hold: Hold) -> bool:
 
 @admin.register(Hold)
 class HoldAdmin(ReadOnlyAdmin[Hold]):
-    list_display = ["contract_id", "customer", "reason", "since", "final_invoice_by"]
+    list_display = ["contract_id", "customer", "why", "since", "final_invoice_by"]
     list_filter = ["code"]
     list_select_related = ["contract__customer"]
     ordering = ["since", "pk"]
     search_fields = ["contract__id__exact", "contract__customer__id__exact"]
-    fields = ["held_contract", "customer", "reason", "since", "final_invoice_by"]
+    fields = ["held_contract", "customer", "why", "since", "final_invoice_by"]
 
     @admin.display(description="Contract")
     def held_contract(self, hold: Hold) -> str:
@@ -132,6 +132,10 @@ class HoldAdmin(ReadOnlyAdmin[Hold]):
 
     def customer(self, hold: Hold) -> str:
         return link_to(hold.contract.customer)
+
+    @admin.display(description="Reason")
+    def why(self, hold: Hold) -> str:
+        return notation.spelt_out(hold.reason)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Hold]:
         endings = Ending.objects.filter(contract=OuterRef("pk"), revoked_at=None, invoice=None)

@@ -2,6 +2,8 @@ import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from kestrel.core import notation
+
 APPEND_ONLY = pgtrigger.Protect(name="append_only", operation=pgtrigger.Update | pgtrigger.Delete)
 
 
@@ -38,7 +40,7 @@ class PriceDay(models.Model):
         triggers = [APPEND_ONLY]
 
     def __str__(self) -> str:
-        return f"Prices of {self.day}"
+        return f"Prices of {notation.day(self.day)}"
 
     @property
     def missing(self) -> int:

@@ -3,6 +3,7 @@ from decimal import Decimal
 from django.db import models
 
 from apps.billing.rating.terms import Band, Tax
+from kestrel.core import notation
 
 from .fields import StructField
 
@@ -32,7 +33,7 @@ class TaxRow(models.Model):
         ordering = ["starts_on"]
 
     def __str__(self) -> str:
-        return f"Taxes from {self.starts_on}"
+        return f"Taxes from {notation.day(self.starts_on)}"
 
     def tax(self, *, gas: bool) -> Tax:
         return Tax(

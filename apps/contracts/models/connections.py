@@ -3,6 +3,7 @@ from datetime import time
 from django.db import models
 from django.db.models import Q
 
+from kestrel.core import notation
 from kestrel.core.choices import Choices
 
 from .addresses import Addressed, compact
@@ -101,7 +102,7 @@ class DailyFee(models.Model):
         abstract = True
 
     def __str__(self) -> str:
-        return f"Grid fee from {self.starts_on}"
+        return f"Grid fee from {notation.day(self.starts_on)}"
 
 
 class GridFee(DailyFee):
@@ -131,7 +132,7 @@ class SharedGridFee(DailyFee):
         ]
 
     def __str__(self) -> str:
-        return f"{self.grid_operator} {self.capacity} from {self.starts_on}"
+        return f"{self.grid_operator} {self.capacity} from {notation.day(self.starts_on)}"
 
 
 class CorrectionFactor(models.Model):
@@ -155,4 +156,4 @@ class CorrectionFactor(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Correction factor from {self.starts_on}"
+        return f"Correction factor from {notation.day(self.starts_on)}"

@@ -8,6 +8,7 @@ from django.contrib.postgres.fields import DateRangeField, RangeOperators
 from django.db import models
 from django.db.models import F, Func, Q
 
+from kestrel.core import notation
 from kestrel.core.choices import Choices
 from kestrel.core.periods import add_months
 
@@ -179,7 +180,7 @@ class Ending(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.contract_id} ends on {self.ends_on}"
+        return f"{self.contract_id} ends on {notation.day(self.ends_on)}"
 
     @property
     def stands(self) -> bool:

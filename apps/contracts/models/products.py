@@ -3,6 +3,8 @@ from decimal import Decimal
 from django.db import models
 from django.utils.functional import classproperty
 
+from kestrel.core import notation
+
 from .connections import Commodity
 from .pricings import PRICINGS, PricingRules, pricing_choices
 
@@ -79,7 +81,7 @@ class Price(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Price from {self.starts_on}"
+        return f"Price from {notation.day(self.starts_on)}"
 
     @classproperty
     def RATES(cls) -> dict[str, list[str]]:  # noqa: N802, N805

@@ -7,6 +7,7 @@ from apps.contracts import notices, queries
 from apps.contracts.models import Connection, Contract, Ending, Move, MoveLeg
 from apps.contracts.queries.moves import occupant_in_the_way
 from apps.contracts.schemas import Address
+from kestrel.core import notation
 from kestrel.core.refusals import Conflict
 from kestrel.events.sagas.definitions import NotYet
 from kestrel.events.sagas.models import Saga
@@ -39,7 +40,7 @@ def reopen_old_contracts(move_id: UUID, *, now: datetime) -> str:
             if instead and instead.cause == Ending.Cause.LET_AGAIN:
                 notes.append(
                     f"{leg.contract.connection} has been let again, so {leg.contract} is open "
-                    f"only up to {instead.ends_on}."
+                    f"only up to {notation.day(instead.ends_on)}."
                 )
     if notes:
         rows.update(legs[0].move, {"note_for_staff": " ".join(notes), "needs_attention": True})

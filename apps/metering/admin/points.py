@@ -17,8 +17,8 @@ from apps.metering.amounts import unit_of
 from apps.metering.models import Edit, Meter, Point
 from apps.metering.store import grid
 from apps.metering.store.channels import Direction, channels_of
+from kestrel.core import notation
 from kestrel.core.modeladmin import ReadOnlyAdmin, ReadOnlyInline, button
-from kestrel.core.notation import in_units
 from kestrel.core.periods import DAY, Period
 
 
@@ -90,14 +90,16 @@ class PointAdmin(ReadOnlyAdmin[Point]):
         if point.channels.filter(direction=Direction.EXPORT).exists():
             sides.append(("Export", exports, usage.exports))
         context = self.admin_site.each_context(request) | {
-            "title": f"Readings of {ean} on {day}",
+            "title": f"Readings of {ean} on {notation.day(day)}",
             "opts": self.opts,
             "point": point,
             "unit": unit_of(point.commodity),
             "form": form,
             "earlier": day_url(ean, day - DAY),
             "later": day_url(ean, day + DAY),
-            "totals": [(name, in_units(int(series.values.sum()))) for name, _, series in sides],
+            "totals": [
+                (name, notation.in_units(int(series.values.sum()))) for name, _, series in sides
+            ],
             "rows": [
                 (start, [(history[start], series.held[0, slot]) for _, history, series in sides])
                 for slot, start in enumerate(imports)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from apps.contracts.models import Contract
 from apps.metering.models.store import Channel, Point
 from apps.metering.store.codes import Source
+from kestrel.core import notation
 from kestrel.core.choices import Choices
 from kestrel.core.notation import in_units
 
@@ -116,7 +117,7 @@ class CustomerReading(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Reading of {self.contract_id} on {self.day}"
+        return f"Reading of {self.contract_id} on {notation.day(self.day)}"
 
     @property
     def day(self) -> date:

@@ -1,11 +1,9 @@
 """Amounts and times as staff read them."""
 
-from django.utils import timezone
-
 from apps.metering.amounts import unit_of
 from apps.metering.queries.sites import Site
 from apps.metering.store import grid
-from kestrel.core.notation import in_units
+from kestrel.core.notation import in_units, short_moment
 
 
 def amount(thousandths: int, site: Site) -> str:
@@ -13,4 +11,4 @@ def amount(thousandths: int, site: Site) -> str:
 
 
 def moment(slot: int) -> str:
-    return f"{timezone.localtime(grid.start_of(slot)):%Y-%m-%d %H:%M}"
+    return short_moment(grid.start_of(slot))

@@ -23,6 +23,7 @@ from kestrel.core.forms import Consequence, guard_against_staleness, rehearsing
 from kestrel.core.modeladmin import changes
 from kestrel.core.modeladmin.buttons import Button, Place
 from kestrel.core.modeladmin.extensions import EXTENSIONS, Extension, Forecast, Panel, parts_of
+from kestrel.core.notation import spelt_out
 from kestrel.core.refusals import Refusal
 
 Row = TypeVar("Row", bound=Model)
@@ -145,7 +146,7 @@ class KestrelAdmin(admin.ModelAdmin[Row]):
             response = view(request)
         except Refusal as refusal:
             # The save has been rolled back. Go round again, with a form that fails to validate.
-            request.META[REFUSAL] = str(refusal)
+            request.META[REFUSAL] = spelt_out(refusal)
             return view(request)
         consequence = request.META.get(CONSEQUENCE)
         if changes.CHANGED in request.META and consequence and consequence.text:

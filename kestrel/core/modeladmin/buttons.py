@@ -22,6 +22,7 @@ from kestrel.core.forms import Consequence, agreed, rehearsing
 from kestrel.core.forms.consequences import PREVIEW
 from kestrel.core.modeladmin import changes
 from kestrel.core.modeladmin.extensions import Forecast, Part
+from kestrel.core.notation import spelt_out
 from kestrel.core.refusals import Refusal
 
 Handler = Callable[..., str | HttpResponseBase]
@@ -85,7 +86,7 @@ class Button(Part):
                 if self._may_go_ahead(request, target, form):
                     return self._press(page, request, target, form.cleaned_data, back)
             except Refusal as refusal:
-                form.add_error(None, str(refusal))
+                form.add_error(None, spelt_out(refusal))
         context = page.admin_site.each_context(request) | {
             "title": self.label,
             "opts": page.opts,
@@ -158,7 +159,7 @@ class Button(Part):
             request.META[changes.CHANGED] = row
         if not isinstance(outcome, str):
             return outcome
-        page.message_user(request, outcome)
+        page.message_user(request, spelt_out(outcome))
         return redirect(back)
 
 

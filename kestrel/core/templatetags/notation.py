@@ -44,4 +44,5 @@ for form in (
     notation.iban,
 ):
     register.filter(form.__name__.lstrip("_"), _or_dash(form))
+register.filter(notation.spelt_out)
 register.filter("unsigned", lambda amount: abs(amount))
