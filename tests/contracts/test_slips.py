@@ -8,6 +8,7 @@ from apps.billing.ledger import queries as ledger
 from apps.contracts.models import Contract, Customer
 from kestrel.mail.models import Mail
 from tests.support.audit import assert_clean_audit
+from tests.support.bank import entry
 from tests.support.billing import add_supplier, amounts, bill, invoices, send_days
 from tests.support.bus import drain
 from tests.support.contracts import (
@@ -49,6 +50,44 @@ def test_a_voided_contract_is_credited_and_the_right_one_is_billed_for_its_days(
     add_contract(api, id="CT-2", from_="2026-09-01", invoicing="monthly")
     assert bill(api, "2026-10-06")["issued"] == 1
     assert_clean_audit()
+
+
+@pytest.mark.parametrize("arranged", ["debit", "plan"])
+def test_what_was_arranged_for_a_voided_contract_is_not_asked_a_second_time(api, bank, arranged):
+    add_household(api, from_="2026-09-01", invoicing="monthly")
+    send_days(api, "2026-09-01", "2026-10-01")
+    bill(api, "2026-10-06")
+    total = invoices(api)[0]["total"]
+    if arranged == "debit":
+        file = bank.collect()
+        api.post(f"/collections/{file.id}/sent", expect=200)
+    else:
+        plan = {"terms": 3, "firstDueOn": "2026-10-20"}
+        api.post("/customers/C-1/payment-plans", plan, expect=201)
+
+    api.post("/contracts/CT-1/void", expect=200)
+    add_contract(api, id="CT-2", from_="2026-09-01", invoicing="monthly")
+    assert bill(api, "2026-10-06")["issued"] == 0  # Its days are not credited yet.
+    drain()
+    api.post("/collections", {"collectOn": "2026-10-30"}, expect=409)
+    assert bill(api, "2026-10-06")["issued"] == 1
+
+    if arranged == "debit":
+        api.post("/collections", {"collectOn": "2026-10-30"}, expect=409)
+        bank.report(entry(total, batch=file.id))
+    assert ledger.balance("C-1") == (0 if arranged == "debit" else Decimal(total))
+    assert_clean_audit()
+
+
+def test_a_refusal_and_a_hold_have_their_dates_written_out_for_staff(api, staff):
+    add_supplier(api)
+    add_household(api, from_="2026-09-01", invoicing="monthly")
+    bill(api, "2026-10-06")
+
+    refused = OpenForm(staff, "/admin/contracts/contract/CT-1/do/end/").comes_back(on="2026-08-01")
+
+    assert "starts on 1 September 2026, so" in refused.text
+    assert "from 1 September 2026 00:00" in staff.get("/admin/billing/hold/").text
 
 
 def test_a_voided_contract_keeps_a_page_that_says_so(api, staff):

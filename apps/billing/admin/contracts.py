@@ -57,6 +57,8 @@ class ContractInMoney(Extension):
             said += how_far(fixed_until, usual_ahead=LONGEST_USUAL_TERM_DAYS)
         if contract := Contract.objects.filter(pk=before.pk).first():
             said += _last_invoice(contract)
+        elif before.kept_from > before.starts_on:
+            said += _billed_elsewhere(before)
         return said
 
     @panel("admin/billing/no_instalment.html")
@@ -129,6 +131,14 @@ def _credits(invoices: QuerySet[Invoice]) -> Consequence:
         f"The customer gets {counted(count, 'credit note')} for {total} in all. Days that are "
         "still supplied are billed again.",
         unusual=count > 1,
+    )
+
+
+def _billed_elsewhere(voided: Contract) -> Consequence:
+    return Consequence(
+        f"What another system invoiced before {notation.day(voided.kept_from)} is not credited. "
+        "Take the right contract over with those instalments, so that its settlement deducts them.",
+        unusual=True,
     )
 
 

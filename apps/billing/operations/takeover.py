@@ -1,6 +1,7 @@
 """Carrying on a settlement year that another system began."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -18,6 +19,7 @@ from apps.billing.queries.accounts import accounts_of, sums_of
 from apps.billing.queries.plans import year_spans
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.terms import CannotRate
+from apps.contracts.models import Contract
 from apps.contracts.operations import lock_contracts
 from apps.contracts.queries import NoSuchContract
 from kestrel.core.periods import Period
@@ -56,6 +58,7 @@ def take_over_years(taken: Sequence[TakenOverYear]) -> None:
         years[each.contract_id] = _begin(accounts[each.contract_id], each)
 
     settled = {pk: year for pk, year in years.items() if year.billed}
+    _check_unbilled({contracts[pk]: year.billed[0] for pk, year in settled.items()})
     spans = {
         pk: year_spans(accounts[pk], year.starts_on, {year.billed_until})
         for pk, year in settled.items()
@@ -68,6 +71,20 @@ def take_over_years(taken: Sequence[TakenOverYear]) -> None:
     bulk.insert(
         BilledDays, [billed_days(contracts[pk], y.billed[0], None) for pk, y in settled.items()]
     )
+
+
+def _check_unbilled(settled: Mapping[Contract, Period]) -> None:
+    """An ending or a voiding frees a connection at once, and its billed days only later."""
+    billed = defaultdict(list)
+    for days in BilledDays.objects.filter(ean__in=[int(each.connection_id) for each in settled]):
+        billed[days.ean].append(days)
+    for contract, period in settled.items():
+        for days in billed[int(contract.connection_id)]:
+            if period.within(days.starts_on, days.ends_on):
+                raise CannotTakeOver(
+                    f"{contract} is settled for days that are still billed to {days.contract_id}. "
+                    "Load it again when those have been credited."
+                )
 
 
 def _begin(account: ContractAccount, taken: TakenOverYear) -> Year:

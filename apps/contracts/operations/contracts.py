@@ -1,9 +1,11 @@
+import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 
 from django.db import transaction
+from django.db.models import F, Q
 from django.utils import timezone
 
 from apps.contracts import queries
@@ -34,6 +36,10 @@ class InvalidFixedTerm(Refusal):
     pass
 
 
+class BilledElsewhere(Conflict):
+    pass
+
+
 def lock_contracts(contract_ids: Iterable[str]) -> list[Contract]:
     """The signed ones among these, in order of id, as they are once locked.
 
@@ -61,7 +67,10 @@ def lock_contract_of_any_status(contract_id: str) -> Contract:
 
 
 @transaction.atomic
-def add_contracts(forms: Sequence[ContractIn], *, now: datetime) -> list[Contract]:
+def add_contracts(
+    forms: Sequence[ContractIn], *, now: datetime, taken_over: Collection[str] = ()
+) -> list[Contract]:
+    """`taken_over` has the ids of those that come with what another system has billed."""
     today = timezone.localdate(now)
     check_not_anonymised(*rows.referred_to(Customer, (form.customer for form in forms)))
     products = rows.referred_to(Product, (form.product for form in forms))
@@ -81,6 +90,7 @@ def add_contracts(forms: Sequence[ContractIn], *, now: datetime) -> list[Contrac
         for form in forms
     ]
     insert_contracts(contracts)
+    _check_not_billed_elsewhere([each for each in contracts if each.id not in taken_over])
     for contract in contracts:
         if contract.ends_on is None or contract.ends_on > today:
             check_connected(contract.connection)
@@ -185,6 +195,29 @@ def _check_fixed_term(contract: Contract) -> None:
         raise InvalidFixedTerm(
             f"The fixed term of {contract.id} must end after its start on {contract.starts_on}."
         )
+
+
+def _check_not_billed_elsewhere(contracts: Sequence[Contract]) -> None:
+    """Voiding cannot credit another system's invoices, so the replacement has to allow for them.
+
+    The slip may have been the customer or the connection, so either tells a replacement.
+    """
+    voided = Contract.of_any_status.filter(
+        Q(customer__in={each.customer_id for each in contracts})
+        | Q(connection__in={each.connection_id for each in contracts}),
+        status=Contract.Status.CANCELED,
+        taken_over_on__gt=F("starts_on"),
+    )
+    for old, new in itertools.product(voided.select_related("product"), contracts):
+        replaces = new.connection_id == old.connection_id or (
+            new.customer_id == old.customer_id and new.product.commodity == old.product.commodity
+        )
+        if replaces and new.starts_on < old.kept_from and new.overlaps(old):
+            raise BilledElsewhere(
+                f"Another system billed the voided contract {old} up to {old.kept_from}, and "
+                "those days would be billed again. Enter this one through a takeover, with what "
+                "has been settled and the instalments since."
+            )
 
 
 def _makes_way(new: Contract, other: Contract) -> bool:

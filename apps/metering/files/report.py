@@ -15,6 +15,8 @@ from kestrel.core.refusals import Refusal
 
 # A file that is wrong throughout would otherwise get an answer larger than itself.
 MOST_NOTICES = 1000
+# On its way to the store, a reading's index is its row plus this much for each earlier sheet.
+SHEET = 10**9
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Report:
     layout: str = ""
     # Names a row, or a telegram, by its number.
     place: Callable[[int], str] = "Row {}".format
+    sheets: list[Callable[[int], str]] = field(default_factory=list)  # the `place` of each
     totals: Counter[str] = field(default_factory=Counter)
     span: list[datetime] = field(default_factory=list)
     rejections: int = 0
@@ -39,9 +42,11 @@ class Report:
     def add(self, outcome: UploadResult) -> None:
         self._counts.update(outcome.model_dump(exclude={"rejected", "warnings"}))
         for notice in outcome.rejected:
-            self._reject(notice.index, notice.code, notice.detail)
+            sheet, row = divmod(notice.index, SHEET)
+            self.place = self.sheets[sheet] if self.sheets else self.place
+            self._reject(row, notice.code, notice.detail)
         for notice in outcome.warnings:
-            self.warn(notice.index, notice.code, notice.detail)
+            self.warn(notice.index % SHEET, notice.code, notice.detail)
 
     def note(self, reading: Run | Registers) -> None:
         """Keeps the period and the totals, for people to check against what they expect."""

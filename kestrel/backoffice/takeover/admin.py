@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 from django import forms
 from django.contrib import admin
 from django.core.files.uploadedfile import UploadedFile
@@ -8,7 +10,7 @@ from django.utils.html import format_html_join
 
 from kestrel.backoffice.takeover import operations, workbooks
 from kestrel.backoffice.takeover.models import Takeover
-from kestrel.backoffice.takeover.outcome import AMOUNTS, COUNTS
+from kestrel.backoffice.takeover.outcome import AMOUNTS, COUNTS, in_words
 from kestrel.backoffice.uploading import FilesField
 from kestrel.core.downloads import download
 from kestrel.core.modeladmin import ReadOnlyAdmin, button
@@ -35,8 +37,9 @@ class TakeoverAdmin(ReadOnlyAdmin[Takeover]):
     ordering = ["-id"]
 
     def control_totals(self, takeover: Takeover) -> str:
-        totals = [(name, takeover.totals[name]) for name in COUNTS + AMOUNTS]
-        return format_html_join(", ", "{}: {}", [each for each in totals if each[1].strip("0.")])
+        totals = {name: Decimal(takeover.totals[name]) for name in COUNTS + AMOUNTS}
+        found = in_words({name: total for name, total in totals.items() if total})
+        return format_html_join(", ", "{}: {}", found.items())
 
     @button("Take over", on="list", form=BookForm, permission="add")
     def take_over(
@@ -51,6 +54,7 @@ class TakeoverAdmin(ReadOnlyAdmin[Takeover]):
             "title": str(outcome),
             "opts": self.opts,
             "outcome": outcome,
+            "totals": in_words(outcome.totals),
         }
         return TemplateResponse(request, "admin/takeover/outcome.html", context)
 

@@ -38,6 +38,16 @@ def _items(keys: list[tuple[str, str]]) -> Iterable[Facts]:
     return [((customer, reference), amount) for customer, reference, amount in found]
 
 
+def _contracts(keys: list[str]) -> Iterable[Facts]:
+    found = Contract.of_any_status.filter(pk__in=keys)
+    rows = found.values_list("pk", "status", "customer", "connection", "product", "starts_on")
+    voided = ["a canceled or voided contract. The right one needs a new id"]
+    return [
+        (pk, *(voided if status == Contract.Status.CANCELED else facts))
+        for pk, status, *facts in rows
+    ]
+
+
 CUSTOMERS = Known(
     key=lambda form: form.id,
     facts=lambda form: (form.name,),
@@ -52,10 +62,8 @@ CONNECTIONS = Known(
 )
 CONTRACTS = Known(
     key=lambda gain: gain[0].id,
-    facts=lambda gain: (gain[0].customer, gain[0].ean, gain[0].starts_on),
-    stored=lambda keys: Contract.of_any_status.filter(pk__in=keys).values_list(
-        "pk", "customer", "connection", "starts_on"
-    ),
+    facts=lambda gain: (gain[0].customer, gain[0].ean, gain[0].product, gain[0].starts_on),
+    stored=_contracts,
 )
 OPEN_ITEMS = Known(
     key=lambda item: (item.customer_id, item.reference),

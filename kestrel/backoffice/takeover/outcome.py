@@ -1,9 +1,11 @@
 """What a takeover found: its control totals, and what is wrong with which row."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from kestrel.core import notation
 from kestrel.core.refusals import Refusal
 
 MOST_ERRORS = 200
@@ -20,6 +22,16 @@ COUNTS = [
     "losses",
 ]
 AMOUNTS = ["monthly_instalments", "instalments_invoiced", "open_amount"]
+
+
+def in_words(totals: Mapping[str, Decimal]) -> dict[str, str]:
+    """As a page shows them."""
+    return {
+        name.replace("_", " ").capitalize(): (
+            notation.euros if name in AMOUNTS else notation.number
+        )(total)
+        for name, total in totals.items()
+    }
 
 
 class TooManyErrors(Exception):

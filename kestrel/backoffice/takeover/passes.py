@@ -110,11 +110,11 @@ class Pass:
         if not self.outcome.is_partial or report.rejections > len(stored.rejected):
             for notice in stored.rejected:
                 self.outcome.add_error(RowError(upload.name, "", None, notice.code, notice.detail))
-        elif rejected := {notice.index: notice for notice in stored.rejected}:
+        elif by_place := dict(notice.detail.split(": ", 1) for notice in stored.rejected):
             parts = [x for x in self.book.parts if x.has_readings and x.upload is upload]
-            for part, row in ((x, row) for x in parts for row in x.table if row.number in rejected):
-                detail = rejected[row.number].detail.partition(": ")[2]
-                self.book.refuse(part, row, RejectedReading(detail))
+            for part, row in ((x, row) for x in parts for row in x.table):
+                if detail := by_place.get(part.table.place(row.number)):
+                    self.book.refuse(part, row, RejectedReading(detail))
 
     def _check_totals(self, part: Part) -> None:
         """Where rows were left out or skipped, the totals cannot agree, and that is only said."""

@@ -157,7 +157,7 @@ def _form(form: type[Form], values: dict[str, Any], **columns: str) -> Form:
         faults = [
             [
                 *(columns.get(str(name), to_snake(str(name))) for name in each["loc"][-1:]),
-                each["msg"],
+                "it is empty" if each["type"] == "missing" or each["input"] == "" else each["msg"],
             ]
             for each in error.errors()
         ]

@@ -80,7 +80,9 @@ class Steps:
 
     def _add_contracts(self, gains: Sequence[Gain]) -> None:
         forms, years = [form for form, _ in gains], [year for _, year in gains if year]
-        signed = {each.pk: each for each in contracts.add_contracts(forms, now=self.now)}
+        taken_over = {year.contract_id for year in years}
+        added = contracts.add_contracts(forms, now=self.now, taken_over=taken_over)
+        signed = {each.pk: each for each in added}
         billing.take_over_years(years)
         contracts.note_taken_over({year.contract_id: year.taken_over_on for year in years})
         self.outcome.lacking_readings += _lacking_readings(signed, years, today=self.today)

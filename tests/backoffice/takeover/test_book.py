@@ -167,7 +167,7 @@ def test_staff_check_a_book_and_then_take_it_over(api):
     assert "This was a dry run" in press(dry_run="on")
     assert is_empty(api)
     assert "Taken over." in press()
-    assert "open_amount: 80.00" in staff.get(page).text
+    assert "Open amount: €80.00" in staff.get(page).text
     assert "C-1 exists already" in press()
 
 

@@ -15,7 +15,7 @@ from tests.support.contracts import add_product, ean_of
 from tests.support.database import in_thread
 from tests.support.files import as_upload, lines, post_file
 from tests.support.forms import OpenForm
-from tests.support.takeover import BOOK, form_files, take_over
+from tests.support.takeover import BOOK, CONTRACTS, form_files, take_over
 
 PARTIAL = "?partial=true"
 
@@ -87,6 +87,54 @@ def test_a_customer_with_a_bad_row_comes_back_whole_and_goes_in_once_mended(
     assert api.get(f"/connections/{ean_of(2)}").json()["gridFees"][0]["perDay"] == "1.005"
     assert api.get("/customers/C-2/balance").json()["balance"] == "80.50"
     assert_clean_audit()
+
+
+def test_a_customer_with_two_contracts_is_left_out_whole_and_a_shared_connection_is_not(api):
+    book = spoil(book_of(2), "contracts", 2, "single", "singel")
+    book["contracts"][0] += ";to"
+    earlier = "02-08-2026;yearly;80,00;02-08-2026;02-08-2026;0;20-09-2026"
+    book["contracts"].append(f"CT-0;C-2;{ean_of(1)};single;{earlier}")
+
+    answer = take_over(api, book, query=PARTIAL)
+
+    assert (len(answer["errors"]), stored()) == (1, only(1))
+    left_out = openpyxl.load_workbook(io.BytesIO(api.client.get(answer["leftOut"]).content))
+    assert [row[0] for row in left_out["3 contracts"].values] == ["contract", "CT-2", "CT-0"]
+
+
+def test_a_loss_stands_when_the_gain_that_follows_it_is_left_out(api):
+    take_over(api, book_of(1))
+    book = {
+        "losses": ["ean,ends_on", f"{ean_of(1)},2026-11-01"],
+        "customers": ["customer,name,email", "C-9,,"],
+        "contracts": [CONTRACTS, f"CT-9,C-9,{ean_of(1)},single,2026-11-01"],
+    }
+
+    [error] = take_over(api, book, query=PARTIAL)["errors"]
+    assert (error["detail"], stored()) == ("name: it is empty.", only(1))
+    take_over(api, spoil(book, "customers", 1, ",,", ",Next,"), query=PARTIAL)
+
+    ends = Contract.objects.order_by("pk").values_list("ends_on", flat=True)
+    assert list(map(str, ends)) == ["2026-11-01", "None"]
+
+
+@pytest.mark.parametrize("slip", [("130", "1e3x"), ("2026-10-01", "2062-10-01")])
+@pytest.mark.parametrize(("bad", "good"), [(1, 2), (2, 1)])
+def test_a_bad_reading_on_one_sheet_leaves_out_nobody_of_another_sheet(api, slip, bad, good):
+    book = spoil(book_of(2), "registers", 2 * bad, *slip)
+    header, *rows = book.pop("registers")
+    book |= {"meter 1": [header, *rows[:2]], "meter 2": [header, *rows[2:]]}
+    workbook = openpyxl.Workbook(write_only=True)
+    for name, table in book.items():
+        sheet = workbook.create_sheet(name)
+        for row in table:
+            sheet.append(row.replace("1,005", "1,05").replace("=", "").split(";"))
+    workbook.save(file := io.BytesIO())
+
+    answer = post_file(api, f"/takeovers{PARTIAL}", file.getvalue())
+
+    assert [(each["sheet"], each["row"]) for each in answer["errors"]] == [(f"meter {bad}", 3)]
+    assert (stored(), answer["totals"]["readings"]) == (only(good), 3)
 
 
 def test_the_same_book_again_skips_what_is_there(api):

@@ -8,10 +8,13 @@ from django.utils import timezone
 
 from apps.billing.queries import audit
 from apps.metering.operations import estimate_due_gaps
+from tests.support.audit import assert_clean_audit
 from tests.support.billing import add_supplier, amounts, bill, invoices, send_total
 from tests.support.bus import drain
-from tests.support.contracts import EAN, add_product
+from tests.support.contracts import EAN, add_product, contract_form
+from tests.support.forms import OpenForm
 from tests.support.metering import stored
+from tests.support.staff import staff_client
 from tests.support.takeover import BOOK, CONTRACTS, YEAR, take_over
 
 
@@ -89,3 +92,48 @@ def test_the_days_before_a_takeover_wait_for_their_readings_and_are_never_guesse
     sum(estimate_due_gaps(now=timezone.now()))  # October's export, now that there is any
     bill(api, "2026-11-20")
     assert [(each["kind"], each["from"]) for each in invoices(api)] == [("final", "2026-10-01")]
+
+
+def book_of(contract, terms="yearly,80.00,2026-10-01,2026-01-01,720.00"):
+    return {"contracts": [f"{CONTRACTS},{YEAR}", f"{contract},C-1,{EAN},single,2024-01-01,{terms}"]}
+
+
+@pytest.mark.parametrize("is_settled", [False, True])
+def test_the_replacement_of_a_voided_one_deducts_the_other_systems_instalments(
+    api, clock, is_settled
+):
+    take_over(api, BOOK)
+    bill(api, "2026-10-06")
+    if is_settled:
+        finish_the_year(api, clock)
+    form = OpenForm(staff_client(), "/admin/contracts/contract/CT-1/do/void/")
+    asked = form.comes_back(reason="Slip")
+    assert "invoiced before 1 October 2026 is not credited" in asked.text
+    asked.agree()
+    drain()
+
+    by_hand = api.post("/contracts", contract_form(id="CT-2", from_="2024-01-01"), expect=409)
+    same_id = take_over(api, book_of("CT-1"), query="?partial=true", expect=422)
+    take_over(api, book_of("CT-2"))
+    finish_the_year(api, clock)
+
+    assert by_hand.json()["code"] == "billed_elsewhere"
+    assert "needs a new id" in same_id["detail"]
+    year = api.get("/contracts/CT-2/preview", {"from": "2026-01-01", "to": "2027-01-01"}).json()
+    issued = sum(Decimal(each["total"]) for each in invoices(api, "CT-2") if each["from"] < "2027")
+    assert issued == Decimal(year["total"]) - 720
+    assert sum(Decimal(each["total"]) for each in invoices(api)) == 0
+    assert_clean_audit()
+
+
+def test_settled_days_wait_until_the_voided_contract_has_given_them_up(api):
+    terms = "monthly,,2026-10-01,2026-10-01,"
+    take_over(api, BOOK | book_of("CT-1", terms=terms))
+    api.post("/contracts/CT-1/void", expect=200)
+
+    refusal = take_over(api, book_of("CT-2", terms=terms), expect=422)
+    drain()
+
+    assert "still billed to CT-1" in refusal["detail"]
+    take_over(api, book_of("CT-2", terms=terms))
+    assert_clean_audit()

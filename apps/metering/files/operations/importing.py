@@ -11,7 +11,7 @@ from apps.contracts.models import Commodity
 from apps.metering.files.batches import in_batches, store_batches
 from apps.metering.files.layouts import LAYOUTS
 from apps.metering.files.models import MeterFile
-from apps.metering.files.report import Report
+from apps.metering.files.report import SHEET, Report
 from apps.metering.files.staging import NoEan, Progress, StagedTable, commodity_of
 from apps.metering.files.telegrams import BadTelegram, is_capture, read_telegrams
 from apps.metering.operations import lock_eans
@@ -54,12 +54,13 @@ def import_file(
         else:
             for layout, table in read_tables(upload, LAYOUTS):
                 report.layout, report.place = layout.name, table.place
+                report.sheets.append(table.place)
                 tables.append(StagedTable(layout, table, ean, report, now))
                 spools.enter_context(closing(tables[-1].spool))
                 tables[-1].read(progress)
             source = Source.FILE
             commodities = {k: v for table in tables for k, v in table.commodities.items()}
-            readings = (each for table in tables for each in table.readings(progress))
+            readings = _table_readings(tables, report, progress)
         if not commodities and not report.rejections:
             raise NoReadings("The file has no readings below its header.")
         batches = spools.enter_context(in_batches(readings, progress, limit))
@@ -110,6 +111,15 @@ def _check_ean(ean: str, only_eans: Collection[str] | None) -> None:
         raise BadEan(f"An EAN has 18 digits, unlike {ean[:40]!r}.")
     if ean and only_eans is not None and ean not in only_eans:
         raise ForeignEan(f"This token may not upload for {ean}.")
+
+
+def _table_readings(
+    tables: list[StagedTable], report: Report, progress: Progress
+) -> Iterator[Run | Registers]:
+    for sheet, table in enumerate(tables):
+        report.place = report.sheets[sheet]
+        for each in table.readings(progress):
+            yield replace(each, index=each.index + sheet * SHEET) if sheet else each
 
 
 def _telegram_eans(ean: str) -> dict[str, str]:
