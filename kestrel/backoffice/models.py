@@ -2,6 +2,8 @@ from decimal import Decimal
 
 from django.db import models
 
+from kestrel.core.notation import euros
+
 
 class ReadinessCheck(models.Model):
     """Only the last one that finished is kept, and any that is under way."""
@@ -50,7 +52,7 @@ class Comparison(models.Model):
     def summary(self) -> str:
         return (
             f"{self.equal:,} equal, {self.different:,} different, {self.unrated:,} not rated."
-            f" Theirs add up to {self.theirs:,.2f}, and Kestrel's to {self.ours:,.2f}."
+            f" Theirs add up to {euros(self.theirs)}, and Kestrel's to {euros(self.ours)}."
         )
 
 

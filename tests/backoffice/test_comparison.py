@@ -64,7 +64,8 @@ def test_their_own_lines_show_where_it_differs(api):
     [
         (f"{SEPTEMBER},-3.10", "as large as the line Grid fee"),
         (f"{SEPTEMBER},27.44", "without VAT"),
-        (f"CT-1,2026-09-01,2026-09-30,{OURS}", "name it `last_day`"),
+        (f"CT-1,2026-09-01,2026-09-30,{OURS}", 'name it "last_day"'),
+        (f"CT-1,2026-09-02,2026-10-01,{OURS}", 'name it "last_day"'),
     ],
 )
 def test_a_common_cause_is_named(api, row, hint):

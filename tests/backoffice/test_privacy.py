@@ -10,9 +10,11 @@ from django.db import connection
 
 from apps.contracts import queries as contracts
 from apps.portal.operations import create_login
+from kestrel.backoffice.models import ComparedBill
 from tests.support.billing import bill, invoices
 from tests.support.bus import drain
 from tests.support.contracts import IBAN
+from tests.support.files import lines, post_file
 
 PAGE = "/admin/contracts/customer/C-1/"
 
@@ -86,6 +88,17 @@ def test_anonymising_leaves_their_details_on_the_invoices_alone(former, api, sta
     assert invoices(api) == before
     api.get(f"/invoices/{before[0]['number']}/pdf", expect=200)
     call_command("audit", stdout=io.StringIO())
+
+
+def test_their_bills_in_a_shadow_run_are_exported_and_erased(former, api):
+    bills = [f"CT-{n},2026-09-01,2026-10-01,12.34" for n in (1, 2)]
+    post_file(api, "/comparisons", lines("contract,from,to,total", *bills))
+    archive = ZipFile(io.BytesIO(api.get("/customers/C-1/export", expect=200).getvalue()))
+
+    api.post("/customers/C-1/anonymise", expect=204)
+
+    assert [x["theirs"] for x in json.loads(archive.read("data.json"))["shadow runs"]] == ["12.34"]
+    assert ComparedBill.objects.get().contract == "CT-2"
 
 
 def test_a_former_name_is_erased_from_the_staff_log_too(former, api, staff):

@@ -8,9 +8,10 @@ from kestrel.backoffice.readiness.operations import check_if_due, last_check
 from kestrel.mail.models import Mail
 from tests.support.billing import add_supplier, bill, confirm_taxes, invoices, send_days
 from tests.support.bus import drain
-from tests.support.contracts import EAN, add_household
+from tests.support.contracts import EAN, add_household, add_product
 from tests.support.forms import OpenForm
 from tests.support.metering import registers, upload_registers
+from tests.support.takeover import BOOK, CONTRACTS, YEAR, take_over
 
 LIST = "/admin/backoffice/obstacle/"
 
@@ -74,10 +75,12 @@ SOLAR = {"expectedYearlyUse": 1000, "expectedYearlyExport": 5000}
 def test_each_thing_is_listed_with_a_page_that_opens(api, live, staff, code, terms):
     household(api, **{"customer": {"mandateSignedOn": "2026-01-01"}} | terms)
 
-    [found] = [each for each in listed(api) if each["code"] != "no_year_end_reading"]
+    [found] = listed(api)
 
     assert (found["code"], found["subject"][-2:]) == (code, "-1")
-    assert staff.get(found["link"]).status_code == 200
+    page = staff.get(found["link"])
+    assert page.status_code == 200
+    assert code != "missing_readings" or "Enter a register reading" in page.text
 
 
 def test_a_supplied_connection_that_is_not_connected_is_listed(api, live):
@@ -124,6 +127,20 @@ def test_a_hand_read_meter_needs_its_reading_of_1_january(api, live, clock):
     upload_registers(api, registers("2027-01-01", 900))
 
     assert "no_year_end_reading" not in dict(codes(api))
+
+
+@pytest.mark.parametrize(("anniversary", "is_listed"), [("02-01", False), ("06-01", True)])
+def test_the_reading_of_1_january_is_not_asked_of_a_year_that_another_system_settled(
+    api, live, clock, anniversary, is_listed
+):
+    clock.set("2027-03-10T12:00:00+01:00")
+    add_product(api)
+    settled = "2026-06-01" if is_listed else "2027-02-01"
+    contract = f"CT-1,C-1,{EAN},single,2024-{anniversary},yearly,80,2027-03-01,{settled},80"
+    tables = {name: BOOK[name] for name in ("customers", "connections")}
+    take_over(api, tables | {"contracts": [f"{CONTRACTS},{YEAR}", contract]})
+
+    assert (("no_year_end_reading", "CT-1") in codes(api)) == is_listed
 
 
 def test_the_route_goes_through_a_large_book_page_by_page(api, live, settings):

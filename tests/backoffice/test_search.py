@@ -45,6 +45,15 @@ def test_a_name_goes_with_the_supply_address_and_a_number_finds_its_suffixes(api
     assert "Molenweg 12a, 3511 AB" in staff.get("/admin/search/", {"q": "C-3"}).text
 
 
+def test_short_words_count_and_the_box_of_a_form_finds_the_same(api, billed, staff):
+    add_household(api, 3, customer={"name": "Bo Li"}, connection={"address": address("Ee", "7")})
+    field = {"app_label": "contracts", "model_name": "contract", "field_name": "customer"}
+
+    for text in ["li", "Li Ee 7", "c3@example.com"]:
+        offered = staff.get("/admin/autocomplete/", field | {"term": text}).json()["results"]
+        assert customers_found(staff, text) == [each["id"] for each in offered] == ["C-3"], text
+
+
 @pytest.mark.parametrize("text", ["0001", "0000001", "INV-00000", "inv-001"])
 def test_part_of_an_invoice_number_is_enough(billed, staff, text):
     assert "INV-0000001</a>" in staff.get("/admin/search/", {"q": text}).text

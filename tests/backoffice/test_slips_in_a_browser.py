@@ -5,12 +5,20 @@ from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from apps.billing.ledger import queries as ledger
-from apps.contracts.models import Contract, Customer, Price
+from apps.contracts.models import Contract, Customer, Mandate, Price
 from tests.support.audit import assert_clean_audit
-from tests.support.billing import add_supplier, bill, send_days
+from tests.support.billing import add_supplier, amounts, bill, invoices, send_days
 from tests.support.browser import assert_usable
 from tests.support.bus import drain
-from tests.support.contracts import add_connection, add_household, add_new_address, address, ean_of
+from tests.support.contracts import (
+    add_connection,
+    add_customer,
+    add_household,
+    add_new_address,
+    add_product,
+    address,
+    ean_of,
+)
 from tests.support.portal import PASSWORD, give_login
 
 pytestmark = [pytest.mark.system, pytest.mark.parametrize("page", ["desktop"], indirect=True)]
@@ -39,9 +47,25 @@ def desk(page):
     return page
 
 
+def log_in_as_customer(page):
+    page.goto("/login/")
+    type_in(page, username=give_login(), password=PASSWORD)
+    press(page, "Log in")
+
+
 def press(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name, exact=True).click()
+
+
+def double_click(page, button):
+    """A browser drops the first answer, but has sent both requests."""
+    button.evaluate(
+        """button => { const body = new FormData(button.form, button);
+            fetch(location.href, {method: "POST", body, keepalive: true, redirect: "manual"}); }"""
+    )
+    with page.expect_navigation():
+        button.click()
 
 
 def sees(page, words):
@@ -106,12 +130,7 @@ def test_a_wrong_end_date_and_a_wrong_price_are_caught(desk):
 def test_a_second_click_counts_once_and_a_second_tab_loses_nothing(desk):
     desk.goto("/admin/collection/debtor/C-1/do/goodwill/")
     type_in(desk, amount="5", reason="Sorry")
-    # A browser drops the first answer of a double click, but has sent both requests.
-    desk.locator(".button-form").evaluate(
-        """form => { const body = new FormData(form, form.querySelector(".default"));
-            fetch(location.href, {method: "POST", body, keepalive: true, redirect: "manual"}); }"""
-    )
-    press(desk, desk.locator(".button-form .default").input_value())
+    double_click(desk, desk.locator(".button-form .default"))
     expect(desk.locator(".messagelist")).to_be_visible()
 
     colleague = desk.context.new_page()
@@ -128,15 +147,73 @@ def test_a_second_click_counts_once_and_a_second_tab_loses_nothing(desk):
     assert ledger.balance("C-1") == -5
 
 
+def test_a_new_customer_is_added_once_and_anothers_address_is_asked_about(desk):
+    desk.goto(f"{CONTRACTS}/customer/add/")
+    type_in(desk, name="B. Newcomer", email="C1@example.com")
+    press(desk, "Save")
+    sees(desk, "already the e-mail address of A. Example")
+
+    type_in(desk, email="b@example.com")
+    double_click(desk, desk.get_by_role("button", name="Save", exact=True))
+
+    assert Customer.objects.exclude(pk="C-1").get().email == "b@example.com"
+
+
+def test_a_price_stays_out_of_a_fixed_term_and_a_forgotten_waiver_is_made_up_for(api, desk):
+    add_product(api, code="cheap", prices=[{"from": "2023-01-01", "rate": "0.1", "perDay": "0.2"}])
+    api.patch("/products/single", {"comparable": "cheap"}, expect=200)
+    api.patch("/contracts/CT-1", {"fixedUntil": "2027-09-01"}, expect=200)
+    desk.goto(f"{CONTRACTS}/product/single/change/")
+    price = {"starts_on": "2027-01-01", "rate": "0.26", "per_day": "0.2"}
+    type_in(desk, **{f"prices-1-{name}": value for name, value in price.items()})
+    press(desk, "Save")
+    sees(desk, "inside a fixed term on 1 January 2027")
+
+    desk.goto(f"{CONTRACTS}/contract/CT-1/do/end/")
+    type_in(desk, on="2026-10-01")
+    sees(desk, "The exit fee is €")
+    press(desk, "End")
+    drain()
+    desk.goto(f"{CONTRACTS}/contract/CT-1/do/end/")
+    desk.get_by_label("Waive exit fee").check()
+    press(desk, "End")
+    drain()
+
+    assert ["exit_fee" in amounts(each) for each in invoices(api)] == [True, True, False]
+
+
+def test_an_anonymised_customer_is_not_named_again_from_a_page_that_was_open(api, desk):
+    add_customer(api, id="C-2", name="B. Gone", email="b@example.com")
+    earlier = desk.context.new_page()
+    earlier.goto(f"{CONTRACTS}/customer/C-2/change/")
+    desk.goto(f"{CONTRACTS}/customer/C-2/do/anonymise/")
+    press(desk, "Anonymise")
+
+    press(earlier, "Save")
+
+    sees(earlier, "Nothing is saved")
+    assert Customer.objects.get(pk="C-2").name == "Anonymised"
+
+
+def test_a_double_click_on_the_bank_form_signs_one_mandate(page):
+    log_in_as_customer(page)
+    page.goto("/account/bank/")
+    page.get_by_label("You may collect").check()
+    type_in(page, iban="NL02ABNA0123456789", password=PASSWORD)
+
+    double_click(page, page.locator("main form button").last)
+
+    sees(page, "NL02 ABNA 0123")
+    assert Mandate.objects.filter(iban="NL02ABNA0123456789").count() == 1
+
+
 def test_a_customer_moves_to_a_home_without_gas_and_mends_the_day_of_moving_in(api, page):
     add_household(
         api, 2, customer={"id": "C-1"}, connection={"commodity": "gas"}, from_="2026-09-01"
     )
     send_days(api, "2026-09-01", "2026-10-03", ean=ean_of(2), unit="m3")
     add_new_address(api)
-    page.goto("/login/")
-    type_in(page, username=give_login(), password=PASSWORD)
-    press(page, "Log in")
+    log_in_as_customer(page)
 
     page.goto("/moves/")
     type_in(page, postcode="1011 AB", number="3", move_out_on="2026-10-01", move_in_on="2026-12-01")

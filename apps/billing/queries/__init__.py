@@ -9,7 +9,7 @@ from .costs import CostPoint, Costs, costs
 from .exit_fee import ExitFee, estimate_exit_fee, exit_fee_for
 from .explain import NoSuchLine, explain, explain_to_customer
 from .previews import Estimator, preview, previews
-from .readiness import lacks
+from .readiness import lacks, still_to_settle
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
 from .tariffs import QuarterPrice, Tariff, UnitPrice
 from .unbilled import Unbilled, unbilled
@@ -42,6 +42,7 @@ __all__ = [
     "lacks",
     "preview",
     "previews",
+    "still_to_settle",
     "supplier",
     "tax_rows",
     "unbilled",

@@ -50,6 +50,16 @@ def lacks(contracts: Sequence[Contract], *, today: date) -> dict[Contract, dict[
     return found
 
 
+def still_to_settle(contracts: Sequence[Contract], day: date, *, today: date) -> list[Contract]:
+    """Those with an open settlement year that begins, ends or is cut at the start of this day."""
+    accounts = accounts_of(contracts)
+    return [
+        contract
+        for contract in contracts
+        if any(x.start <= day <= x.end for x in _open_years(accounts[contract.pk], max(day, today)))
+    ]
+
+
 def _open_years(account: ContractAccount, today: date) -> list[Period]:
     whole = account.year_periods(max(today, account.starts_on))
     years = [days for each in whole if (days := each.within(each.start, account.ends_on))]

@@ -30,6 +30,7 @@ BILLS = Layout(
     identifiers=["contract"],
 )
 LARGEST_AMOUNT = 10**10
+LAST_DAY = 'The column "to" is the first day that is not billed. For last days, name it "last_day".'
 
 
 class NothingToCompare(Refusal):
@@ -144,6 +145,7 @@ def _explain(found: ComparedBill, bill: TheirBill, rating: Rating) -> None:
         alike = (name for name, x in gross.items() if abs(abs(x) - gap) <= Decimal("0.01"))
         hints += [f"The difference is as large as the line {name}, with VAT." for name in alike]
         hints += ["Theirs is Kestrel's total without VAT."] if bill.total == rating.net else []
-    if (bill.period.end + DAY).day == 1:
-        hints += ["`to` is the first day that is not billed; for the last day, name it `last_day`."]
+    start, end = bill.period.start, bill.period.end
+    if end.day != start.day and (end + DAY).day in (1, start.day):
+        hints += [LAST_DAY]
     found.detail = " ".join([*hints, *rating.warnings])

@@ -16,6 +16,7 @@ from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from apps.contracts.operations.privacy import erase_details
 from kestrel.access.models import Submission
+from kestrel.backoffice.models import ComparedBill
 from kestrel.backoffice.timeline import staff_changes_to
 from kestrel.core.refusals import Conflict
 from kestrel.mail.models import Mail
@@ -38,6 +39,7 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
         entries.update(object_repr=customer.pk, change_message=ERASED)
     Mail.objects.filter(customer_id=customer.pk).delete()
     Submission.objects.exclude(said=[]).update(said=[])  # Any of these may name them.
+    ComparedBill.objects.filter(contract__in=own.values("pk")).delete()
     _erase_login(customer)
     erase_remarks(customer.pk)
     erase_details(customer, now=now)

@@ -19,6 +19,7 @@ from apps.billing.models import StoredPdf
 from apps.contracts.models import Connection, Contract, Customer
 from apps.metering.files.queries import Export
 from apps.metering.models import Point
+from kestrel.backoffice.models import ComparedBill
 from kestrel.backoffice.timeline import staff_changes_to
 from kestrel.core.periods import DAY, Period
 from kestrel.core.spreadsheets import csv_lines
@@ -45,6 +46,7 @@ def export_download(customer: Customer, *, today: date) -> FileResponse:
 
 def _tables(customer: Customer) -> dict[str, list[Any]]:
     mail = Mail.objects.filter(customer_id=customer.pk, confidential=False)
+    own = Contract.of_any_status.filter(customer=customer).values("pk")
     return _rows_under(Customer.objects.filter(pk=customer.pk)) | {
         "connections": [
             *Connection.objects.filter(contracts__customer=customer).distinct().values()
@@ -53,6 +55,7 @@ def _tables(customer: Customer) -> dict[str, list[Any]]:
             *User.objects.filter(customer=customer).values("email", "date_joined", "last_login")
         ],
         "mail": [*mail.values("to", "subject", "body", "status", "created_at")],
+        "shadow runs": [*ComparedBill.objects.filter(contract__in=own).values()],
         "staff changes": [*staff_changes_to(customer).values("action_time", "change_message")],
     }
 

@@ -32,7 +32,7 @@ class KindFilter(admin.SimpleListFilter):
 
 @admin.register(Obstacle)
 class ObstacleAdmin(ReadOnlyAdmin[Obstacle]):
-    list_display = ["kind", "subject", "detail", "mend"]
+    list_display = ["kind", "about", "what_is_wrong", "mend"]
     list_display_links = None
     list_filter = [KindFilter]
     search_fields = ["subject__exact"]
@@ -49,6 +49,12 @@ class ObstacleAdmin(ReadOnlyAdmin[Obstacle]):
 
     def kind(self, obstacle: Obstacle) -> str:
         return in_words(obstacle.code)
+
+    def about(self, obstacle: Obstacle) -> str:
+        return notation.spelt_out(obstacle.subject)
+
+    def what_is_wrong(self, obstacle: Obstacle) -> str:
+        return notation.spelt_out(obstacle.detail)
 
     @admin.display(description="")
     def mend(self, obstacle: Obstacle) -> str:

@@ -19,7 +19,7 @@ class ObstacleOut(Schema):
     code: str
     subject: str
     detail: str
-    link: str = Field(description="The page of the admin where it is mended")
+    link: str = Field(description="The page of the admin where it is mended, if there is one")
 
 
 @router.get("/readiness", response=Page[ObstacleOut])

@@ -14,9 +14,11 @@ from apps.billing.queries.mandates import valid_mandates
 from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Mandate
 from apps.metering import queries as metering
+from apps.metering.models import Point
 from kestrel.backoffice.models import Obstacle
 from kestrel.core.health import disk_warnings
 from kestrel.core.notation import day
+from kestrel.core.periods import add_months
 from kestrel.events.models import ParkedSubject
 from kestrel.mail.models import Mail
 
@@ -29,8 +31,8 @@ PAGES = {
     "no_grid_fee": ("contracts_connection", "connection_id"),
     "no_tax_row": ("billing_taxrow", None),
     "above_last_band": ("billing_taxrow", None),
-    "missing_readings": ("metering_point", None),
-    "coarse_readings": ("metering_point", None),
+    "missing_readings": ("metering_point", "connection_id"),
+    "coarse_readings": ("metering_point", "connection_id"),
     "readings_under_review": ("metering_finding", None),
     "missing_market_prices": ("market_priceday", None),
     "parked_event": ("events_parkedsubject", None),
@@ -62,10 +64,10 @@ def of_the_installation() -> Iterator[Obstacle]:
         yield _at("billing_taxrow", row.pk, "provisional_tax_row", str(row.starts_on), detail)
     if not settings.KESTREL_SMTP_URL:
         detail = "No invoice is mailed. Set this to your mail server, and start Kestrel again."
-        yield _at("mail_mail", None, "no_mail_server", "KESTREL_SMTP_URL", detail)
+        yield Obstacle(code="no_mail_server", subject="KESTREL_SMTP_URL", detail=detail)
     elif urlsplit(settings.KESTREL_URL).hostname in ("127.0.0.1", "localhost"):
         detail = f"Links in mail lead to {settings.KESTREL_URL}, which customers cannot reach."
-        yield _at("mail_mail", None, "no_public_address", "KESTREL_URL", detail)
+        yield Obstacle(code="no_public_address", subject="KESTREL_URL", detail=detail)
     if dead := ParkedSubject.objects.filter(retry_at=None).count():
         detail = f"Events of {dead:,} subjects have failed, and wait to be retried or skipped."
         yield _at("events_parkedsubject", None, "dead_letters", "events", detail)
@@ -76,22 +78,34 @@ def of_the_installation() -> Iterator[Obstacle]:
 def of_customers(batch: Sequence[Customer], *, today: date) -> Iterator[Obstacle]:
     """Only of the contracts that still have an invoice to come."""
     lacks = billing.lacks(list(contracts.contracts().filter(customer__in=batch)), today=today)
+    metered = Point.objects.in_bulk([each.connection_id for each in lacks if lacks[each]])
     for contract, found in lacks.items():
         for code, detail in found.items():
             page, field = PAGES.get(code, ("billing_hold", None))
+            if page == "metering_point" and contract.connection_id not in metered:
+                page = "contracts_connection"  # where its first reading is entered
             key = getattr(contract, field) if field else None
             yield _at(page, key, code, contract.pk, detail, search=contract.connection_id)
+    yield from _of_the_year_end(list(lacks), today)
     yield from _of_connections(list(lacks), today)
     billed = {contract.customer_id for contract in lacks}
     yield from _of_getting_paid([each for each in batch if each.pk in billed], today)
 
 
-def _of_connections(billed: Sequence[Contract], today: date) -> Iterator[Obstacle]:
+def _of_the_year_end(billed: Sequence[Contract], today: date) -> Iterator[Obstacle]:
+    """From December, until the year that needs the reading has been settled."""
     new_year = metering.year_end(today)
-    unread = metering.contracts_without_reading(new_year, today=today)
-    for pk, ean in unread.filter(pk__in=[x.pk for x in billed]).values_list("pk", "connection"):
+    if today < add_months(new_year, -1):
+        return
+    without = metering.contracts_without_reading(new_year, today=today)
+    ids = set(without.filter(pk__in=[x.pk for x in billed]).values_list("pk", flat=True))
+    for each in billing.still_to_settle([x for x in billed if x.pk in ids], new_year, today=today):
+        ean, code = each.connection_id, "no_year_end_reading"
         detail = f"{ean} has no interval data, and no meter reading of {day(new_year)}."
-        yield _at("metering_unreadcontract", None, "no_year_end_reading", pk, detail, search=ean)
+        yield _at("contracts_connection", ean, code, each.pk, detail)
+
+
+def _of_connections(billed: Sequence[Contract], today: date) -> Iterator[Obstacle]:
     for contract in billed:
         if contract.supplies_on(today) and not contract.connection.is_connected:
             detail = f"{contract.connection_id} is billed, but marked as not connected."
