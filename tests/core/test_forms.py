@@ -4,6 +4,7 @@ import pytest
 
 from apps.billing.ledger import queries as ledger
 from apps.contracts.models import Customer, Price
+from kestrel.core.notation import spelt_out
 from tests.support.contracts import add_household
 from tests.support.database import at_once
 from tests.support.forms import OpenForm
@@ -75,7 +76,7 @@ def test_two_colleagues_who_add_a_price_to_one_product_both_keep_it(staff):
 
     again = mine.comes_back(**price("2027-07-01", "0.27"))
 
-    assert "Price 2027-01-01" in again.text
+    assert "Price 1 January 2027" in again.text
     assert again.send().status_code == 302
     assert [float(each.rate) for each in Price.objects.order_by("starts_on")] == [0.25, 0.26, 0.27]
 
@@ -100,3 +101,9 @@ def test_an_old_tab_of_the_portal_does_not_undo_a_newer_choice(clock):
     assert "What you typed is kept" in again.text
     assert "consent" in again.values
     assert "monthly_mail" not in again.values
+
+
+def test_dates_in_a_message_are_spelt_out_but_not_in_an_id_or_a_quoted_value():
+    kept = "CT-2026-01-01, '2026-01-01', 2026-01-01.csv and 2026-13-45"
+
+    assert spelt_out(f"{kept} (from 2026-10-01).") == f"{kept} (from 1 October 2026)."

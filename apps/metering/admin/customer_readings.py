@@ -14,6 +14,7 @@ from apps.metering import operations, queries
 from apps.metering.models import CustomerReading, UnreadContract
 from kestrel.core import notation
 from kestrel.core.modeladmin import ReadOnlyAdmin, button, link_to
+from kestrel.core.notation import spelt_out
 from kestrel.core.refusals import Refusal
 
 
@@ -41,7 +42,7 @@ class CustomerReadingAdmin(ReadOnlyAdmin[CustomerReading]):
         try:
             assessment = queries.assess_waiting_reading(sent, now=timezone.now())
         except Refusal as refusal:
-            return str(refusal)
+            return spelt_out(refusal)
         said = " ".join([*map(str, assessment.uses), *assessment.remarks])
         return said or "It differs from another reading of that day, which it would correct."
 

@@ -18,6 +18,8 @@ from django.template.response import TemplateResponse
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from kestrel.core.notation import spelt_out
+
 SEEN = "_seen"
 
 Values = dict[str, list[str]]
@@ -57,7 +59,7 @@ def _answer_if_stale(
         "Nothing is saved yet, because this changed after you opened the page: %(changes)s. "
         "What you typed is kept. Check it, and send it again."
     )
-    messages.warning(request, text % {"changes": changes})
+    messages.warning(request, text % {"changes": spelt_out(changes)})
     if form := _form_of(context):
         _lay_over(form, _typed(form, request.POST, then["form"]))
         vars(form).pop("consequence", None)  # It was for the fresh page's own values.
