@@ -70,6 +70,21 @@ def test_an_entry_of_the_first_release_is_known_after_the_upgrade(api, bank, old
     assert balance(api) == "30.00"
 
 
+def test_an_entry_of_the_first_release_is_still_known_once_it_has_taken_details(api, bank):
+    upgrade_with(bank, [BARE])
+    for xml in [notification(UNREFERENCED), statement(BARE), statement(DETAILED)]:
+        assert bank.upload(xml)["duplicates"] == 1
+    assert balance(api) == "30.00"
+
+
+def test_a_lump_of_the_first_release_is_still_known_once_it_has_been_split(api, bank):
+    upgrade_with(bank, [BARE])
+    parts = [entry(each, reference="R-1", iban=IBAN, text="N-1001") for each in ("10.00", "20.00")]
+    bank.upload(notification(*parts))
+    assert bank.upload(statement(BARE))["duplicates"] == 1
+    assert (balance(api), queries.unmatched_lines().count()) == ("30.00", 0)
+
+
 def test_an_equal_payment_is_not_taken_for_one_of_the_first_release(api, bank):
     upgrade_with(bank, [DETAILED])
     bank.upload(notification(entry("30.00", reference="R-2", iban=IBAN, text="N-1001")))

@@ -1,7 +1,7 @@
 """What a bank charges on a return. It is the supplier's cost, and never the customer's debt."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from decimal import Decimal
 
@@ -23,7 +23,7 @@ def book_charges(
     theirs: dict[BankLine, Decimal] = defaultdict(Decimal)
     for line, share in bookings:
         theirs[line] += share.amount
-    split_off = [_split(line, amount) for line, amount in theirs.items() if amount != line.amount]
+    split_off = _split({line: part for line, part in theirs.items() if part != line.amount})
     returns = Counter(line.entry_key for line in theirs if line.is_return)
     charges = split_off + [
         line
@@ -41,17 +41,21 @@ def book_charges(
     return split_off
 
 
-def _split(line: BankLine, theirs: Decimal) -> BankLine:
-    last = BankLine.objects.filter(entry_key=line.entry_key).aggregate(last=Max("position"))["last"]
-    charge = copy(line)
-    charge.pk, charge.position, charge.amount = None, last + 1, line.amount - theirs
-    charge.name = charge.iban = charge.end_to_end_id = charge.return_code = ""
-    charge.is_rest, charge.is_return = True, False
-    charge.text = f"The bank's charge on a return of {abs(theirs)}"
-    charge.save()
-    line.amount = theirs
-    line.save(update_fields=["amount"])
-    return charge
+def _split(theirs: Mapping[BankLine, Decimal]) -> list[BankLine]:
+    siblings = BankLine.objects.filter(entry_key__in={line.entry_key for line in theirs})
+    last = dict(siblings.values_list("entry_key").annotate(Max("position")))
+    charges = []
+    for line, part in theirs.items():
+        last[line.entry_key] += 1
+        charge = copy(line)
+        charge.pk, charge.position, charge.amount = None, last[line.entry_key], line.amount - part
+        charge.name = charge.iban = charge.end_to_end_id = charge.return_code = ""
+        charge.is_rest, charge.is_return = True, False
+        charge.text = f"The bank's charge on a return of {abs(part)}"
+        charges.append(charge)
+        line.amount = part
+    BankLine.objects.bulk_update(theirs, ["amount"], batch_size=500)
+    return BankLine.objects.bulk_create(charges, batch_size=2000)
 
 
 def _entry(line: BankLine) -> ledger.NewEntry:

@@ -1,8 +1,8 @@
 """Recording a statement's entries. Each is booked on the bank account once, and then matched."""
 
 import secrets
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -36,12 +36,8 @@ def record(statement: camt.Statement, stored: BankStatement, *, today: date) -> 
         adjoining={entry for entry, key in known.items() if key in beside_keys},
     )
     keys = {new: known[old] for new, old in pairs.items()}
-    lines = [
-        line
-        for new, old in pairs.items()
-        if _detail_in(new) > _detail_in(old)
-        for line in _retell(keys[new], old, new, stored)
-    ]
+    fuller = {known[o]: (o, new) for new, o in pairs.items() if _detail_in(new) > _detail_in(o)}
+    lines = _retell(fuller, stored)
 
     repeated = set(pairs.values())
     left = [each for each in statement.entries if each not in pairs]
@@ -81,16 +77,39 @@ def _detail_in(entry: camt.Entry) -> tuple[bool, int]:
     return entry.has_details, sum(bool(fact) for each in facts for fact in each)
 
 
-def _retell(key: str, old: camt.Entry, new: camt.Entry, stored: BankStatement) -> list[BankLine]:
-    """An entry that is still in the queue takes the details of a fuller statement."""
-    lines = BankLine.objects.filter(entry_key=key)
-    if lines.exclude(match=BankLine.Match.NONE).exists():
-        return []
-    lines.delete()
-    BankEntry.objects.filter(pk=key).update(
-        reference=old.reference, entry_reference=old.entry_reference, has_details=new.has_details
+def _retell(
+    fuller: Mapping[str, tuple[camt.Entry, camt.Entry]], stored: BankStatement
+) -> list[BankLine]:
+    """Entries that are still in the queue take the details of a fuller statement."""
+    booked = BankLine.objects.filter(entry_key__in=fuller).exclude(match=BankLine.Match.NONE)
+    booked_keys = set(booked.values_list("entry_key", flat=True))
+    retold = {
+        key: replace(old, has_details=new.has_details, transactions=new.transactions)
+        for key, (old, new) in fuller.items()
+        if key not in booked_keys
+    }
+    BankLine.objects.filter(entry_key__in=retold).delete()
+    _keep_references(retold, stored.account)
+    return [
+        line
+        for key, entry in retold.items()
+        for line in _lines(key, entry.booked_on, entry.transactions, stored)
+    ]
+
+
+def _keep_references(entries: Mapping[str, camt.Entry], account: str) -> None:
+    """For entries whose lines change: the first release's key gives no reference without them."""
+    rows = [
+        _row(key, replace(entry, reference="") if entry.reference == key else entry, account)
+        for key, entry in entries.items()
+    ]
+    BankEntry.objects.bulk_create(
+        rows,
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["key"],
+        update_fields=["reference", "entry_reference", "has_details"],
     )
-    return _lines(key, new.booked_on, new.transactions, stored)
 
 
 def _itemise(
@@ -108,6 +127,7 @@ def _itemise(
     total = sum(each.amount for each in fresh)
     if not lump or not 0 < total / lump.amount <= 1:
         return []
+    _keep_references({key: batch}, stored.account)
     start = lines.latest("position").position + 1
     lump.amount -= total
     if lump.amount:

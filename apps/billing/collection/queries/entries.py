@@ -22,6 +22,8 @@ def known_entries(statement: camt.Statement) -> dict[camt.Entry, str]:
     days = {entry.booked_on for entry in statement.entries}
     rows = BankEntry.objects.filter(account=statement.account, booked_on__in=days)
     alike, same_text = defaultdict(list), defaultdict(list)
+    # A notification may give a batch's reference on parts, which have other amounts.
+    parts = {each.reference: each for each in statement.entries if each.from_notification}.values()
     for entry in statement.entries:
         alike[repeats.movement(entry)].append(entry)
         same_text[repeats.movement(entry), entry.text].append(entry)
@@ -29,7 +31,8 @@ def known_entries(statement: camt.Statement) -> dict[camt.Entry, str]:
     for row, entry in _as_read(rows):
         if row.reference is None:
             movement = repeats.movement(entry)
-            candidates = chain(same_text[movement, entry.text], alike[movement])
+            its_parts = parts if entry.may_be_a_batch else ()
+            candidates = chain(same_text[movement, entry.text], alike[movement], its_parts)
             known[repeats.with_references(entry, row.key, row.account, candidates)] = row.key
         else:
             known[entry] = row.key

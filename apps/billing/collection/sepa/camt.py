@@ -67,6 +67,10 @@ class Entry:
     def batch_ids(self) -> set[str]:
         return {each.batch_id for each in self.transactions} - {""}
 
+    @property
+    def may_be_a_batch(self) -> bool:
+        return len(self.transactions) > 1 or not (self.end_to_end_ids or self.ibans)
+
     @cached_property
     def is_partly_told(self) -> bool:
         """Whether some of it is one lump, beside transactions that name their party."""

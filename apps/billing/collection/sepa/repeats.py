@@ -6,15 +6,17 @@ each entry at most once. Equal payments thus count as often as any one file show
 """
 
 import hashlib
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from itertools import product
 
 from .camt import Entry
 
 PLACEHOLDERS = {"", "0", "NONREF", "NOTPROVIDED"}
+ALL = ("", "")
 
 Keys = Callable[[Entry], Iterable[Hashable]]
 
@@ -39,13 +41,14 @@ def pair_off(
     pairs: dict[Entry, Entry] = {}
     for keys in rounds:
         taken = set(pairs.values())
-        alike = defaultdict(list)
+        alike: dict[Hashable, deque[Entry]] = defaultdict(deque)
         for old in known:
-            for key in () if old in taken else keys(old):
+            for key in () if old in taken else product(keys(old), [ALL, *_shelves(old)]):
                 alike[movement(old), key].append(old)
         for new in [each for each in shown if each not in pairs]:
-            for old in (old for key in keys(new) for old in alike[movement(new), key]):
-                if old not in taken and _is_same(new, old, adjoins=old in adjoining):
+            shelves = (alike[movement(new), key] for key in product(keys(new), _shelves_for(new)))
+            for old in (old for shelf in shelves for old in _untaken(shelf, taken)):
+                if _is_same(new, old, adjoins=old in adjoining):
                     pairs[new] = old
                     taken.add(old)
                     break
@@ -56,8 +59,7 @@ def batches_and_parts(entries: Sequence[Entry]) -> dict[Entry, list[Entry]]:
     """The batches of a camt.053, each with the entries that a camt.054 splits it into."""
     batches = defaultdict(list)
     for entry in entries:
-        is_batch = len(entry.transactions) > 1 or not (entry.end_to_end_ids or entry.ibans)
-        for tie in _ties(entry) if is_batch and not entry.from_notification else ():
+        for tie in _ties(entry) if entry.may_be_a_batch and not entry.from_notification else ():
             batches[entry.booked_on, entry.amount > 0, tie].append(entry)
     parts = defaultdict(list)
     room = {entry: abs(entry.amount) for entry in entries}
@@ -93,6 +95,24 @@ def with_references(old: Entry, key: str, account: str, candidates: Iterable[Ent
 
 def movement(entry: Entry) -> tuple[date, Decimal]:
     return entry.booked_on, entry.amount
+
+
+def _shelves(entry: Entry) -> list[tuple[str, str]]:
+    """Filed by party, thousands of equal instalments are not each compared with all the others."""
+    only = entry.transactions[0] if len(entry.transactions) == 1 else None
+    return [("id", only.end_to_end_id if only else ""), ("iban", only.iban if only else "")]
+
+
+def _shelves_for(entry: Entry) -> list[tuple[str, str]]:
+    """Those of its own party and of no party, or else all."""
+    named = next((shelf for shelf in _shelves(entry) if shelf[1]), None)
+    return [named, (named[0], "")] if named else [ALL]
+
+
+def _untaken(shelf: deque[Entry], taken: Collection[Entry]) -> Iterator[Entry]:
+    while shelf and shelf[0] in taken:
+        shelf.popleft()
+    return (entry for entry in shelf if entry not in taken)
 
 
 def _parties_differ(one: Entry, other: Entry) -> bool:
