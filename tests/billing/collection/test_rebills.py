@@ -1,12 +1,14 @@
 """An invoice is credited and billed again while something else is going on."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from importlib import import_module
 
 import pytest
 from django.db import connection
 
+from apps.billing.collection import queries
+from apps.billing.collection.queries import due, items
 from apps.billing.ledger.models import Cancellation
 from kestrel.mail.models import Mail
 from tests.support.bank import entry
@@ -175,3 +177,31 @@ def test_an_upgrade_links_the_credit_notes_that_are_there(api, september):
     migration = import_module("apps.billing.collection.migrations.0006_positions_so_far")
     connection.cursor().execute(migration.CANCELLATIONS)
     assert list(Cancellation.objects.order_by("pk").values()) == linked
+
+
+def test_a_rebill_that_lands_while_a_position_is_read_frees_no_refund(api, bank, september):
+    bank.report(entry(september["total"], text=september["number"]))
+    credit(api, september)
+    runs = [lambda: bill(api, "2026-10-01")]
+
+    def bill_meanwhile(execute, sql, *rest):
+        if "ledger_cancellation" in sql and runs:
+            runs.pop()()
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(bill_meanwhile):
+        own = queries.position("C-1", today=date(2026, 10, 6))
+    assert (own.refundable, runs, balance(api)) == (0, [], "0.00")
+
+
+def test_the_first_releases_queries_know_that_a_rebill_is_at_the_bank(api, bank, september):
+    day = date(2026, 10, 30)
+
+    def found():
+        debits = list(due.due_debits(day, today=day))
+        return len(items.free_debts()), len(items.debitable(day)), len(debits)
+
+    assert found() == (1, 1, 1)
+    bank.collect()
+    rebill(api, september)
+    assert found() == (0, 0, 0)

@@ -46,11 +46,7 @@ def all_debts() -> QuerySet[Item]:
 
 def free_debts() -> QuerySet[Item]:
     """Those that the bank is not collecting, and that nobody disputes."""
-    return _debts(
-        all_debts(),
-        timezone.localdate(),
-        lambda own: (debt for debt in own.debts if not debt.at_bank and not debt.is_suspended),
-    )
+    return _debts(all_debts(), timezone.localdate(), _free)
 
 
 def free_credits() -> QuerySet[Item]:
@@ -63,7 +59,7 @@ def free_credits() -> QuerySet[Item]:
 
 def debitable(day: date) -> QuerySet[Item]:
     """Debts that a valid mandate covers, whether or not they are due."""
-    return _debts(all_debts(), day, lambda own: (due.debt for due in own.dues if due.debit_on))
+    return _debts(all_debts(), day, lambda own: filter(own.can_debit, _free(own)))
 
 
 def overdue(today: date) -> QuerySet[Item]:
@@ -90,6 +86,10 @@ def customers_to_remind(today: date, *, known_until: date) -> list[str]:
 def past_the_last_reminder(today: date) -> QuerySet[Item]:
     reminded = all_debts().filter(reminders__level=Reminder.LAST_LEVEL)
     return _debts(reminded, today, lambda own: own.past_the_last_reminder)
+
+
+def _free(own: Position) -> list[Debt]:
+    return [debt for debt in own.debts if debt.left and not debt.is_suspended]
 
 
 def _debts(

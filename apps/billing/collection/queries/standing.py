@@ -45,6 +45,7 @@ class _Reader:
         self.today = today
         self.positions = {pk: Position(customer_id=pk, today=today) for pk in ids}
         self.debts: dict[int, Debt] = {}
+        self.open: dict[int, Decimal] = {}
         # For each canceled invoice, its rebill and that one's amount.
         self.rebills: dict[int, tuple[int, Decimal] | None] = {}
 
@@ -68,6 +69,7 @@ class _Reader:
         """A return that came before its payment is kept for that payment, so it is left out."""
         early = Order.objects.filter(returned_by=OuterRef("pk"), paid_by=None)
         for item in open_items().filter(~Exists(early), customer__in=ids):
+            self.open[item.pk] = item.open
             if item.open > 0:
                 self.debts[item.pk] = Debt(item=item, noticed_on=item.entry.dated_on)
                 self.positions[item.customer_id].debts.append(self.debts[item.pk])
@@ -81,12 +83,13 @@ class _Reader:
         rows = Cancellation.objects.filter(invoice__customer__in=ids).annotate(
             awaited=Q(awaits_rebill=True) & ~Exists(called_off)
         )
-        for pk, customer, amount, note, rebill, new_amount, awaited in rows.values_list(
-            *("pk", "invoice__customer", "invoice__amount", "credit_note"),
+        for pk, customer, amount, note, note_open, rebill, new_amount, awaited in rows.values_list(
+            *("pk", "invoice__customer", "invoice__amount", "credit_note", "credit_note__open"),
             *("rebill", "rebill__amount", "awaited"),
         ):
             self.rebills[pk] = (rebill, new_amount) if rebill else None
-            if awaited:
+            # A rebill that came after the items were read is not among them, so it is still due.
+            if awaited or (rebill and self.open.get(note, note_open) != note_open):
                 self.positions[customer].rebills_due.append(amount)
                 if note in self.debts:
                     self.debts[note].awaits_rebill = True
