@@ -9,7 +9,7 @@ from django.utils import timezone
 from apps.billing.collection.models import Batch, Order
 from apps.billing.collection.operations.batches import create_batch
 from apps.billing.ledger import operations as ledger
-from apps.billing.ledger.models import Item, Kind, Role
+from apps.billing.ledger.models import Cancellation, Item, Kind, Role
 from apps.contracts.models import Customer, Mandate
 from tests.support.bank import entry
 from tests.support.contracts import IBAN
@@ -55,6 +55,31 @@ def test_more_at_the_bank_than_is_owed(api, bank, invoice, carried_out):
     else:
         api.post(f"/collections/{second.id}/cancel", expect=200)
     assert faults() == []
+
+
+def test_a_rebill_at_the_bank_when_the_first_debit_has_been_paid(api, bank, invoice):
+    bank.collect()
+    Order.objects.update(status="paid", paid_by=unchecked_entry(Kind.PAYMENT, "-535.80"))
+    item = Item.objects.get(pk=rebill()[1])
+    Cancellation.objects.update(rebill=item)
+    second = unchecked_file(
+        Batch.Kind.COLLECTION, "535.80", item=item, mandate=Mandate.objects.get()
+    )
+    api.post(f"/collections/{second.id}/sent", expect=200)
+    [fault] = faults()
+    assert fault.startswith("Customer C-1 has 535.80 more at the bank than is owed")
+
+
+def test_a_transfer_beside_a_debit_is_a_fault_only_while_the_file_can_be_stopped(
+    api, bank, invoice
+):
+    file = bank.collect()
+    bank.report(entry("535.80", text="N-1001"))
+    assert len(faults()) == 1
+    api.post(f"/collections/{file.id}/sent", expect=200)
+    assert faults() == []
+    bank.report(entry("535.80", batch=file.id))
+    assert bank.refund("C-1").amounts == ["535.80"]
 
 
 def test_a_canceled_invoice_that_is_open(api, invoice):
