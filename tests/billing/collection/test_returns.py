@@ -1,7 +1,11 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from apps.billing.collection.models import BankStatement
 from apps.contracts.models import Mandate
-from tests.support.bank import detail, entry
+from kestrel.mail.models import Mail
+from tests.support.bank import detail, entry, status_report
 from tests.support.ledger import balance, book, faults, open_amounts
 
 
@@ -99,3 +103,33 @@ def test_a_return_also_opens_what_its_money_had_gone_on_to_pay(api, bank):
     bank.report(entry("20.00", batch=bank.collect().id))
     bank.report(entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="MD06"))
     assert (balance(api), open_amounts(api)) == ("30.00", {"N-1002": "30.00"})
+
+
+def test_a_recalled_transfer_is_told_with_what_is_open_and_how_to_pay(bank):
+    Mandate.objects.update(ended_on="2026-10-01")
+    bank.report(entry("30.00", text="N-1001"))
+    bank.report(entry("-30.00", text="N-1001", returned="FOCR"))
+    mail = Mail.objects.get(key__startswith="return:")
+    assert mail.subject == "Your payment of €30.00 was taken back"
+    assert "€30.00 of invoice N-1001 is still open. Please transfer €30.00" in mail.body
+
+
+def test_a_rejected_debit_is_not_back_at_the_bank_when_its_batch_is_reversed(api, bank):
+    file = bank.collect()
+    bank.upload(status_report(file.id, orders={file.end_to_end_ids[0]: "AM04"}))
+    assert bank.report(entry("30.00", batch=file.id))["matched"] == 1
+    statement = BankStatement.objects.get()
+    api.post(f"/bank-statements/{statement.pk}/reverse", {"reason": "Wrong"}, expect=200)
+    assert bank.collect().amounts == ["30.00"]
+
+
+def test_more_returns_with_charges_take_no_more_queries(api, bank):
+    for number in range(7):
+        book(f"N-200{number}", "30.00")
+    file, counts = bank.collect(), []
+    bank.report(entry("240.00", batch=file.id))
+    for ids in (file.end_to_end_ids[:1], file.end_to_end_ids[1:3], file.end_to_end_ids[3:]):
+        with CaptureQueriesContext(connection) as asked:
+            bank.report(*(entry("-32.50", end_to_end_id=id, returned="AM04") for id in ids))
+        counts.append(len(asked))
+    assert (counts[1], balance(api)) == (counts[2], "240.00")

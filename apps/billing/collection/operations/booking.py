@@ -16,7 +16,7 @@ from apps.contracts import operations as contracts
 
 from .batches import note_sent, stop_debits
 from .charges import book_charges
-from .failures import tell_of_failures
+from .failures import tell_of_failures, tell_of_recalls
 from .setting_off import set_off
 
 Booking = tuple[BankLine, Share]
@@ -60,6 +60,14 @@ def book(bookings: Sequence[Booking], *, today: date) -> None:
     _save(BankLine, list({line.pk: line for line, _ in bookings}.values()), ["match", "item"])
     set_off({share.customer_id for _, share in bookings}, on=today)
     tell_of_failures([pk for pk, order in orders.items() if order.returned_by_id], today=today)
+    tell_of_recalls(
+        [
+            pk
+            for pk, (line, share) in zip(ids, bookings, strict=True)
+            if line.is_return and share.amount < 0 and not share.order
+        ],
+        today=today,
+    )
     unsent = Batch.objects.exclude(status=Batch.Status.SENT).defer("file")
     for batch in unsent.filter(pk__in={order.batch_id for order in orders.values()}):
         note_sent(batch)
@@ -87,8 +95,9 @@ def unbook(item_ids: Collection[int], *, reason: str, today: date) -> None:
             order.returned_by_id, order.return_code, order.told_on = None, "", None
         if order.returned_by_id or order.paid_by_id:
             order.status = Order.Status.RETURNED if order.returned_by_id else Order.Status.PAID
-        elif (order.customer_id, order.item_id) in at_the_bank:
-            order.status = Order.Status.CANCELED  # A statement can still settle it.
+        elif order.return_code or (order.customer_id, order.item_id) in at_the_bank:
+            # A status report rejected it, or another took its place. A statement can settle it yet.
+            order.status = Order.Status.CANCELED
         else:
             order.status = Order.Status.PENDING
             at_the_bank.add((order.customer_id, order.item_id))

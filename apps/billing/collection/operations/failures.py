@@ -1,33 +1,54 @@
-"""Telling customers that a debit or a refund did not go through."""
+"""Telling customers that a debit or a refund did not go through, or that a transfer went back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
+from typing import TypeVar
 
 from django.utils import translation
 
 from apps.billing.collection.models import Order
-from apps.billing.collection.queries.explanations import explain_failure
+from apps.billing.collection.position import Position
+from apps.billing.collection.queries.explanations import explain_failure, explain_recall
 from apps.billing.collection.queries.standing import positions
+from apps.billing.ledger.models import Item
 from apps.billing.models import Supplier
 from apps.contracts.models import Customer
 from kestrel.mail.operations import compose, send_mail
+
+Payment = TypeVar("Payment", Order, Item)
 
 
 def tell_of_failures(order_ids: Sequence[str], *, today: date) -> None:
     """Each of them once. Call it when the ledger has them."""
     untold = Order.objects.filter(pk__in=order_ids, told_on=None)
     orders = list(untold.select_related("batch", "item__entry").defer("batch__file"))
-    if not orders:
-        return
     untold.update(told_on=today)
-    customers = Customer.objects.filter(anonymised_at=None).in_bulk({o.customer_id for o in orders})
+    _tell("failed_payment", orders, explain_failure, today)
+
+
+def tell_of_recalls(item_ids: Sequence[int], *, today: date) -> None:
+    """Takes the items that these returns were booked as."""
+    items = list(Item.objects.filter(pk__in=item_ids).select_related("entry"))
+    _tell("recalled_payment", items, explain_recall, today)
+
+
+def _tell(
+    template: str,
+    payments: Sequence[Payment],
+    explain: Callable[[Payment, Position, Supplier | None], list[str]],
+    today: date,
+) -> None:
+    if not payments:
+        return
+    ids = {payment.customer_id for payment in payments}
+    customers = Customer.objects.filter(anonymised_at=None).in_bulk(ids)
     found = {own.customer_id: own for own in positions(customers, today=today)}
     supplier, mails = Supplier.objects.first(), []
-    for order in orders:
-        if customer := customers.get(order.customer_id):
+    for payment in payments:
+        if customer := customers.get(payment.customer_id):
             with translation.override(customer.language):
-                sentences = explain_failure(order, found[customer.pk], supplier)
-            context = {"order": order, "sentences": sentences, "supplier": supplier}
-            key = f"return:{order.pk}"
-            mails.append(compose("failed_payment", key=key, customer=customer, context=context))
+                sentences = explain(payment, found[customer.pk], supplier)
+            context = {"payment": payment, "sentences": sentences, "supplier": supplier}
+            key = f"return:{payment.pk}"
+            mails.append(compose(template, key=key, customer=customer, context=context))
     send_mail(*mails)

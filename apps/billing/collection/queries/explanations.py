@@ -83,6 +83,16 @@ def explain_failure(order: Order, own: Position, supplier: Supplier | None) -> l
     return [_why_it_failed(order), _("You need do nothing now.")]
 
 
+def explain_recall(returned: Item, own: Position, supplier: Supplier | None) -> list[str]:
+    """A transfer that went back may have paid several debts, so it tells of all that are open."""
+    told = _("On %(day)s the bank took back your payment of %(amount)s.") % {
+        "amount": euros(returned.amount),
+        "day": day(returned.entry.dated_on),
+    }
+    outlook = [sentence for _debt, each in explain_debts(own, supplier) for sentence in each]
+    return [told, *(outlook or [_("You need do nothing now.")])]
+
+
 def _why_it_failed(order: Order) -> str:
     return _("The direct debit of %(amount)s on %(day)s did not go through: %(reason)s.") % {
         "amount": euros(order.amount),
