@@ -8,7 +8,10 @@ from kestrel.api import api as root
 from tests.support.api import Api
 from tests.support.contracts import EAN, ean_of
 
-UPLOADS = {("POST", p) for p in ["/readings", "/imports", "/register-readings", "/telegrams"]}
+UPLOADS = {
+    ("POST", p)
+    for p in ["/readings", "/imports", "/register-readings", "/telegrams", "/meter-exchanges"]
+}
 
 
 @pytest.fixture

@@ -73,6 +73,7 @@ def test_staff_invite_a_customer_and_download_an_invoice(billed, staff):
     assert staff.get("/admin/billing/invoice/1/do/pdf/").content.startswith(b"%PDF")
 
 
+@pytest.mark.system
 def test_no_list_or_customer_page_asks_more_as_the_book_grows(billed, api, staff, clock):
     lists = [
         reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
@@ -94,6 +95,7 @@ def test_no_list_or_customer_page_asks_more_as_the_book_grows(billed, api, staff
 
 
 @pytest.mark.parametrize("role", [None, *ROLES])
+@pytest.mark.system
 def test_every_link_that_staff_are_offered_opens_and_names_stay_text(billed, role):
     """Follows the links from the start page, and takes each kind of page once."""
     client, seen, waiting = staff_client(role), set(), ["/admin/"]

@@ -294,6 +294,7 @@ def work_until_killed(log):
 
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 @pytest.mark.parametrize(("status", "commands"), [("connected", 4), ("not_connected", 6)])
+@pytest.mark.system
 def test_killing_the_worker_around_every_step_changes_nothing(api, tmp_path, status, commands):
     add_household(api, 2, from_="2026-09-01", invoicing="monthly")
 

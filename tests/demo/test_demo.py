@@ -28,6 +28,7 @@ def visit(web, path, *, login):
         return page.read().decode()
 
 
+@pytest.mark.system
 def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installation):
     installation.env["DATABASE_URL"] = f"postgres://real@127.0.0.1:{free_port()}/real"
     demo = start(installation)

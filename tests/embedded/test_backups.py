@@ -7,6 +7,7 @@ from tests.embedded.test_serve import READING, USAGE
 from tests.support.processes import Installation, eventually
 
 
+@pytest.mark.system
 def test_a_dump_restored_on_a_new_server_carries_on(installation, tmp_path_factory):
     old = installation.serve("--no-worker").web
     old.token = installation.token()

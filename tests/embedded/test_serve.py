@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 from kestrel.embedded.home import is_locked
 from kestrel.embedded.server import PrivateServer
 from tests.support.processes import eventually, listens
@@ -31,6 +33,7 @@ def test_the_portal_waits_for_the_worker_and_catches_up_even_after_kill_9(instal
     assert not is_locked(installation.home / "postgres")
 
 
+@pytest.mark.system
 def test_it_is_safe_by_default_and_outlives_its_database(installation):
     serve = installation.serve()
     web = serve.web

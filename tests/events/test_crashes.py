@@ -42,6 +42,7 @@ def test_an_event_that_kills_its_worker_is_the_only_dead_letter(start):
     ] == [("notes", "a", "WorkerDied: The worker died or hung on this event.")]
 
 
+@pytest.mark.system
 def test_serve_restarts_itself_when_a_handler_hangs_and_sets_that_event_aside(start):
     serve = start("hanging", "serve", last_subscriber="notes")
     ring("a1", "b1", "a2", "b2", "a3")
