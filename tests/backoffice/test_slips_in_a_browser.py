@@ -1,7 +1,7 @@
 """The slips that people make, made in Chromium. Each is caught or undone, and the books hold."""
 
 import pytest
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from playwright.sync_api import expect
 
 from apps.billing.ledger import queries as ledger
@@ -228,3 +228,43 @@ def test_a_customer_moves_to_a_home_without_gas_and_mends_the_day_of_moving_in(a
 
     running = Contract.objects.get(ends_on=None)
     assert (running.connection.street, str(running.starts_on)) == ("Molenweg", "2026-10-02")
+
+
+def test_a_price_that_was_announced_by_mistake_is_called_off(desk):
+    desk.goto(f"{CONTRACTS}/product/single/change/")
+    price = {"starts_on": "2027-01-01", "rate": "0.26", "per_day": "0.2"}
+    type_in(desk, **{f"prices-1-{name}": value for name, value in price.items()})
+    press(desk, "Save")
+    drain()
+
+    desk.goto(f"{CONTRACTS}/product/single/change/")
+    desk.locator("[name='prices-1-DELETE']").check()
+    press(desk, "Save")
+    drain()
+
+    desk.goto("/admin/mail/mail/")
+    sees(desk, "The price change of 1 January 2027 is off")
+    assert Price.objects.count() == 1
+
+
+def test_a_double_click_writes_off_once(api, desk):
+    bill(api, "2026-10-06")
+    desk.goto("/admin/collection/debtor/C-1/do/write_off/")
+    type_in(desk, amount="20", reason="Gone")
+
+    double_click(desk, desk.locator(".button-form .default"))
+
+    expect(desk.locator(".messagelist")).to_be_visible()
+    assert ledger.balance("C-1") == 160
+
+
+def test_support_is_not_offered_to_anonymise_and_cannot_by_its_address(api, desk):
+    add_customer(api, id="C-2", name="B. Gone", email="b@example.com")
+    User.objects.update(is_superuser=False)
+    User.objects.get().groups.set(Group.objects.filter(name="Support"))
+
+    desk.goto(f"{CONTRACTS}/customer/C-2/change/")
+
+    sees(desk, "B. Gone")
+    expect(desk.get_by_role("link", name="Anonymise")).to_have_count(0)
+    assert desk.goto(f"{CONTRACTS}/customer/C-2/do/anonymise/").status == 403
