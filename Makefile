@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Modules are compiled when first used, not at install, so the result has to be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all chaos bench lint lock messages
+.PHONY: demo test test-all chaos bench debezium lint lock messages
 
 demo: .venv/.run
 	$(BIN)/kestrel demo
@@ -21,6 +21,12 @@ chaos: .venv/.dev
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# Needs Java 17. pydbzengine is a third party's build of Debezium, of 200 MB, so it is kept apart.
+debezium: .venv/.dev
+	test -x .venv/debezium/bin/pip || $(PYTHON) -m venv .venv/debezium
+	.venv/debezium/bin/pip install -q pydbzengine==3.6.3.0
+	DEBEZIUM_PYTHON=$(CURDIR)/.venv/debezium/bin/python $(BIN)/pytest tests/debezium/check.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -80,6 +80,15 @@ groups:
         annotations:
           summary: "A disk of {{ $labels.instance }} is nine tenths full, or will be full within a day."
 
+      - alert: KestrelSlotStalled
+        expr: >
+          kestrel_replication_slot_bytes > 5 * 2^30
+          or kestrel_replication_slot_bytes > kestrel_disk_free_bytes / 2
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A replication slot keeps {{ $value | humanize1024 }}B of write-ahead log on disk."
+
       - alert: KestrelDiskFull
         expr: kestrel_disk_full == 1
         labels: {severity: critical}

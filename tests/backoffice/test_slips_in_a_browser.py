@@ -267,4 +267,4 @@ def test_support_is_not_offered_to_anonymise_and_cannot_by_its_address(api, desk
 
     sees(desk, "B. Gone")
     expect(desk.get_by_role("link", name="Anonymise")).to_have_count(0)
-    assert desk.goto(f"{CONTRACTS}/customer/C-2/do/anonymise/").status == 403
+    assert desk.request.get(f"{CONTRACTS}/customer/C-2/do/anonymise/").status == 403

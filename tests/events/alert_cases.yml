@@ -76,3 +76,15 @@ tests:
         exp_samples:
           - {labels: '{alertname="KestrelDiskLow"}', value: 1}
           - {labels: '{alertname="KestrelDiskFull"}', value: 1}
+
+  - name: a slot that nobody reads warns while most of the disk is still free
+    interval: 1m
+    input_series:
+      - {series: kestrel_sweep_timestamp_seconds, values: 0+60x70}
+      - {series: kestrel_replication_slot_bytes, values: 0+100000000x70}
+      - {series: kestrel_disk_free_bytes, values: 100000000000x70}
+    promql_expr_test:
+      - {<<: *quiet, eval_time: 50m}
+      - expr: *firing
+        eval_time: 60m
+        exp_samples: [{labels: '{alertname="KestrelSlotStalled"}', value: 1}]

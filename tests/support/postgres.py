@@ -18,7 +18,9 @@ def django_db_modify_db_settings(tmp_path_factory):
     database = settings.DATABASES["default"]
     database.setdefault("TEST", {})["NAME"] = f"test_kestrel_{os.getpid()}"
     server = PrivateServer(
-        tmp_path_factory.mktemp("db"), major=settings.KESTREL_POSTGRES_VERSION, options=NOT_DURABLE
+        tmp_path_factory.mktemp("db"),
+        major=settings.KESTREL_POSTGRES_VERSION,
+        options=[*NOT_DURABLE, "wal_level=logical"],
     )
     if not os.environ.get("DATABASE_URL"):
         server.join()

@@ -30,15 +30,16 @@ class DestinationForm(forms.ModelForm[Destination]):
 @admin.register(Destination)
 class DestinationAdmin(KestrelAdmin[Destination]):
     form = DestinationForm
-    list_display = ["name", "url", "exchange", "state", "subscriber"]
+    list_display = ["name", "url", "exchange", "topic", "state", "subscriber"]
     list_select_related = ["subscription"]
 
     def get_fields(self, request: HttpRequest, obj: Destination | None = None) -> list[Any]:
         if obj is None:
-            return ["name", "url", "exchange", "types"]
+            return ["name", "url", "exchange", "topic", "types"]
         if not self.has_change_permission(request, obj):
             return [*self.list_display]
-        return ["name", *(["url", "secret"] if obj.url else ["exchange"]), "types", *SHOWN]
+        own = ["url", "secret"] if obj.url else ["topic"] if obj.topic else ["exchange"]
+        return ["name", *own, "types", *SHOWN]
 
     def get_readonly_fields(
         self, request: HttpRequest, obj: Destination | None = None

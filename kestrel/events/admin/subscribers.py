@@ -17,7 +17,8 @@ from kestrel.events.subscribing import SUBSCRIBERS
 
 
 def _can_backfill(row: Subscription) -> bool:
-    return row.name in SUBSCRIBERS and SUBSCRIBERS[row.name].replayable and row.backfilled_from > 1
+    subscriber = queries.find_subscriber(row.name)
+    return bool(subscriber and subscriber.replayable) and row.backfilled_from > 1
 
 
 def _is_stuck(row: Subscription) -> bool:

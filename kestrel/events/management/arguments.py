@@ -57,6 +57,8 @@ def add_actions(parser: ArgumentParser) -> None:
     relay = add("relay", "Add a relay to an exchange at KESTREL_RELAY_URL.", "name", "exchange")
     for action in (webhook, relay):
         action.add_argument("--type", action="append", required=True, dest="types")
+    kafka = add("kafka", "Add a relay to a topic at KESTREL_KAFKA_URL.", "name", "topic")
+    kafka.add_argument("--type", action="append", dest="types", help="without it, every event")
     add("remove", "Remove a webhook, a relay, or a subscriber whose code is gone.", "subscriber")
 
     add("prune", "Delete handled events that are past their time. A worker does this by itself.")

@@ -1,3 +1,4 @@
+from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
 
@@ -5,7 +6,7 @@ from .subscriptions import Subscription
 
 
 class Destination(models.Model):
-    """A subscriber that staff set up: a webhook, or a relay to a RabbitMQ exchange."""
+    """A subscriber that staff set up: a webhook, or a relay to RabbitMQ or Kafka."""
 
     name = models.SlugField(unique=True)
     url = models.CharField(
@@ -13,6 +14,16 @@ class Destination(models.Model):
     )
     exchange = models.CharField(
         max_length=200, blank=True, help_text="For a relay instead: a RabbitMQ topic exchange."
+    )
+    topic = models.CharField(
+        max_length=249,
+        blank=True,
+        validators=[
+            RegexValidator(
+                r"\A[A-Za-z0-9._-]+\Z", "A topic has only letters, digits, and . _ or -."
+            )
+        ],
+        help_text="Or a Kafka topic.",
     )
     secret = models.TextField(blank=True, editable=False)
     subscription = models.OneToOneField(Subscription, models.CASCADE, editable=False)
@@ -22,9 +33,10 @@ class Destination(models.Model):
         verbose_name_plural = "webhooks and relays"
         constraints = [
             models.CheckConstraint(
-                condition=Q(url="") ^ Q(exchange=""),
+                condition=Q(url="", exchange="", topic__gt="")
+                | Q(topic="") & (Q(url="") ^ Q(exchange="")),
                 name="webhook_or_relay",
-                violation_error_message="Give either a webhook's URL or a relay's exchange.",
+                violation_error_message="Give one of a webhook's URL, an exchange and a topic.",
             )
         ]
 

@@ -9,9 +9,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from kestrel.core.refusals import Refusal
-from kestrel.events.messages import EVENT_CLASSES, TYPE_PREFIX
+from kestrel.events.messages import EVENT_CLASSES, TYPE_PREFIX, Unavailable
 from kestrel.events.models import Destination, Subscription
 from kestrel.events.operations.subscriptions import subscribe
+from kestrel.events.outbound import kafka
 from kestrel.events.outbound.addresses import check_url
 
 
@@ -43,5 +44,10 @@ def _check(destination: Destination, types: Collection[str]) -> None:
         raise BadDestination(f"There is no event type {unknown}. There are: {known}.")
     if destination.url:
         check_url(destination.url)
+    elif destination.topic:
+        try:
+            kafka.own_producer()
+        except Unavailable as lack:
+            raise BadDestination(str(lack)) from None
     elif not settings.KESTREL_RELAY_URL:
         raise BadDestination("A relay needs the setting KESTREL_RELAY_URL, the broker's address.")

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from kestrel.core.refusals import NotFound
 from kestrel.events.messages import Envelope
 from kestrel.events.models import Destination, ParkedSubject, Subscription
-from kestrel.events.outbound import relay, webhooks
+from kestrel.events.outbound import kafka, relay, webhooks
 from kestrel.events.subscribing import SUBSCRIBERS, Subscriber
 
 
@@ -32,7 +32,7 @@ def find_subscriber(name: str) -> Subscriber | None:
         return None
 
     def send(envelopes: Sequence[Envelope]) -> None:
-        (webhooks if row.url else relay).send(row, envelopes[0])
+        (webhooks if row.url else kafka if row.topic else relay).send(row, envelopes[0])
 
     return Subscriber(
         name=name,
@@ -41,6 +41,7 @@ def find_subscriber(name: str) -> Subscriber | None:
         batch_size=200,
         deadline_seconds=settings.KESTREL_OUTBOUND_TIMEOUT_SECONDS,
         outside=True,
+        replayable=not row.url,
     )
 
 

@@ -15,6 +15,7 @@ from kestrel.core.commands import KestrelCommand
 from kestrel.events import catalog, operations, queries
 from kestrel.events.delivery.attempts import summary
 from kestrel.events.management.arguments import add_actions
+from kestrel.events.messages import EVENT_CLASSES
 from kestrel.events.models import Destination, ParkedSubject, StoredEvent
 
 
@@ -127,6 +128,11 @@ class Command(KestrelCommand):
     def relay(self, *, name: str, exchange: str, types: list[str], **_: Any) -> None:
         operations.save_destination(Destination(name=name, exchange=exchange), types=types)
         self.stdout.write(f"Events now go to the exchange {exchange}.")
+
+    def kafka(self, *, name: str, topic: str, types: list[str] | None, **_: Any) -> None:
+        every = [each for each in EVENT_CLASSES if not each.startswith("command.")]
+        operations.save_destination(Destination(name=name, topic=topic), types=types or every)
+        self.stdout.write(f"Events now go to the topic {topic}.")
 
     def remove(self, *, subscriber: str, **_: Any) -> None:
         operations.remove(queries.subscription(subscriber))
