@@ -1,6 +1,6 @@
 """The way to the first bill run, by its commands, on a generated book with 2% bad customers.
 
-It takes the book over in part, then the mended book, checks readiness, compares bills that were
+It takes the book over in part, then the mended rows, checks readiness, compares bills that were
 worked out here (1% with a planted difference) and searches. `--files FOLDER` only writes the files.
 """
 
@@ -95,7 +95,7 @@ def is_planted(number: int) -> bool:
 
 
 def write_files(folder: Path, count: int) -> None:
-    """`book` has the bad rows, and `mended` does not."""
+    """`book` has everyone, with the bad rows. `mended` has those customers again, without."""
     for version in ("book", "mended"):
         (folder / version).mkdir(parents=True)
         for name, header in HEADERS.items():
@@ -105,7 +105,8 @@ def write_files(folder: Path, count: int) -> None:
                     table, column, slip = SLIPS[n // 50 % len(SLIPS)]
                     if version == "book" and n % 50 == 0:
                         tables[table][0][column] = slip
-                    csv.writer(file).writerows(tables[name])
+                    if version == "book" or n % 50 == 0:
+                        csv.writer(file).writerows(tables[name])
     with (folder / "bills.csv").open("w") as file:
         print("contract,from,to,total", file=file)
         for n, (use, _) in enumerate(customers(count)):
@@ -166,7 +167,7 @@ def main() -> None:
         book.set_up_supplier(since=SINCE)
         contracts.add_products([ProductForm(**PRODUCT, prices=[PRICE])])
         book.keep_only("billing.booking")
-        for version, what in [("book", f"Taking over {count:,} customers"), ("mended", "Again")]:
+        for version, what in [("book", f"Taking over {count:,} customers"), ("mended", "The rest")]:
             said = command(url, what, "takeover", "--partial", *(folder / version).glob("*.csv"))
             if "Taken over" not in said:
                 sys.exit(said)
