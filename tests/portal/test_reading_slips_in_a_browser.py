@@ -59,7 +59,7 @@ def test_mistyped_figures_are_refused_held_or_replaced(api, page, live_server):
     become_staff(page, live_server)
     page.goto("/admin/")
     page.get_by_role("link", name="Meter readings to check").click()
-    follow(page, "Reading of CT-1 on 2026-10-01", "Reject")
+    follow(page, "Reading of CT-1 on 1 October 2026", "Reject")
     submit(page, {}, then="The reading has been rejected")
 
     page.context.clear_cookies()
