@@ -20,6 +20,7 @@ from tempfile import TemporaryDirectory
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
+from django.utils import timezone
 
 from apps.contracts import operations as contracts
 from apps.contracts.schemas import ProductForm
@@ -29,6 +30,8 @@ from benchmarks.harness import arguments, database, median_of, report, seconds_o
 
 CUSTOMERS = 10_000
 SINCE, UNTIL = date(2025, 1, 1), date(2025, 2, 1)
+# So that readiness reads the one month that there is, as it would on the day after.
+DAYS_AGO = (timezone.localdate() - UNTIL).days
 PRICE = {"from": "2024-01-01", "rate": "0.25", "perDay": "0.20"}
 PRODUCT = {"code": "fixed", "name": "Fixed", "commodity": "electricity", "pricing": "single"}
 SYLLABLES = ["ber", "dam", "ek", "gen", "hout", "jan", "kamp", "lin", "mol", "ros", "sen", "vel"]
@@ -120,7 +123,7 @@ def command(url: str, what: str, *words: object) -> str:
     began = time.perf_counter()
     done = subprocess.run(
         [sys.executable, "-c", WITH_PEAK, *map(str, words)],
-        env={**os.environ, "DATABASE_URL": url},
+        env={**os.environ, "DATABASE_URL": url, "KESTREL_ESTIMATE_AFTER_DAYS": str(DAYS_AGO)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -154,6 +157,16 @@ def search(count: int) -> None:
         report(f"Searching for {what}", 1000 * median_of(lambda: seconds_of(ask), 15), "ms")
 
 
+def check(url: str, folder: Path, count: int) -> None:
+    connection.cursor().execute("ANALYZE")
+    command(url, "Readiness", "readiness")
+    said = command(url, "Comparing a bill of each", "compare", folder / "bills.csv")
+    found = {row[1] for row in csv.reader(said.splitlines()) if row and row[0].isdigit()}
+    if found != {f"CT-{n}" for n in range(count) if is_planted(n)}:
+        sys.exit(f"The comparison did not find just the planted differences:\n{said[-2000:]}")
+    search(count)
+
+
 def main() -> None:
     parser = arguments()
     parser.add_argument("--files", type=Path, metavar="FOLDER")
@@ -171,13 +184,7 @@ def main() -> None:
             said = command(url, what, "takeover", "--partial", *(folder / version).glob("*.csv"))
             if "Taken over" not in said:
                 sys.exit(said)
-        connection.cursor().execute("ANALYZE")
-        command(url, "Readiness", "readiness")
-        said = command(url, "Comparing a bill of each", "compare", folder / "bills.csv")
-        found = {row[1] for row in csv.reader(said.splitlines()) if row and row[0].isdigit()}
-        if found != {f"CT-{n}" for n in range(count) if is_planted(n)}:
-            sys.exit(f"The comparison did not find just the planted differences:\n{said[-2000:]}")
-        search(count)
+        check(url, folder, count)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,9 @@ class Pass:
             return
         stored = report.outcome
         self.outcome.count(readings=stored.counted)
-        self.outcome.remarks += [notice.detail for notice in stored.warnings[:20]]
+        # The EANs of customers who are left out are unregistered, and their errors say so.
+        expected = "unregistered_ean" if self.book.left_out else ""
+        self.outcome.remarks += [x.detail for x in stored.warnings if x.code != expected][:20]
         if not self.outcome.is_partial or report.rejections > len(stored.rejected):
             for notice in stored.rejected:
                 self.outcome.add_error(RowError(upload.name, "", None, notice.code, notice.detail))
