@@ -10,17 +10,22 @@ from pydantic import AfterValidator, Field
 from apps.billing.models import BillRun, Group, Invoice, Kind, Supplier
 from apps.billing.models.taxes import trimmed
 from apps.billing.rating.kinds import LINE_TYPES
+from apps.contracts.models import Customer
 from apps.contracts.schemas.fields import (
     Address,
     Bic,
+    Capacity,
     CreditorId,
     Dated,
     Email,
+    GridOperator,
     Iban,
+    Id,
     Name,
     OneLine,
     Rate,
     Reason,
+    YearlyVolume,
 )
 from kestrel.core.schema import Day, Schema
 
@@ -101,6 +106,29 @@ class Amounts(Schema):
 
 class PreviewOut(Amounts):
     warnings: list[str]
+
+
+class QuoteIn(Schema):
+    product: Id
+    starts_on: Day | None = Field(None, alias="from", description="By default today")
+    yearly_use: YearlyVolume | None = Field(
+        None, description="Taken from the grid, in kWh or m³. By default a typical home's"
+    )
+    yearly_export: YearlyVolume | None = Field(None, description="Fed into the grid, in kWh")
+    grid_operator: GridOperator | None = None
+    capacity: Capacity | None = Field(None, description="By default 3x25A, or G4 for gas")
+    kind: Customer.Kind = Customer.Kind.HOUSEHOLD
+
+
+class AssumptionOut(Schema):
+    code: str
+    detail: str
+
+
+class QuoteOut(Amounts, Days):
+    instalment: Decimal = Field(description="A twelfth of the total, rounded up to a euro")
+    fixed_until: date | None
+    caveats: list[AssumptionOut] = Field(description="What is not known, and was assumed")
 
 
 class VatOut(Schema):

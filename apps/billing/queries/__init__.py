@@ -9,9 +9,11 @@ from .costs import CostPoint, Costs, costs
 from .exit_fee import ExitFee, estimate_exit_fee, exit_fee_for
 from .explain import NoSuchLine, explain, explain_to_customer
 from .previews import Estimator, preview, previews
+from .quotes import Home, Quote, quote
 from .readiness import lacks, still_to_settle
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
 from .tariffs import QuarterPrice, Tariff, UnitPrice
+from .typical_year import OwnYear
 from .unbilled import Unbilled, unbilled
 
 __all__ = [
@@ -22,9 +24,12 @@ __all__ = [
     "Costs",
     "Estimator",
     "ExitFee",
+    "Home",
     "NoSuchInvoice",
     "NoSuchLine",
+    "OwnYear",
     "QuarterPrice",
+    "Quote",
     "Tariff",
     "Unbilled",
     "UnitPrice",
@@ -42,6 +47,7 @@ __all__ = [
     "lacks",
     "preview",
     "previews",
+    "quote",
     "still_to_settle",
     "supplier",
     "tax_rows",

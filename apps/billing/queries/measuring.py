@@ -1,7 +1,7 @@
 """Reading intervals and market prices, and summing them per span."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 
 import numpy as np
@@ -10,7 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from apps.billing.cycle.account import Measured
-from apps.billing.market.queries import market_prices
+from apps.billing.market.queries import MarketPrices, market_prices
 from apps.billing.rating.sums import Span, Sums, sum_intervals
 from apps.billing.rating.terms import CannotRate, checksum
 from apps.metering import queries as metering
@@ -54,9 +54,11 @@ class Summed(Struct, frozen=True, gc=False):
 class Market:
     """The market prices of these spans, read once."""
 
-    def __init__(self, spans: Iterable[Span]) -> None:
+    def __init__(
+        self, spans: Iterable[Span], read: Callable[..., MarketPrices] = market_prices
+    ) -> None:
         periods = [span.period for span in spans if span.dynamic]
-        self._found = market_prices(hull(periods)) if periods else None
+        self._found = read(hull(periods)) if periods else None
         self._methods: dict[Span, int] = {}
         self.version = self._found.version if self._found else 0
 

@@ -50,7 +50,8 @@ class ProductAdmin(OperatedAdmin[Product]):
     def get_fields(self, request: HttpRequest, obj: Product | None = None) -> Any:
         may_change = obj and self.has_change_permission(request)
         notice = ["correction", "notice_given"] if may_change else []
-        return [*self.list_display, "rolls_over_to", "comparable", *notice]
+        offer = ["term_months", "terms", "terms_en", "terms_url"]
+        return [*self.list_display, *offer, "rolls_over_to", "comparable", *notice]
 
     def save_related(self, *args: Any, **kwargs: Any) -> None:
         """The refusal names rates as the API does, and this page has labels for them."""

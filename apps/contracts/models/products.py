@@ -1,9 +1,11 @@
+from datetime import date
 from decimal import Decimal
 
 from django.db import models
 from django.utils.functional import classproperty
 
 from kestrel.core import notation
+from kestrel.core.periods import add_months
 
 from .connections import Commodity
 from .pricings import PRICINGS, PricingRules, pricing_choices
@@ -24,7 +26,30 @@ class Product(models.Model):
     commodity = models.CharField(max_length=16, choices=Commodity)
     pricing = models.CharField(max_length=16, choices=pricing_choices)
     on_offer = models.BooleanField(
-        default=True, help_text="Customers can compare it with their own in the portal."
+        default=True,
+        help_text="Visitors can sign up for it, and customers can compare it and change to it.",
+    )
+    term_months = models.PositiveSmallIntegerField(
+        "fixed term in months",
+        null=True,
+        blank=True,
+        help_text="For whoever signs up or changes to it. Empty: they can leave at any time.",
+    )
+    terms = models.TextField(
+        blank=True,
+        default="",
+        help_text="Its own conditions, in Dutch. They are shown before signing, and are in the "
+        "contract.",
+    )
+    terms_en = models.TextField(
+        "terms in English", blank=True, default="", help_text="Without them, the Dutch ones."
+    )
+    terms_url = models.CharField(
+        "general terms",
+        max_length=500,
+        blank=True,
+        default="",
+        help_text="The web address of the general terms that go with it.",
     )
     rolls_over_to = models.ForeignKey(
         "self",
@@ -55,6 +80,13 @@ class Product(models.Model):
     @property
     def is_dynamic(self) -> bool:
         return self.rules.follows_market
+
+    def fixed_until(self, starts_on: date) -> date | None:
+        """The end of the term of a contract that is signed up for with this start."""
+        return add_months(starts_on, self.term_months) if self.term_months else None
+
+    def terms_in(self, language: str) -> str:
+        return (self.terms_en or self.terms) if language == "en" else (self.terms or self.terms_en)
 
 
 class Price(models.Model):

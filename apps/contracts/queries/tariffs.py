@@ -73,6 +73,15 @@ def grid_fees(connections: Collection[Connection]) -> dict[str, Sequence[DatedVa
     }
 
 
+def grid_operators(capacity: str, day: date) -> list[str]:
+    """Those that have a fee for this capacity, the cheapest on that day first."""
+    fees: dict[str, Decimal] = {}
+    for fee in SharedGridFee.objects.filter(capacity=capacity):
+        if fee.starts_on <= day or fee.grid_operator not in fees:
+            fees[fee.grid_operator] = fee.per_day
+    return sorted(fees, key=fees.__getitem__)
+
+
 def correction_factors(eans: Iterable[str]) -> dict[str, list[DatedValue]]:
     """For the EANs that have any. Without one, and before the first, the factor is 1."""
     rows = CorrectionFactor.objects.filter(connection__in=eans)

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from typing import Annotated, Self
 
@@ -23,6 +24,16 @@ Pricing = Annotated[
 ]
 
 
+def _web_address(text: str) -> str:
+    if text and not re.fullmatch(r"https?://[^\s/]+\S*", text):
+        raise ValueError("A web address starts with https:// and has no spaces")
+    return text
+
+
+Conditions = Annotated[str, Field(max_length=20_000)]
+WebAddress = Annotated[str, Field(max_length=500), AfterValidator(_web_address)]
+
+
 class PriceForm(Dated):
     """In euros, without tax and VAT."""
 
@@ -37,6 +48,12 @@ class PriceForm(Dated):
 
 class ProductDetails(Schema):
     on_offer: bool = True
+    term_months: int | None = Field(
+        None, ge=1, le=120, description="The fixed term of whoever signs up or changes to it"
+    )
+    terms: Conditions = Field("", description="Its own conditions, in Dutch")
+    terms_en: Conditions = Field("", description="The same in English")
+    terms_url: WebAddress = Field("", description="Where its general terms are")
     rolls_over_to: Id | None = Field(None, description="The product that follows a fixed term")
     comparable: Id | None = Field(None, description="The product whose rate sets the exit fee")
 

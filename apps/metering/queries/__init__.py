@@ -1,4 +1,4 @@
-from apps.metering.estimation.shapes import shape_of
+from apps.metering.estimation.shapes import apportion, shape_of
 from apps.metering.registers.off_peak import off_peak_mask
 from apps.metering.store.channels import Direction
 from apps.metering.store.codes import Quality
@@ -45,6 +45,7 @@ __all__ = [
     "Verdict",
     "Versions",
     "WantedReading",
+    "apportion",
     "assess_customer_reading",
     "assess_reading",
     "assess_waiting_reading",

@@ -1,0 +1,144 @@
+"""What a year on a product would cost someone who has no contract for it yet."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+
+from apps.billing.cycle import instalments
+from apps.billing.cycle.estimates import Caveat, estimate
+from apps.billing.cycle.forecast import TYPICAL_ELECTRICITY, TYPICAL_GAS
+from apps.billing.queries.measuring import Market, columns
+from apps.billing.queries.tariffs import Tariff
+from apps.billing.queries.terms import terms_of
+from apps.billing.queries.typical_year import OwnYear, PastPrices, volumes
+from apps.billing.rating.lines import Line
+from apps.billing.rating.parts import spans_of
+from apps.contracts.models import Commodity, Connection, Contract, Customer, Product
+from apps.contracts.queries import grid_operators
+from apps.metering.queries import Direction
+from kestrel.core.periods import Period, add_months
+from kestrel.core.refusals import Refusal
+
+# With fewer days of market prices than this, a quote says so.
+ENOUGH_PRICE_DAYS = 330
+
+
+class CannotQuote(Refusal):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Home:
+    """What is known of whoever asks. All of it may be left out."""
+
+    # Taken from the grid and fed into it, in kWh or m³.
+    yearly_use: int | None = None
+    yearly_export: int | None = None
+    grid_operator: str | None = None
+    capacity: str | None = None
+    household: bool = True
+    # One that Kestrel has, whose own fees, hours and expected use then count.
+    connection: Connection | None = None
+    # Stands in for the typical profile, and for the yearly volumes where those are left out.
+    own_year: OwnYear | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quote:
+    """`total` and `instalment` include VAT."""
+
+    product: Product
+    period: Period
+    lines: list[Line]
+    net: Decimal
+    vat: Decimal
+    total: Decimal
+    instalment: Decimal
+    caveats: list[Caveat]
+    # In kWh or m³.
+    yearly_use: int
+    yearly_export: int
+    tariff: Tariff
+
+    @property
+    def fixed_until(self) -> date | None:
+        return self.product.fixed_until(self.period.start)
+
+
+def quote(product: Product, home: Home, *, starts_on: date, today: date) -> Quote:
+    """The first settlement year, rated as its invoice will be. What is unknown is a caveat."""
+    period = Period(starts_on, add_months(starts_on, 12))
+    connection, assumed = _connection(product, home, starts_on)
+    customer = Customer(kind=Customer.Kind.HOUSEHOLD if home.household else Customer.Kind.BUSINESS)
+    contract = Contract(
+        id="", customer=customer, connection=connection, product=product, starts_on=starts_on
+    )
+    terms = terms_of([contract])[contract.pk]
+
+    use, export = _yearly(home, connection)
+    imported, exported = volumes(
+        product.commodity, period, use=use, export=export, own=home.own_year
+    )
+    spans, past = spans_of(terms.for_estimates(), period), PastPrices(today)
+    market, usage = Market(spans, past), {}
+    for span in spans:
+        at = (np.newaxis, columns(period, span.period))
+        [usage[span.period]] = market.sums(span, imported[at], exported[at])
+    rating, caveats = estimate(terms, period, usage)
+    if past.known_days is not None and past.known_days < ENOUGH_PRICE_DAYS:
+        detail = f"Market prices are known for {past.known_days} of the last {past.past.days} days."
+        assumed.append(Caveat("few_market_prices", f"{detail} The others are assumed."))
+    return Quote(
+        product=product,
+        period=period,
+        lines=rating.lines,
+        net=rating.net,
+        vat=rating.vat,
+        total=rating.total,
+        instalment=instalments.proposed(rating),
+        caveats=caveats + assumed,
+        yearly_use=round(use / 1000),
+        yearly_export=round(export / 1000),
+        tariff=Tariff(contract),
+    )
+
+
+def _connection(product: Product, home: Home, day: date) -> tuple[Connection, list[Caveat]]:
+    """Where the operator's fee is not known, that of the operator in the middle stands in."""
+    if home.connection:
+        return home.connection, []
+    gas = product.commodity == Commodity.GAS
+    capacity = home.capacity or ("G4" if gas else "3x25A")
+    if capacity.startswith("G") != gas:
+        raise CannotQuote(f"{product.code} is for {product.commodity}, unlike a {capacity}.")
+    operator, known, assumed = home.grid_operator or "", grid_operators(capacity, day), []
+    if known and operator not in known:
+        whose = f"{operator} has no fee for {capacity}" if operator else "No grid operator is given"
+        operator = known[len(known) // 2]
+        assumed = [Caveat("grid_fee_assumed", f"{whose}, so the fee is that of {operator}.")]
+    found = Connection(
+        ean="", commodity=product.commodity, capacity=capacity, grid_operator=operator
+    )
+    return found, assumed
+
+
+def _yearly(home: Home, connection: Connection) -> tuple[int, int]:
+    """In Wh or litres."""
+    gas = connection.commodity == Commodity.GAS
+    if gas and home.yearly_export:
+        raise CannotQuote("Gas is not fed into the grid, so it has no yearly export.")
+
+    def first_known(said: int | None, direction: Direction, stated: int | None, usual: int) -> int:
+        if said is not None:
+            return said * 1000
+        if home.own_year:
+            return home.own_year.yearly(direction)
+        return usual if stated is None else stated * 1000
+
+    usual = TYPICAL_GAS if gas else TYPICAL_ELECTRICITY
+    return (
+        first_known(home.yearly_use, Direction.IMPORT, connection.expected_yearly_use, usual),
+        first_known(home.yearly_export, Direction.EXPORT, connection.expected_yearly_export, 0),
+    )
