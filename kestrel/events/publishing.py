@@ -6,13 +6,13 @@ from django.db.transaction import TransactionManagementError
 from django.utils import timezone
 
 from kestrel.core import sql
-from kestrel.events.delivery import wakeups
+from kestrel.events.delivery import bundles, wakeups
 from kestrel.events.messages import Event
 from kestrel.events.monitoring import causes
 
 # One statement, however many events and subscribers there are. Subscriptions are read from their
 # rows, so that code from before a deploy also feeds the subscribers that came with it.
-APPEND = """
+APPEND = f"""
 WITH event AS (
     INSERT INTO events_storedevent (type, schema_version, subject, data, published_at,
                                     correlation_id, causation_id, traceparent)
@@ -26,10 +26,7 @@ WITH event AS (
                 %(correlation_ids)s::text[], %(causation_ids)s::uuid[], %(traceparents)s::text[])
          AS given (kind, subject, data, correlation_id, causation_id, traceparent)
     RETURNING id, type, subject
-), delivery AS (
-    INSERT INTO events_delivery (lane_id, event_id)
-    SELECT s.lane_ids[events_partition(event.subject, cardinality(s.lane_ids))], event.id
-    FROM events_subscription s JOIN event ON event.type = ANY (s.types)
+), bundled AS ({bundles.ADD.format(subscriptions="true")}
 ), feed AS (
     INSERT INTO events_feedentry (event_ids, published_at) SELECT array_agg(id ORDER BY id), %(now)s
     FROM event

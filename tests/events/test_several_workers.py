@@ -142,7 +142,7 @@ def test_tables_that_turn_over_are_vacuumed_whatever_their_size():
         WHERE 'autovacuum_vacuum_scale_factor=0' = ANY (reloptions) AND relname LIKE 'events%'
         """
     )
-    assert {("events_delivery",), ("events_helddelivery",), ("events_lane",)} <= set(often)
+    assert {("events_bundle",), ("events_helddelivery",), ("events_lane",)} <= set(often)
 
 
 def test_a_task_that_has_used_its_time_goes_to_the_back_of_the_queue(subscribe, monkeypatch):

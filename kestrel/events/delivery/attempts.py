@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from kestrel.core import sql
-from kestrel.events.delivery import partitions
+from kestrel.events.delivery import bundles, partitions
 from kestrel.events.delivery.partitions import Batch, Claim
 from kestrel.events.messages import Envelope, Unavailable
-from kestrel.events.models import Delivery, HeldDelivery, ParkedSubject
+from kestrel.events.models import HeldDelivery, ParkedSubject
 from kestrel.events.monitoring import causes, tracing
 
 logger = logging.getLogger(__name__)
@@ -96,6 +96,8 @@ class Attempt:
         except Exception as error:
             if is_passing(error):
                 raise
+            if connection.needs_rollback:  # even the savepoint is gone
+                raise OperationalError(f"The connection was lost: {error}") from None
             return error
         return None
 
@@ -129,7 +131,7 @@ def park(
     held = ParkedSubject.objects.filter(lane_id=claim.partition_id, held__event_id=envelope.number)
     parked = held.first() if is_retry else None
     if parked is None:
-        if not Delivery.objects.filter(pk=(claim.partition_id, envelope.number)).exists():
+        if not bundles.remove(claim.partition_id, [envelope.number]):
             return  # skipped by staff during a call to another system
         parked = ParkedSubject(lane_id=claim.partition_id, subject=envelope.subject)
     parked.event_id = envelope.number
@@ -141,7 +143,7 @@ def park(
     parked.traceback = _storable("".join(traceback.format_exception(failure.error)))
     parked.save()
     if not is_retry:
-        partitions.hold(claim, {envelope.number: parked.pk})
+        partitions.hold({envelope.number: parked.pk})
     with causes.caused_by(causes.Handling([envelope])):
         logger.log(
             logging.ERROR if is_last else logging.WARNING,

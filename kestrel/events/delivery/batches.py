@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from kestrel.core import sql
 from kestrel.events import monitoring
-from kestrel.events.delivery import attempts, crashes, partitions
+from kestrel.events.delivery import attempts, bundles, crashes, partitions
 from kestrel.events.delivery.attempts import Attempt, is_passing
 from kestrel.events.delivery.partitions import Batch, Claim, next_batch
 from kestrel.events.messages import Gone, Unavailable
@@ -78,9 +78,7 @@ LATENCY_BOUNDS = (0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 300, 1800, float("inf"))
 LONGEST_OUTAGE_WAIT_SECONDS = 60
 
 SETTLE = f"""
-WITH done AS (
-    DELETE FROM events_delivery WHERE lane_id = %(partition)s AND event_id = ANY (%(ids)s::bigint[])
-), receipt AS (
+WITH receipt AS (
     INSERT INTO events_receipt (subscription_id, event_ids, first_event_id, last_event_id,
                                 handled_at)
     SELECT %(subscription)s, ids, ids[1], ids[cardinality(ids)], %(now)s
@@ -96,6 +94,8 @@ def settle(attempt: Attempt, *, now: datetime) -> None:
     numbers = [each.number for each in attempt.handled]
     if parked and numbers:
         attempts.advance(parked, past=numbers, now=now)
+    else:
+        bundles.remove(claim.partition_id, numbers)
     for failure in attempt.failures.values():
         attempts.park(claim, failure, is_retry=parked is not None, now=now)
     backoff = _backoff(attempt, now)

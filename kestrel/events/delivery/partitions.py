@@ -11,6 +11,7 @@ from itertools import starmap
 from typing import Any
 
 from kestrel.core import sql
+from kestrel.events.delivery import bundles
 from kestrel.events.messages import COLUMNS, Envelope
 from kestrel.events.models import ParkedSubject, Partition
 from kestrel.events.subscribing import Subscriber
@@ -20,7 +21,7 @@ LOCK_TIMEOUT = "30s"
 
 HAS_WORK = """
 s.paused_at IS NULL AND coalesce(greatest(s.waits_until, lane.backoff_until) <= %(now)s, true) AND (
-    (SELECT min(event_id) FROM events_delivery WHERE lane_id = lane.id) IS NOT NULL
+    (SELECT min(first_event_id) FROM events_bundle WHERE lane_id = lane.id) IS NOT NULL
     OR (SELECT min(retry_at) FROM events_parkedsubject WHERE lane_id = lane.id) <= %(now)s
 )
 """
@@ -132,24 +133,30 @@ def subscribers_with_work(*, now: datetime) -> dict[str, frozenset[str]]:
 
 
 # Pending rows are tracked, not a position: an event whose transaction commits late is still found.
-OLDEST = (
-    "SELECT event_id FROM events_delivery WHERE lane_id = %(partition)s ORDER BY 1 LIMIT %(size)s"
-)
+OLDEST = """
+SELECT unnest(event_ids) FROM events_bundle WHERE lane_id = %(partition)s
+ORDER BY first_event_id LIMIT %(size)s
+"""
 
 # The first pending event of one of the newest subjects, a different one each time.
-PROBE = """
+PROBE = f"""
 WITH newest AS (
     SELECT ARRAY(
-        SELECT event_id FROM events_delivery WHERE lane_id = %(partition)s ORDER BY 1 DESC LIMIT 100
+        SELECT id FROM (
+            SELECT unnest(event_ids) FROM (
+                SELECT event_ids FROM events_bundle WHERE lane_id = %(partition)s
+                ORDER BY first_event_id DESC LIMIT 100
+            ) last_bundles
+        ) event (id) ORDER BY 1 DESC LIMIT 100
     ) AS ids
 )
-SELECT d.event_id
-FROM events_storedevent e JOIN events_delivery d ON d.event_id = e.id AND d.lane_id = %(partition)s
-WHERE e.subject = (
-    SELECT subject FROM events_storedevent, newest
-    WHERE id = ids[1 + mod(%(backoffs)s - 1, nullif(cardinality(ids), 0))]
-)
-ORDER BY 1 LIMIT 1
+SELECT min(e.id) FROM (
+    SELECT id, subject FROM events_storedevent WHERE subject = (
+        SELECT subject FROM events_storedevent
+        WHERE id = (SELECT ids[1 + mod(%(backoffs)s - 1, nullif(cardinality(ids), 0))] FROM newest)
+    ) OFFSET 0
+) e, events_subscription s
+WHERE %(partition)s = ANY (s.lane_ids) AND {bundles.IS_PENDING}
 """
 
 HELD = "SELECT event_id FROM events_helddelivery WHERE parked_id = %(id)s ORDER BY 1 LIMIT %(size)s"
@@ -160,10 +167,6 @@ FROM events_parkedsubject WHERE lane_id = %(partition)s
 """
 
 HOLD = """
-WITH moved AS (
-    DELETE FROM events_delivery
-    WHERE lane_id = %(partition)s AND event_id = ANY (%(events)s::bigint[])
-)
 INSERT INTO events_helddelivery (parked_id, event_id)
 SELECT * FROM unnest(%(parked)s::bigint[], %(events)s::bigint[])
 """
@@ -195,14 +198,9 @@ def next_batch(claim: Claim, *, size: int, parked_first: bool = False) -> Batch:
     return Batch(_without_parked(claim, envelopes) if any_parked else envelopes)
 
 
-def hold(claim: Claim, parked_ids: dict[int, int]) -> None:
-    """Moves each of these events from the partition to behind its parked subject."""
-    sql.run(
-        HOLD,
-        partition=claim.partition_id,
-        events=list(parked_ids),
-        parked=list(parked_ids.values()),
-    )
+def hold(parked_ids: dict[int, int]) -> None:
+    """Puts each of these events, which have left their bundles, behind its parked subject."""
+    sql.run(HOLD, events=list(parked_ids), parked=list(parked_ids.values()))
 
 
 def _retry(claim: Claim, size: int) -> Batch:
@@ -223,7 +221,9 @@ def _without_parked(claim: Claim, envelopes: list[Envelope]) -> list[Envelope]:
         )
     )
     if parked:
-        hold(claim, {e.number: parked[e.subject] for e in envelopes if e.subject in parked})
+        behind = {e.number: parked[e.subject] for e in envelopes if e.subject in parked}
+        bundles.remove(claim.partition_id, list(behind))
+        hold(behind)
     return [each for each in envelopes if each.subject not in parked]
 
 

@@ -57,15 +57,30 @@ class Partition(models.Model):
         return f"Partition {self.pk}"
 
 
-class Delivery(models.Model):
-    """An event that a subscriber has yet to handle. Handling it deletes the row.
+class Bundle(models.Model):
+    """Events that were published together, and that one partition has yet to handle.
 
-    No foreign key is enforced: checking them would cost more than writing the row.
+    Handling an event takes it out, and the last one takes the row with it.
     """
 
-    pk = models.CompositePrimaryKey("lane", "event")
+    pk = models.CompositePrimaryKey("lane", "first_event_id")
     lane = models.ForeignKey(Partition, models.CASCADE, db_constraint=False, db_index=False)
+    first_event_id = models.BigIntegerField(help_text="It stays when that event is handled.")
+    event_ids = ArrayField(models.BigIntegerField())
+
+    def __str__(self) -> str:
+        return f"Events from {self.first_event_id} in partition {self.lane_id}"
+
+
+class Delivery(models.Model):
+    """An event that a subscriber has yet to handle: a view of the bundles, for reading."""
+
+    pk = models.CompositePrimaryKey("lane", "event")
+    lane = models.ForeignKey(Partition, models.DO_NOTHING, db_constraint=False, db_index=False)
     event = models.ForeignKey(StoredEvent, models.DO_NOTHING, db_constraint=False, db_index=False)
+
+    class Meta:
+        managed = False
 
     def __str__(self) -> str:
         return f"Event {self.event_id} in partition {self.lane_id}"

@@ -5,14 +5,14 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 
 from kestrel.core import sql
 from kestrel.core.refusals import Conflict, Refusal
 from kestrel.events import queries
-from kestrel.events.delivery import attempts
+from kestrel.events.delivery import attempts, bundles
 from kestrel.events.models import (
-    Delivery,
+    Bundle,
     HeldDelivery,
     ParkedSubject,
     Skip,
@@ -21,6 +21,7 @@ from kestrel.events.models import (
 )
 
 AT_ONCE = 1000
+BUNDLES_AT_ONCE = 50
 
 
 class NoReason(Refusal):
@@ -65,7 +66,8 @@ def skip_pending(
     if not (lag.trouble or lag.paused):
         raise NotFailing(f"{subscription} is not failing. To skip its events even so, pause it.")
     newest = StoredEvent.objects.aggregate(id=Max("pk", default=0))["id"]
-    wanted = Q(event_id__lte=newest) & (Q(event__published_at__lt=before) if before else Q())
+    wanted = StoredEvent.objects.filter(pk__lte=newest)
+    wanted = wanted.filter(published_at__lt=before) if before else wanted
     skipped = 0
     for partition in subscription.lane_ids:
         while events := _skip_some(partition, wanted, lag, decision):
@@ -74,19 +76,31 @@ def skip_pending(
 
 
 @transaction.atomic
-def _skip_some(partition: int, wanted: Q, lag: queries.Lag, decision: dict[str, Any]) -> int:
+def _skip_some(
+    partition: int, wanted: QuerySet[StoredEvent], lag: queries.Lag, decision: dict[str, Any]
+) -> int:
     sql.lock(sql.Lock.PARTITION, partition)
-    pending = Delivery.objects.filter(wanted, lane_id=partition)
-    held = HeldDelivery.objects.filter(wanted, parked__lane_id=partition)
-    oldest_first = (held if held.exists() else pending).order_by("event_id")
-    numbers = list(oldest_first.values_list("event_id", flat=True)[:AT_ONCE])
+    held = HeldDelivery.objects.filter(event__in=wanted, parked__lane_id=partition)
+    numbers = list(held.order_by("event_id").values_list("event_id", flat=True)[:AT_ONCE])
+    numbers = numbers or _oldest_pending(partition, wanted)
     _record(lag.name, StoredEvent.objects.filter(pk__in=numbers), error=lag.trouble, **decision)
-    Delivery.objects.filter(lane_id=partition, event_id__in=numbers).delete()
+    bundles.remove(partition, numbers)
     for parked in ParkedSubject.objects.filter(
         pk__in=held.filter(event_id__in=numbers).values("parked")
     ):
         attempts.advance(parked, past=numbers, now=decision["skipped_at"])
     return len(numbers)
+
+
+def _oldest_pending(partition: int, wanted: QuerySet[StoredEvent]) -> list[int]:
+    following = Bundle.objects.filter(lane_id=partition).order_by("first_event_id")
+    after = 0
+    while some := list(following.filter(first_event_id__gt=after)[:BUNDLES_AT_ONCE]):
+        events = wanted.filter(pk__in=[number for each in some for number in each.event_ids])
+        if numbers := list(events.order_by("pk").values_list("pk", flat=True)):
+            return numbers
+        after = some[-1].first_event_id
+    return []
 
 
 def _decision(reason: str, by: str, now: datetime) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def prune(*, now: datetime) -> int:
     _delete_older("events_receipt", "handled_at", before)
     seen_before = now - timedelta(days=settings.KESTREL_KEEP_SEEN_DAYS)
     _delete_older("events_seencloudevent", "seen_at", seen_before)
-    sql.run("DELETE FROM events_delivery WHERE lane_id NOT IN (SELECT id FROM events_lane)")
+    sql.run("DELETE FROM events_bundle WHERE lane_id NOT IN (SELECT id FROM events_lane)")
     while sequence_feed():
         pass
     positions = FeedEntry.objects.exclude(position=None).order_by("position")

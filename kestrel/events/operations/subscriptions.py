@@ -8,18 +8,17 @@ from django.db import transaction
 
 from kestrel.core import sql
 from kestrel.core.refusals import Conflict
+from kestrel.events.delivery import bundles
 from kestrel.events.models import Partition, StoredEvent, Subscription
 from kestrel.events.subscribing import SUBSCRIBERS
 
-BACKFILL = """
-WITH added AS (
-    INSERT INTO events_delivery (lane_id, event_id)
-    SELECT s.lane_ids[events_partition(e.subject, cardinality(s.lane_ids))], e.id
-    FROM events_subscription s JOIN events_storedevent e ON e.type = ANY (s.types)
-    WHERE s.id = %(id)s AND e.id < s.backfilled_from
-    RETURNING 1
+BACKFILL = f"""
+WITH event AS (
+    SELECT id, type, subject FROM events_storedevent
+    WHERE id < (SELECT backfilled_from FROM events_subscription WHERE id = %(id)s)
+), added AS ({bundles.ADD.format(subscriptions="s.id = %(id)s")} RETURNING event_ids
 ), noted AS (UPDATE events_subscription SET backfilled_from = 0 WHERE id = %(id)s)
-SELECT count(*) FROM added
+SELECT coalesce(sum(cardinality(event_ids)), 0) FROM added
 """
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 
 from kestrel.core import sql
+from kestrel.events.delivery import bundles
 from kestrel.events.messages import Gone
 from kestrel.events.models import Heartbeat
 
@@ -21,8 +22,8 @@ SELECT s.name, (lane.pending + parked.held)::bigint, parked.subjects, parked.dea
             THEN s.last_error ELSE '' END
 FROM events_subscription s,
 LATERAL (
-    SELECT count(*) AS pending, min(event_id) AS first
-    FROM events_delivery WHERE lane_id = ANY (s.lane_ids)
+    SELECT coalesce(sum(cardinality(event_ids)), 0) AS pending, min(event_ids[1]) AS first
+    FROM events_bundle WHERE lane_id = ANY (s.lane_ids)
 ) lane,
 LATERAL (
     SELECT count(*) AS subjects, min(p.event_id) AS first,
@@ -37,7 +38,7 @@ ORDER BY s.name
 
 # While few deliveries are pending it goes through those, and otherwise through all the retained
 # events of the subjects. The planner cannot choose: a queue's statistics are never current.
-WAITING = """
+WAITING = f"""
 WITH lanes AS (SELECT lane_ids FROM events_subscription WHERE name = %(name)s),
 pending AS (
     SELECT ARRAY(
@@ -53,10 +54,11 @@ SELECT subject, min(published_at), bool_or(parked) FROM (
       AND e.subject = ANY (%(subjects)s::text[])
     UNION ALL
     SELECT e.subject, e.published_at, false
-    FROM lanes, events_storedevent e JOIN events_delivery d ON d.event_id = e.id
-    WHERE (SELECT cardinality(ids) >= %(many)s FROM pending)
-      AND e.subject = ANY (%(subjects)s::text[])
-      AND d.lane_id = lane_ids[events_partition(e.subject, cardinality(lane_ids))]
+    FROM lanes s, (
+        SELECT id, subject, published_at FROM events_storedevent
+        WHERE subject = ANY (%(subjects)s::text[]) OFFSET 0
+    ) e
+    WHERE (SELECT cardinality(ids) >= %(many)s FROM pending) AND {bundles.IS_PENDING}
     UNION ALL
     SELECT p.subject, e.published_at, true
     FROM lanes, events_parkedsubject p JOIN events_storedevent e ON e.id = p.event_id

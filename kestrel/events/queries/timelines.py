@@ -9,14 +9,15 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from kestrel.core import sql
+from kestrel.events.delivery import bundles
 from kestrel.events.messages import Envelope, number_in
 from kestrel.events.models import StoredEvent
 
 MOST_EVENTS = 200
 
-FATES = """
+FATES = f"""
 SELECT e.id, s.name,
-       CASE WHEN d.event_id IS NOT NULL THEN 'pending'
+       CASE WHEN d.pending THEN 'pending'
             WHEN p.event_id <> e.id THEN 'held'
             WHEN p.retry_at IS NOT NULL THEN 'retrying'
             WHEN p.id IS NOT NULL THEN 'dead'
@@ -29,13 +30,13 @@ SELECT e.id, s.name,
        CASE WHEN p.error <> '' THEN p.id END
 FROM events_storedevent e
 JOIN events_subscription s ON e.type = ANY (s.types) AND e.id >= s.backfilled_from
-LEFT JOIN events_delivery d ON d.event_id = e.id AND d.lane_id = ANY (s.lane_ids)
+CROSS JOIN LATERAL (SELECT {bundles.IS_PENDING} OFFSET 0) d (pending)
 LEFT JOIN (events_helddelivery h JOIN events_parkedsubject p ON p.id = h.parked_id)
        ON h.event_id = e.id AND p.lane_id = ANY (s.lane_ids)
 LEFT JOIN events_skip skip ON skip.event_number = e.id AND skip.subscriber = s.name
 LEFT JOIN LATERAL (
     SELECT handled_at FROM events_receipt
-    WHERE d.event_id IS NULL AND p.id IS NULL AND skip.id IS NULL AND subscription_id = s.id
+    WHERE NOT d.pending AND p.id IS NULL AND skip.id IS NULL AND subscription_id = s.id
       AND e.id BETWEEN first_event_id AND last_event_id AND e.id = ANY (event_ids)
     ORDER BY last_event_id LIMIT 1
 ) receipt ON true
