@@ -343,7 +343,7 @@ def test_an_unknown_type_or_a_taken_name_is_refused(receiver):
 def test_staff_add_change_and_remove_a_webhook_in_the_admin(receiver):
     staff, pages = staff_client("Operations"), "/admin/events/destination"
     form = {"name": "crm", "url": receiver.url, "types": ["door.opened"]}
-    assert "either a webhook" in staff.post(f"{pages}/add/", form | {"exchange": "both"}).text
+    assert "Give one of a webhook" in staff.post(f"{pages}/add/", form | {"exchange": "both"}).text
     staff.post(f"{pages}/add/", form)
     webhook = Destination.objects.get()
     assert webhook.secret in staff.get(f"{pages}/{webhook.pk}/change/").text
