@@ -7,13 +7,14 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import overload
 
 import stdnum.iban
 from django.utils import timezone
 from django.utils.formats import date_format, number_format
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
+from django.utils.translation import get_language, pgettext
 
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
@@ -71,6 +72,11 @@ def whole_volume(thousandths: int, unit: str) -> str:
 
 def day(on: date, pattern: str = "") -> str:
     """In full, or by a pattern of Django's `date` filter."""
+    return _day_in(get_language(), on, pattern)
+
+
+@lru_cache(maxsize=4096)  # the invoices of a run, and the bars of a chart, have the same days
+def _day_in(language: str | None, on: date, pattern: str) -> str:
     short_month = pgettext("date format of a short month: M for Jan, b for jan", "M")
     return date_format(on, (pattern or pgettext("date format", "j F Y")).replace("M", short_month))
 

@@ -3,6 +3,8 @@
 import json
 from functools import cache
 from pathlib import Path
+from threading import local
+from typing import cast
 
 import font_source_sans_pro
 import typst
@@ -14,6 +16,8 @@ from apps.billing.models import Invoice
 
 LAYOUT = Path(__file__).with_name("invoice.typ")
 FIRST_LAYOUT = LAYOUT.parent / "first_layout" / LAYOUT.name
+
+_this_thread = local()
 
 
 def draw(invoice: Invoice) -> bytes:
@@ -34,7 +38,11 @@ def draw_letter(letter: dict[str, object]) -> bytes:
 
 
 def _compile(layout: Path, document: object, fonts: typst.Fonts) -> bytes:
-    return typst.compile(layout, font_paths=fonts, sys_inputs={"invoice": json.dumps(document)})
+    """A compiler remembers what its documents have in common, and serves one thread at a time."""
+    compilers = vars(_this_thread)
+    if (compiler := compilers.get(str(layout))) is None:
+        compiler = compilers[str(layout)] = typst.Compiler(layout, font_paths=fonts)
+    return cast(bytes, compiler.compile(sys_inputs={"invoice": json.dumps(document)}))
 
 
 @cache

@@ -1,4 +1,7 @@
 // The layout of an invoice. `content.py` supplies every word as a string, which is never markup.
+//
+// Typst lays a cell out once to measure its row and once more to fill it, so a table inside a grid
+// costs four times its text, and an `auto` column adds another. Hence `beside`, and fixed widths.
 
 #let data = json(bytes(sys.inputs.invoice))
 #let words = data.words
@@ -22,49 +25,54 @@
 #let semibold = text.with(weight: "semibold")
 #let faint = text.with(fill: quiet)
 // A name or an id that is too long for its column may break between any two letters.
-#let wrapping(body) = { show regex("\\S{16,}"): word => word.text.clusters().join(box()); body }
-#let facts(rows) = table(columns: (auto, 1fr), column-gutter: 5mm, inset: (x: 0pt, y: 2.4pt),
+#let wrapping(body) = { show regex("[^ ]{21,}"): word => word.text.clusters().join(box()); body }
+#let unbroken(body) = { show regex("[A-Za-z0-9]+(-[A-Za-z0-9]+)+"): box; body }
+#let beside(gap, ..columns) = stack(dir: ltr, spacing: gap,
+  ..columns.pos().map(((width, body)) => block(width: width, breakable: false, body)))
+#let facts(rows) = table(columns: (28mm, 1fr), inset: (x: 0pt, y: 2.4pt),
   ..rows.map(((label, value)) => (faint(label), value)).flatten())
-#let sums(rows) = table(columns: (1fr, auto), align: (left, right),
+#let sums(rows) = table(columns: (1fr, 35mm), align: (left, right),
   ..rows.slice(0, -1).flatten(), table.hline(stroke: 0.6pt + ink), ..rows.last().map(semibold))
 
 // Bars are in Wh or litres, and the scale in whole kWh or m³.
-#let chart(bars, height: 24mm) = layout(size => {
+#let chart(bars, height: 24mm) = {
   let highest = calc.max(1000, ..bars.map(bar => calc.max(bar.at(1), bar.at(2)))) / 1000
   let magnitude = calc.pow(10, int(calc.log(highest)))
   let top-value = calc.ceil(highest / magnitude / 2) * magnitude * 2
   let has-export = bars.any(bar => bar.at(2) > 0)
   let (axis, series) = (8mm, if has-export { (taken, fed) } else { (taken,) })
-  let step = (size.width - axis) / bars.len()
+  let step = (99mm - axis) / bars.len()
   let width = calc.min(step * 0.72, 9mm) / series.len()
   set text(7pt, quiet)
-  box(width: 100%, height: height + 5mm, {
+  block(width: 100%, height: height + 5mm, {
     for share in (0, 0.5, 1) {
       let y = height * (1 - share)
-      place(dx: axis, dy: y, line(length: size.width - axis, stroke: 0.4pt + rule))
-      place(dy: y - 2.5pt, box(width: axis - 1.5mm, align(right, str(int(top-value * share)))))
+      place(dx: axis, dy: y, line(length: 100% - axis, stroke: 0.4pt + rule))
+      place(dy: y - 2.5pt, block(width: axis - 1.5mm, align(right, str(int(top-value * share)))))
     }
-    for (index, (label, ..values)) in bars.enumerate() {
-      let x = axis + step * index
-      for (n, colour) in series.enumerate() {
-        let tall = height * values.at(n) / 1000 / top-value
-        let start = x + (step - width * series.len()) / 2 + width * n
-        place(dx: start, dy: height - tall, rect(width: width, height: tall, fill: colour))
-      }
-      if calc.rem(index, calc.ceil(bars.len() / 16)) == 0 {
-        place(dx: x + step / 2 - 5mm, dy: height + 2mm, box(width: 10mm, align(center, label)))
-      }
+    for (n, colour) in series.enumerate() {
+      place(curve(fill: colour, ..bars.enumerate().map(((index, bar)) => {
+        let x = axis + step * index + (step - width * series.len()) / 2 + width * n
+        let y = height * (1 - bar.at(n + 1) / 1000 / top-value)
+        (curve.move((x, height)), ..((x, y), (x + width, y), (x + width, height)).map(curve.line))
+      }).flatten()))
+    }
+    for index in range(0, bars.len(), step: calc.ceil(bars.len() / 16)) {
+      let x = axis + step * (index + 0.5)
+      place(dx: x - 5mm, dy: height + 2mm, block(width: 10mm, align(center, bars.at(index).first())))
     }
   })
   let key(colour, label) = [#h(3mm) #box(square(size: 5pt, fill: colour)) #label]
   block(above: 1mm)[#data.chart.title #h(1fr) #key(taken, words.imported) #if has-export { key(fed, words.exported) }]
-})
+}
 
-#wrapping(grid(columns: (1fr, 62mm), gutter: 6mm,
-  text(16pt, taken, weight: "bold", data.supplier.first()),
-  faint(data.supplier.slice(1).join(linebreak())),
-  pad(top: 3mm, text(10.5pt, data.customer.join(linebreak()))),
-  facts(data.references)))
+#wrapping({
+  beside(6mm, (96mm, text(16pt, taken, weight: "bold", data.supplier.first())),
+    (68mm, faint(data.supplier.slice(1).join(linebreak()))))
+  v(6mm, weak: true)
+  beside(6mm, (96mm, pad(top: 3mm, text(10.5pt, data.customer.join(linebreak())))),
+    (68mm, facts(data.references)))
+})
 
 = #data.title
 #facts(data.supply)
@@ -72,7 +80,7 @@
 #block(fill: tint, inset: (x: 5mm, y: 4mm), radius: 2mm, width: 100%, above: 5mm, grid(
   columns: (auto, 1fr), gutter: 9mm, align: horizon,
   [#faint(data.due.first()) \ #text(20pt, weight: "semibold", data.due.last())],
-  { show regex("\\w+(-\\w+)+"): box; data.sentences.join(parbreak()) }))
+  unbroken(data.sentences.join(parbreak()))))
 
 #if data.summary.len() > 0 [
   == #words.summary
@@ -81,10 +89,10 @@
 
 #if data.volumes.len() > 0 [
   == #words.usage
-  #grid(columns: (62mm, 1fr), gutter: 9mm,
-    table(columns: (1fr, auto), align: (left, right), ..data.volumes.map(((label, value, is-part)) =>
-      if is-part { (faint(h(3mm) + label), faint(value)) } else { (label, value) }).flatten()),
-    if data.chart.bars.len() > 0 { chart(data.chart.bars) })
+  #beside(9mm,
+    (62mm, table(columns: (1fr, auto), align: (left, right), ..data.volumes.map(((label, value, is-part)) =>
+      if is-part { (faint(h(3mm) + label), faint(value)) } else { (label, value) }).flatten())),
+    (99mm, if data.chart.bars.len() > 0 { chart(data.chart.bars) }))
 ]
 #if data.notes.len() > 0 { block(above: 3mm, faint(data.notes.join(" "))) }
 
@@ -118,6 +126,6 @@
     table.hline(stroke: 0.6pt + ink), ..data.totals.last().map(semibold))
 ]
 
-#block(breakable: false, above: 5mm, text(8pt, grid(columns: (1fr, 1fr), gutter: 9mm,
-  [#semibold(words.complaints_title) \ #faint(data.complaints)],
-  [#semibold(words.switching_title) \ #faint(words.switching)])))
+#block(above: 5mm, text(8pt, beside(9mm,
+  (80.5mm, [#semibold(words.complaints_title) \ #faint(data.complaints)]),
+  (80.5mm, [#semibold(words.switching_title) \ #faint(words.switching)]))))

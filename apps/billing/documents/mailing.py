@@ -29,4 +29,4 @@ def _mail_with(invoice: Invoice, payments: list[str]) -> Mail:
 
 @makes_attachment("invoice")
 def attach_invoice(number: str) -> Attachment:
-    return invoice_file(queries.invoice(number))
+    return invoice_file(Invoice.objects.get(number=number))

@@ -4,10 +4,12 @@ Most of a PDF is what a similar one has too, so most are kept as the difference 
 """
 
 import sys
+from functools import lru_cache
 
 from apps.billing.documents.drawing import draw, draw_in_first_layout
 from apps.billing.documents.streams import inflated
 from apps.billing.models import Invoice, StoredPdf
+from kestrel.core.sql import run
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -22,19 +24,35 @@ CHECKED: dict[int, int] = {
     zstd.CompressionParameter.checksum_flag: 1,
 }
 
+# A row without content is that of an invoice from before the store.
+KEEP = """
+INSERT INTO billing_storedpdf AS kept (invoice_id, base, content)
+VALUES (%(invoice)s, %(base)s, %(content)s)
+ON CONFLICT (invoice_id) DO UPDATE SET base = excluded.base, content = excluded.content
+WHERE kept.content IS NULL RETURNING true
+"""
+KEPT = """
+SELECT own.content, base.content FROM billing_storedpdf AS own
+LEFT JOIN billing_storedpdf AS base ON base.invoice_id = own.base WHERE own.invoice_id = %(invoice)s
+"""
+SIMILAR = """
+SELECT invoice_id, content FROM billing_storedpdf JOIN billing_invoice ON id = invoice_id
+WHERE base IS NULL AND content IS NOT NULL AND invoice_id BETWEEN %(first)s AND %(last)s
+  AND kind = %(kind)s AND language = %(language)s
+ORDER BY invoice_id DESC LIMIT 1
+"""
+
 
 def pdf_of(invoice: Invoice) -> bytes:
     """Of two that draw it at the same time, both get what the first has stored."""
-    own = StoredPdf.objects.filter(invoice=invoice)
-    stored = own.first()
-    if stored is None:
-        new = StoredPdf(invoice=invoice, **_packed(invoice, inflated(draw(invoice))))
-        StoredPdf.objects.bulk_create([new], ignore_conflicts=True)
-    elif stored.content is None:
-        own.filter(content=None).update(**_packed(invoice, draw_in_first_layout(invoice)))
-    else:
-        return _unpacked(stored)
-    return _unpacked(own.get())
+    match run(KEPT, invoice=invoice.pk):
+        case [(bytes(content), base)]:
+            return zstd.decompress(content, zstd_dict=_dictionary(base))
+        case []:
+            pdf = inflated(draw(invoice))
+        case _:
+            pdf = draw_in_first_layout(invoice)
+    return pdf if _keep(invoice, pdf) else pdf_of(invoice)
 
 
 def store_earlier_pdfs(most: int) -> None:
@@ -45,25 +63,17 @@ def store_earlier_pdfs(most: int) -> None:
         pdf_of(waiting.invoice)
 
 
-def _packed(invoice: Invoice, pdf: bytes) -> dict[str, bytes | int | None]:
-    similar = StoredPdf.objects.filter(
-        base=None,
-        content__isnull=False,
-        pk__gte=invoice.pk - REACH,
-        pk__lte=invoice.pk + REACH,
-        invoice__kind=invoice.kind,
-        invoice__language=invoice.language,
+def _keep(invoice: Invoice, pdf: bytes) -> bool:
+    near = {"first": invoice.pk - REACH, "last": invoice.pk + REACH}
+    similar = run(SIMILAR, **near, kind=str(invoice.kind), language=invoice.language)
+    base_id, base = similar[0] if similar else (None, None)
+    dictionary = _dictionary(base)
+    content = zstd.compress(
+        pdf, options=CHECKED, zstd_dict=dictionary.as_digested_dict if dictionary else None
     )
-    base = similar.order_by("pk").last()
-    content = zstd.compress(pdf, options=CHECKED, zstd_dict=_prefix(base))
-    return {"base": base.pk if base else None, "content": content}
+    return bool(run(KEEP, invoice=invoice.pk, base=base_id, content=content))
 
 
-def _unpacked(stored: StoredPdf) -> bytes:
-    assert stored.content is not None
-    base = StoredPdf.objects.get(pk=stored.base) if stored.base else None
-    return zstd.decompress(stored.content, zstd_dict=_prefix(base))
-
-
-def _prefix(base: StoredPdf | None) -> tuple[zstd.ZstdDict, int] | None:
-    return zstd.ZstdDict(_unpacked(base), is_raw=True).as_prefix if base else None
+@lru_cache(maxsize=16)
+def _dictionary(base: bytes | None) -> zstd.ZstdDict | None:
+    return zstd.ZstdDict(zstd.decompress(base), is_raw=True) if base else None

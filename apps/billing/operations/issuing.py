@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from msgspec import Struct
+from msgspec import Struct, json
 
 from apps.billing import bulk
 from apps.billing.cycle.account import Year
@@ -42,63 +42,89 @@ class NewInvoice(Struct, kw_only=True):
         return sum([each.amount for each in self.vat], net_of(self.lines))
 
 
+# The counter is locked from here until the commit, and every other batch waits for it. So the rows
+# go along with the statement that takes it: PostgreSQL has read them before it starts to wait.
+NUMBER_AND_STORE = """
+WITH counter AS (
+    INSERT INTO billing_invoicecounter AS counter (id, last) VALUES (1, %(count)s)
+    ON CONFLICT (id) DO UPDATE SET last = counter.last + excluded.last
+    RETURNING last - %(count)s AS before
+), stored AS (
+    INSERT INTO billing_invoice (id, number, {columns})
+    SELECT pk, %(prefix)s || lpad(pk::text, greatest(7, length(pk::text)), '0'), {columns}
+    FROM counter, jsonb_populate_recordset(NULL::billing_invoice, %(rows)s::jsonb) WITH ORDINALITY,
+         LATERAL (SELECT before + ordinality AS pk) AS numbered
+    RETURNING id, number
+)
+SELECT * FROM stored ORDER BY id
+"""
+
+
 def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
     """Returns their numbers. Call it last in a transaction that holds the contracts' locks."""
     if not invoices:
         return []
     due_on = due_date(today)
     postings = [_postings(new) for new in invoices]
-    rows, days, entries, events = [], [], [], []
-    for pk, new, booked in zip(_take_numbers(len(invoices)), invoices, postings, strict=True):
-        contract, net, total = new.contract, net_of(new.lines), new.total
-        stated: dict[str, Any] = {
-            "number": f"{settings.KESTREL_INVOICE_PREFIX}{pk:07}",
-            "kind": new.kind.value,
-            "contract_id": contract.pk,
-            "customer_id": contract.customer_id,
-            "starts_on": new.period.start,
-            "ends_on": new.period.end,
-            "issued_on": today,
-            "due_on": due_on,
-            "total": total,
-        }
-        event = InvoiceIssued(**stated)
-        events.append(event)
-        rows.append(
-            stated
-            | {
-                "id": pk,
-                "ending_id": new.ending_id,
-                "credits_id": new.credits.pk if new.credits else None,
-                "reason": new.reason,
-                "year_starts_on": new.year_starts_on,
-                "language": contract.customer.language,
-                "net": net,
-                "vat": total - net,
-                "lines": new.lines,
-                "vat_lines": new.vat,
-                "statement": new.statement,
-                "basis": new.basis,
-            }
-        )
-        days += [billed_days(contract, period, pk) for period in new.days]
+    stated = [_stated(new, today, due_on) for new in invoices]
+    rows = list(map(_row, invoices, stated))
+    numbered = run(
+        NUMBER_AND_STORE.format(columns=", ".join(rows[0])),
+        count=len(rows),
+        prefix=settings.KESTREL_INVOICE_PREFIX,
+        rows=json.encode(rows).decode(),
+    )
+    days, entries, events = [], [], []
+    for (pk, number), new, booked, facts in zip(numbered, invoices, postings, stated, strict=True):
+        days += [billed_days(new.contract, period, pk) for period in new.days]
+        events.append(InvoiceIssued(number=number, **facts))
         entries.append(
             NewEntry(
                 kind=ledger.Kind.CREDIT_NOTE if new.credits else ledger.Kind.INVOICE,
                 dated_on=today,
-                due_on=due_on,
-                customer_id=contract.customer_id,
-                reference=event.number,
+                due_on=facts["due_on"],
+                customer_id=facts["customer_id"],
+                reference=number,
                 cancels=new.credits.number if new.credits else "",
                 awaits_rebill=bool(new.credits and new.credits.kind != Kind.INSTALMENT),
                 postings=booked,
             )
         )
-    bulk.insert(Invoice, rows)
     bulk.insert(BilledDays, days)
     post(entries)
     publish(*events)
-    return [event.number for event in events]
+    return [number for _, number in numbered]
+
+
+def _stated(new: NewInvoice, today: date, due_on: date) -> dict[str, Any]:
+    """What both the invoice and its event say."""
+    return {
+        "kind": new.kind.value,
+        "contract_id": new.contract.pk,
+        "customer_id": new.contract.customer_id,
+        "starts_on": new.period.start,
+        "ends_on": new.period.end,
+        "issued_on": today,
+        "due_on": due_on,
+        "total": new.total,
+    }
+
+
+def _row(new: NewInvoice, stated: dict[str, Any]) -> dict[str, Any]:
+    net = net_of(new.lines)
+    return stated | {
+        "ending_id": new.ending_id,
+        "credits_id": new.credits.pk if new.credits else None,
+        "reason": new.reason,
+        "year_starts_on": new.year_starts_on,
+        "language": new.contract.customer.language,
+        "net": net,
+        "vat": stated["total"] - net,
+        "lines": new.lines,
+        "vat_lines": new.vat,
+        "statement": new.statement,
+        "basis": new.basis,
+    }
 
 
 def due_date(issued_on: date) -> date:
@@ -122,17 +148,6 @@ def save_years(years: Sequence[tuple[str, Year]]) -> None:
         [{"contract_id": pk, "starts_on": year.starts_on, "state": year} for pk, year in years],
         "ON CONFLICT (contract_id, starts_on) DO UPDATE SET state = excluded.state",
     )
-
-
-def _take_numbers(count: int) -> range:
-    [(last,)] = run(
-        """
-        INSERT INTO billing_invoicecounter AS counter (id, last) VALUES (1, %(count)s)
-        ON CONFLICT (id) DO UPDATE SET last = counter.last + excluded.last RETURNING last
-        """,
-        count=count,
-    )
-    return range(last - count + 1, last + 1)
 
 
 def _postings(new: NewInvoice) -> list[NewPosting]:

@@ -29,12 +29,10 @@ def invoices(visit: Visit) -> HttpResponse:
 
 @portal_page
 def statement(visit: Visit) -> HttpResponse:
-    lines = [
-        (line, explanations.entry_label(line))
-        for line in reversed(ledger.statement(visit.customer.pk))
-    ]
-    page = Paginator(lines, PER_PAGE).get_page(visit.request.GET.get("page"))
-    return visit.page("statement", "invoices", page=page, **money_of(visit))
+    items = ledger.statement_items(visit.customer.pk)
+    page = Paginator(items, PER_PAGE).get_page(visit.request.GET.get("page"))
+    lines = [(line, explanations.entry_label(line)) for line in ledger.statement_lines(page)]
+    return visit.page("statement", "invoices", page=page, lines=lines, **money_of(visit))
 
 
 def money_of(visit: Visit) -> dict[str, object]:

@@ -102,3 +102,11 @@ def test_the_audit_finds_an_entry_that_was_changed_behind_the_triggers(payer):
     assert list(queries.audit()) == [
         f"Ledger entry {entry} does not balance: its postings add up to 1.00."
     ]
+
+
+def test_the_database_refuses_postings_without_an_entry(db):
+    with pytest.raises(IntegrityError, match="must belong to an entry"):
+        Posting.objects.bulk_create(
+            Posting(entry_id=1, booked_on="2026-08-31", role=Role.BANK, amount=amount)
+            for amount in (1, -1)
+        )

@@ -86,7 +86,8 @@ class Entry(models.Model):
 class Posting(models.Model):
     """A debit when positive, a credit when negative."""
 
-    entry = models.ForeignKey(Entry, models.PROTECT, related_name="postings")
+    # A trigger checks it once per entry, where a foreign key would once per posting.
+    entry = models.ForeignKey(Entry, models.PROTECT, related_name="postings", db_constraint=False)
     booked_on = models.DateField(db_index=True)
     role = models.CharField(max_length=20, choices=Role)
     amount = models.DecimalField(max_digits=14, decimal_places=2)
@@ -108,6 +109,12 @@ class Posting(models.Model):
                 "balanced",
                 where="GROUP BY entry_id, booked_on HAVING sum(amount) <> 0",
                 because="The postings of an entry must add up to zero.",
+            ),
+            refuse_postings(
+                "of_an_entry",
+                where="GROUP BY entry_id"
+                " HAVING (SELECT id FROM ledger_entry WHERE id = entry_id) IS NULL",
+                because="A posting must belong to an entry.",
             ),
             refuse_postings(
                 "in_an_open_month",

@@ -1,11 +1,12 @@
 """What customers owe. An amount is positive when the customer owes it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from typing import Any
 
-from django.db.models import OuterRef, QuerySet, Subquery, Sum
+from django.db.models import OuterRef, QuerySet, Subquery, Sum, Window
 from django.db.models.functions import Coalesce
 
 from apps.billing.ledger.models import Item, Kind
@@ -49,20 +50,27 @@ def balance_annotation(customer: str = "pk") -> Coalesce:
 
 def statement(customer_id: str) -> list[StatementLine]:
     """Every invoice and payment, oldest first, each with the balance after it."""
+    return statement_lines(statement_items(customer_id).reverse())
+
+
+def statement_items(customer_id: str) -> QuerySet[Item]:
+    """Newest first, to take a page of for `statement_lines`."""
+    so_far = Window(Sum("amount"), order_by=["entry__dated_on", "pk"])
     items = Item.objects.filter(customer=customer_id).select_related("entry")
-    lines, running = [], ZERO
-    for item in items.order_by("entry__dated_on", "pk"):
-        running += item.amount
-        lines.append(
-            StatementLine(
-                dated_on=item.entry.dated_on,
-                kind=Kind(item.entry.kind),
-                reference=item.entry.reference,
-                description=item.entry.description,
-                amount=item.amount,
-                open=item.open,
-                balance=running,
-                id=item.pk,
-            )
+    return items.annotate(balance=so_far).order_by("-entry__dated_on", "-pk")
+
+
+def statement_lines(items: Iterable[Any]) -> list[StatementLine]:
+    return [
+        StatementLine(
+            dated_on=item.entry.dated_on,
+            kind=Kind(item.entry.kind),
+            reference=item.entry.reference,
+            description=item.entry.description,
+            amount=item.amount,
+            open=item.open,
+            balance=item.balance,
+            id=item.pk,
         )
-    return lines
+        for item in items
+    ]
