@@ -17,6 +17,8 @@ BENCHMARKS = [
     "rating",
     "bill_run",
     "bill_year",
+    "invoicing",
+    "chellow",
     "portal",
     "meter_file",
     "readers",

@@ -23,6 +23,14 @@ from kestrel.events.operations import drain, pause
 METERS_PER_UPLOAD = 250
 MARKUP = Decimal("0.02")
 IBAN = "NL02ABNA0123456789"
+SUPPLIER = {
+    "name": "Sample",
+    "email": "s@example.com",
+    "address": ADDRESS,
+    "iban": IBAN,
+    "vatId": "NL1",
+    "chamberOfCommerce": "1",
+}
 WITH_PANELS = slice(None, None, 3)
 
 
@@ -38,30 +46,37 @@ def sign_up(count: int, *, since: date) -> list[str]:
 
 
 def set_up_supplier(*, since: date) -> None:
-    supplier = {"name": "Sample", "email": "s@example.com", "address": ADDRESS, "iban": IBAN}
-    billing.set_supplier(SupplierForm(**supplier, vatId="NL1", chamberOfCommerce="1"))
+    billing.set_supplier(SupplierForm(**SUPPLIER))
+    contracts.add_products([schemas.ProductForm(**product(since=since))])
+
+
+def product(*, since: date) -> dict[str, object]:
     price = {"from": since, "markup": MARKUP, "perDay": "0.2"}
-    product = {"name": "Sample", "commodity": "electricity", "pricing": "dynamic"}
-    contracts.add_products([schemas.ProductForm(code="dynamic", prices=[price], **product)])
+    names = {"code": "dynamic", "name": "Sample"}
+    return names | {"commodity": "electricity", "pricing": "dynamic", "prices": [price]}
 
 
-def add_households(numbers: range, *, since: date) -> list[str]:
-    """Their EANs, which are also the ids of their customers and contracts."""
-    now, start = timezone.now(), {"from": since}
+def households(eans: list[str], *, since: date) -> dict[str, list[dict[str, object]]]:
+    """The API's forms, by route. An EAN is also the id of its customer and contract."""
+    start = {"from": since}
     customer = {"name": "A. Sample", "iban": IBAN, "mandateSignedOn": since}
     site = {"commodity": "electricity", "address": ADDRESS, "gridFees": [start | {"perDay": "1"}]}
     terms = start | {"product": "dynamic", "invoicing": "monthly"}
-    everyone = Group(numbers).eans
+    return {
+        "customers": [customer | {"id": ean, "email": f"{ean}@example.com"} for ean in eans],
+        "connections": [site | {"ean": ean} for ean in eans],
+        "contracts": [terms | {"id": ean, "customer": ean, "ean": ean} for ean in eans],
+    }
+
+
+def add_households(numbers: range, *, since: date) -> list[str]:
+    """Their EANs."""
+    now, everyone = timezone.now(), Group(numbers).eans
     for first in range(0, len(everyone), 1000):
-        eans = everyone[first : first + 1000]
-        contracts.add_customers(
-            [schemas.CustomerIn(id=ean, email=f"{ean}@example.com", **customer) for ean in eans],
-            now=now,
-        )
-        contracts.add_connections([schemas.ConnectionForm(ean=ean, **site) for ean in eans])
-        contracts.add_contracts(
-            [schemas.ContractIn(id=ean, customer=ean, ean=ean, **terms) for ean in eans], now=now
-        )
+        forms = households(everyone[first : first + 1000], since=since)
+        contracts.add_customers([schemas.CustomerIn(**x) for x in forms["customers"]], now=now)
+        contracts.add_connections([schemas.ConnectionForm(**x) for x in forms["connections"]])
+        contracts.add_contracts([schemas.ContractIn(**x) for x in forms["contracts"]], now=now)
     return everyone
 
 
@@ -75,6 +90,11 @@ def watt_hours(ean: str, month: Period, direction: Direction) -> np.ndarray:
     return chance.integers(0, 100 if exports else 200, _size(month))
 
 
+def channels(eans: list[str]) -> list[tuple[str, Direction]]:
+    exports = [(ean, Direction.EXPORT) for ean in eans[WITH_PANELS]]
+    return [(ean, Direction.IMPORT) for ean in eans] + exports
+
+
 def upload(eans: list[str], month: Period) -> None:
     """The month's prices and readings, handled by the subscribers."""
     start, now = month.starts_at, timezone.now()
@@ -85,8 +105,7 @@ def upload(eans: list[str], month: Period) -> None:
         some = eans[first : first + METERS_PER_UPLOAD]
         runs = [
             Run(ean=ean, starts_at=start, direction=side, values=watt_hours(ean, month, side))
-            for side, meters in [(Direction.IMPORT, some), (Direction.EXPORT, some[WITH_PANELS])]
-            for ean in meters
+            for ean, side in channels(some)
         ]
         store_readings(runs, now=now)
         drain()

@@ -21,6 +21,9 @@ class Client:
     def get(self, path: str) -> Any:
         return self._ask("GET", path, None)
 
+    def put(self, path: str, body: object) -> Any:
+        return self._ask("PUT", path, msgspec.json.encode(body))
+
     def post(self, path: str, body: object) -> Any:
         """Takes JSON that is ready, so that making it is not timed, or what can become JSON."""
         ready = body if isinstance(body, bytes) else msgspec.json.encode(body)
@@ -46,6 +49,6 @@ class Client:
         self._connection.request(method, f"/api/v1{path}", body, self._headers)
         response = self._connection.getresponse()
         answer = response.read()
-        if response.status not in (200, 201):
+        if response.status not in (200, 201, 202):
             sys.exit(f"{method} {path} got {response.status}: {answer[:500]!r}")
         return msgspec.json.decode(answer)

@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode, urlsplit
+from uuid import uuid4
 
 import environ
 import psutil
@@ -21,11 +22,10 @@ import psycopg
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, connections
-from django.utils import timezone
 
-from kestrel.access.models import Scope
-from kestrel.access.tokens import create_token
 from kestrel.embedded.server import DATABASE, PORT, USER, PrivateServer
+
+THIS_PYTHON = Path(sys.executable)
 
 
 def arguments(description: str | None = None) -> argparse.ArgumentParser:
@@ -57,13 +57,22 @@ def postgresql() -> Iterator[str]:
 
 
 @contextmanager
-def database() -> Iterator[str]:
-    """Puts Django on a new, migrated database, and gives its URL. It is dropped afterwards."""
-    name = f"bench_{os.getpid()}"
+def empty_database() -> Iterator[str]:
+    """Its URL. It is dropped afterwards."""
+    name = f"bench_{uuid4().hex}"
     with postgresql() as server, psycopg.connect(server, autocommit=True) as admin:
         parts = urlsplit(server)
-        url = f"postgres://{parts.netloc}/{name}?{parts.query}"
         admin.execute(f"CREATE DATABASE {name}")
+        try:
+            yield f"postgres://{parts.netloc}/{name}?{parts.query}"
+        finally:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def database() -> Iterator[str]:
+    """Puts Django on a new, migrated database, and gives its URL."""
+    with empty_database() as url:
         try:
             connection.close()
             _connect_to(url)
@@ -72,7 +81,6 @@ def database() -> Iterator[str]:
             yield url
         finally:
             connections.close_all()
-            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def _connect_to(url: str) -> None:
@@ -94,22 +102,22 @@ class Kestrel:
 
 
 @contextmanager
-def serving(url: str, *options: str, env: Mapping[str, str] | None = None) -> Iterator[Kestrel]:
-    """`kestrel serve` with these options and settings, on the database that `database` gave."""
-    token = create_token(name="benchmark", scope=Scope.ADMIN, now=timezone.now())
-    command = [sys.executable, "-c", "from kestrel.cli import main; main()", "serve", "--port", "0"]
-    with subprocess.Popen(
-        [*command, *options],
-        env={**os.environ, **(env or {}), "DATABASE_URL": url},
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as process:
+def serving(
+    url: str, *options: str, env: Mapping[str, str] | None = None, python: Path = THIS_PYTHON
+) -> Iterator[Kestrel]:
+    """`kestrel serve` on that database. With the Python of `peers.release()`, the release's."""
+    command = [python, "-I", "-c", "from kestrel.cli import main; main()"]
+    env = {**os.environ, **(env or {}), "DATABASE_URL": url}
+    serve = [*command, "serve", "--port", "0", *options]
+    with subprocess.Popen(serve, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            addresses = [word for word in process.stdout.readline().split() if "://" in word]
-            if not addresses:
+            address = next((x for line in process.stdout for x in line.split() if "://" in x), "")
+            if not address:
                 sys.exit("kestrel serve did not start.")
-            yield Kestrel(addresses[0], token, psutil.Process(process.pid))
+            create = [*command, "token", "create", uuid4().hex, "--scope", "admin"]
+            token = subprocess.check_output(create, env=env, text=True).strip()
+            yield Kestrel(address, token, psutil.Process(process.pid))
         finally:
             process.send_signal(signal.SIGINT)
 

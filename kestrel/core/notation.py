@@ -13,8 +13,8 @@ from typing import overload
 import stdnum.iban
 from django.utils import timezone
 from django.utils.formats import date_format, number_format
-from django.utils.translation import gettext as _
 from django.utils.translation import get_language, pgettext
+from django.utils.translation import gettext as _
 
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period

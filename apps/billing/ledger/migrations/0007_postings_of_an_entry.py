@@ -7,19 +7,35 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('ledger', '0006_time_of_entry'),
+        ("ledger", "0006_time_of_entry"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='posting',
-            name='entry',
-            field=models.ForeignKey(db_constraint=False, on_delete=django.db.models.deletion.PROTECT, related_name='postings', to='ledger.entry'),
+            model_name="posting",
+            name="entry",
+            field=models.ForeignKey(
+                db_constraint=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="postings",
+                to="ledger.entry",
+            ),
         ),
         pgtrigger.migrations.AddTrigger(
-            model_name='posting',
-            trigger=pgtrigger.compiler.Trigger(name='of_an_entry', sql=pgtrigger.compiler.UpsertTriggerSql(func="IF EXISTS (SELECT FROM added GROUP BY entry_id HAVING (SELECT id FROM ledger_entry WHERE id = entry_id) IS NULL) THEN RAISE check_violation USING MESSAGE = 'A posting must belong to an entry.'; END IF; RETURN NULL;", hash='7cd35e3a2b7af5df4cc2b3a0022b4bec17bbd983', level='STATEMENT', operation='INSERT', pgid='pgtrigger_of_an_entry_e2002', referencing='REFERENCING NEW TABLE AS added ', table='ledger_posting', when='AFTER')),
+            model_name="posting",
+            trigger=pgtrigger.compiler.Trigger(
+                name="of_an_entry",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="IF EXISTS (SELECT FROM added GROUP BY entry_id HAVING (SELECT id FROM ledger_entry WHERE id = entry_id) IS NULL) THEN RAISE check_violation USING MESSAGE = 'A posting must belong to an entry.'; END IF; RETURN NULL;",
+                    hash="7cd35e3a2b7af5df4cc2b3a0022b4bec17bbd983",
+                    level="STATEMENT",
+                    operation="INSERT",
+                    pgid="pgtrigger_of_an_entry_e2002",
+                    referencing="REFERENCING NEW TABLE AS added ",
+                    table="ledger_posting",
+                    when="AFTER",
+                ),
+            ),
         ),
     ]

@@ -1,6 +1,15 @@
 from .audit import audit
 from .clearings import latest_rebills, reversible, standing, written_off
-from .customers import StatementLine, balance, balance_annotation, balances, open_items, statement, statement_items, statement_lines
+from .customers import (
+    StatementLine,
+    balance,
+    balance_annotation,
+    balances,
+    open_items,
+    statement,
+    statement_items,
+    statement_lines,
+)
 from .references import bare, entries_referred_to, items_of
 
 __all__ = [
