@@ -34,7 +34,8 @@ def add(session: Session, table_name: str, **given: object) -> int:
 def set_up(session: Session, mpans: list[str]) -> int:
     """The id of the data collector's contract, under which every supply has one channel."""
     role = add(session, "market_role", code="C")
-    collector = add(session, "contract", market_role_id=role, properties="{}")
+    party = add(session, "party", market_role_id=role)
+    collector = add(session, "contract", party_id=party, properties="{}")
     grid = add(session, "source", code="grid")
     for mpan in mpans:
         supply = add(session, "supply", source_id=grid)
