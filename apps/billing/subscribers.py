@@ -4,11 +4,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.billing import operations
+from apps.billing.booked import BOOKING
 from apps.billing.documents import mailing, price_mails
 from apps.billing.events import InvoiceIssued, RunBillingBatch
 from apps.billing.leaving import operations as leaving
 from apps.billing.models import Invoice
-from apps.billing.queries.accounts import BOOKING
 from apps.contracts.events import (
     ContractCanceled,
     ContractEnded,

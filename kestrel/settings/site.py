@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "apps.billing",
     "apps.billing.ledger",
     "apps.billing.market",
+    "apps.billing.sharing",
     "apps.metering.files",
     "apps.metering.leaving",
     "apps.metering",

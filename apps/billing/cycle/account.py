@@ -26,6 +26,8 @@ class Measured(Struct, frozen=True, array_like=True, gc=False):
     market_version: int
     # A checksum of how the span was summed: its off-peak hours, market prices and floor.
     method: int
+    # The stamp of the sharing group's pool, if it had a share in one.
+    pool: int = 0
 
 
 class Instalments(Struct, frozen=True, gc=False):

@@ -7,7 +7,7 @@ from apps.billing.rating.lines import Rating
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
 from apps.billing.rating.sums import PRICE_SCALE, Span, Sums, added
-from apps.billing.rating.terms import Terms
+from apps.billing.rating.terms import Membership, Terms
 from kestrel.core.periods import Period
 
 # Rough shares of a household's year per month, for the months that have no history.
@@ -71,7 +71,24 @@ class Forecast:
         else:
             pairs = zip(self._year, self._shapes, strict=True)
             sums = Sums(*(_times(value * shape[month - 1], share) // 100 for value, shape in pairs))
+        sums = as_expected(sums, self.terms.sharing_on(span.period.start))
         return sums if span.floor else sums._replace(floored=0, floored_value=0)
+
+
+def as_expected(sums: Sums, member: Membership | None) -> Sums:
+    """Sums of days without sharing as they would be with it, and the other way round."""
+    if bool(member) == bool(sums.import_shared or sums.export_shared):
+        return sums
+    imported, exported = sums.metered
+    taken, given = (
+        (int(imported * member.takes), int(exported * member.gives)) if member else (0, 0)
+    )
+    left = imported - taken, exported - given
+    factors = Fraction(left[0], sums.imported or 1), Fraction(left[1], sums.exported or 1)
+    scaled = Sums(*(_times(x, factors[side]) for x, side in zip(sums, IS_EXPORT, strict=True)))
+    return scaled._replace(
+        imported=left[0], exported=left[1], import_shared=taken, export_shared=given
+    )
 
 
 def _of_month(days: Period) -> Fraction:

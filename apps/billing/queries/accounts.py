@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from apps.billing.booked import BOOKING, Months, booked_versions
 from apps.billing.cycle.account import ContractAccount, Measured
 from apps.billing.models import SettlementYear
 from apps.billing.queries.measuring import Market, Summed, measure
@@ -10,10 +11,7 @@ from apps.billing.rating.sums import Span, Sums
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract
 from kestrel.core.periods import Period
-from kestrel.core.sql import run
 from kestrel.events.queries import waiting_subjects
-
-BOOKING = "billing.booking"
 
 
 class ParkedEvent(CannotRate):
@@ -56,7 +54,7 @@ def sums_of(
     eans = {each.pk: each.connection_id for each in contracts if spans.get(each.pk)}
     # In this order: an event that is handled in between is then seen twice, rather than never.
     waiting = waiting_subjects(BOOKING, eans.values())
-    booked = _booked([ean for pk, ean in eans.items() if accounts[pk].years])
+    booked = booked_versions([ean for pk, ean in eans.items() if accounts[pk].years])
     market = Market({span for pk in eans for span in spans[pk]})
 
     kept: dict[tuple[str, Span], Summed] = {}
@@ -82,24 +80,6 @@ def sums_of(
                 for days, each in found[pk].items()
             }
     return found
-
-
-Months = Mapping[int, tuple[int, int]]
-
-
-def _booked(eans: Sequence[str]) -> dict[int, Months]:
-    rows = run(
-        """
-        SELECT ean, array_agg((12 * date_part('year', month) + date_part('month', month))::int),
-               array_agg(import_version), array_agg(export_version)
-        FROM billing_booking WHERE ean = ANY(%(eans)s::bigint[]) GROUP BY ean
-        """,
-        eans=list(map(int, eans)),
-    )
-    return {
-        ean: dict(zip(months, zip(imports, exports, strict=True), strict=True))
-        for ean, months, imports, exports in rows
-    }
 
 
 def _holds(measured: Measured, booked: Months) -> bool:

@@ -110,7 +110,7 @@ def repricings(
 def _changed_days(before: Terms, after: Terms, today: date) -> set[date]:
     days = {
         row.starts_on
-        for name in ("prices", "taxes", "grid_fees", "gas_factors")
+        for name in ("prices", "taxes", "grid_fees", "gas_factors", "sharing")
         for row in set(getattr(before, name) or ()) ^ set(getattr(after, name) or ())
     }
     return days or (set() if before == after else {today})

@@ -13,6 +13,7 @@ from apps.billing.cycle.account import Measured
 from apps.billing.market.queries import MarketPrices, market_prices
 from apps.billing.rating.sums import Span, Sums, sum_intervals
 from apps.billing.rating.terms import CannotRate, checksum
+from apps.billing.sharing.pools import Pools
 from apps.metering import queries as metering
 from kestrel.core.periods import Period
 
@@ -52,13 +53,14 @@ class Summed(Struct, frozen=True, gc=False):
 
 
 class Market:
-    """The market prices of these spans, read once."""
+    """The market prices and the sharing groups' pools of these spans, read once."""
 
     def __init__(
-        self, spans: Iterable[Span], read: Callable[..., MarketPrices] = market_prices
+        self, spans: Collection[Span], read: Callable[..., MarketPrices] = market_prices
     ) -> None:
         periods = [span.period for span in spans if span.dynamic]
         self._found = read(hull(periods)) if periods else None
+        self.pools = Pools(spans)
         self._methods: dict[Span, int] = {}
         self.version = self._found.version if self._found else 0
 
@@ -79,10 +81,26 @@ class Market:
         if span not in self._methods:
             prices = self.prices(span)
             how = f"{span.off_peak_from} {span.floor} {bool(self.gap(span))}".encode()
+            how += f"{span.pool} {self.pools.stamp(span)}".encode() if span.pool else b""
             self._methods[span] = checksum(how + (b"" if prices is None else prices.tobytes()))
         return self._methods[span]
 
     def sums(
+        self,
+        span: Span,
+        imported: NDArray[np.integer],
+        exported: NDArray[np.integer],
+        eans: Sequence[str] = (),
+    ) -> list[Sums]:
+        """A span with a pool needs the EAN of each row, or one for all."""
+        if not span.pool:
+            return self._priced(span, imported, exported)
+        taken, given = self.pools.divide(span, eans, imported, exported)
+        left = self._priced(span, imported - taken, exported - given)
+        shared = zip(left, taken.sum(axis=1).tolist(), given.sum(axis=1).tolist(), strict=True)
+        return [each._replace(import_shared=i, export_shared=e) for each, i, e in shared]
+
+    def _priced(
         self, span: Span, imported: NDArray[np.integer], exported: NDArray[np.integer]
     ) -> list[Sums]:
         mask = (
@@ -96,7 +114,7 @@ def measure(
     wanted: Collection[tuple[str, Span]], market: Market | None = None
 ) -> dict[tuple[str, Span], Summed]:
     """For each EAN and span, from the store."""
-    market = market or Market(span for _, span in wanted)
+    market = market or Market({span for _, span in wanted})
     found = {}
     for window in _windows(wanted):
         eans = sorted({ean for group in window.values() for ean in group})
@@ -126,7 +144,7 @@ def measure_within_days(
         taken = np.arange(day.stop - day.start) < np.array([*counts, end - day.start])[:, None]
         volumes = [series.values[:, day] * taken for series in (usage.imports, usage.exports)]
         gaps = _gaps(usage, [0], span, slice(day.start, min(day.stop, end)), market)
-        found[span.period] = market.sums(span, *volumes), gaps.get(0, [])
+        found[span.period] = market.sums(span, volumes[0], volumes[1], [ean]), gaps.get(0, [])
     return found
 
 
@@ -177,10 +195,11 @@ def _summed(usage: metering.Usage, rows: list[int], span: Span, market: Market) 
 
     method, gaps = market.method(span), _gaps(usage, rows, span, slots, market)
     guesses = zip(*(each or [0] * len(rows) for each in estimated), strict=True)
-    every = zip(rows, market.sums(span, *values), guesses, *daily, strict=True)
+    eans, pool = [usage.eans[row] for row in rows], market.pools.stamp(span)
+    every = zip(rows, market.sums(span, values[0], values[1], eans), guesses, *daily, strict=True)
     for place, (row, sums, guess, imports, exports) in enumerate(every):
         versions = (usage.imports.versions[row], usage.exports.versions[row])
-        measured = Measured(span.period, sums, guess, versions, market.version, method)
+        measured = Measured(span.period, sums, guess, versions, market.version, method, pool)
         own = gaps.get(place, ())
         yield Summed(measured, own[0] if own else None, (imports, exports), own[1:])
 
@@ -205,9 +224,11 @@ def _gaps(
             for place in np.flatnonzero(mask.any(axis=1)).tolist():
                 ean, when = usage.eans[rows[place]], _when(span, mask[place])
                 gaps[place].append(refusal(f"The {name} readings of {ean} {trouble}: {when}."))
-    if unpriced := market.gap(span):
+    for of_all in filter(
+        None, [market.gap(span), market.pools.gap(span, slots.stop - slots.start)]
+    ):
         for place in range(len(rows)):
-            gaps[place].append(unpriced)
+            gaps[place].append(of_all)
     return gaps
 
 

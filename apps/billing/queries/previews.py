@@ -5,9 +5,11 @@ from datetime import date
 from decimal import Decimal
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from apps.billing.cycle.estimates import Caveat, estimate
+from apps.billing.cycle.forecast import as_expected
 from apps.billing.queries.measuring import Market, columns, measure
 from apps.billing.queries.terms import terms_of
 from apps.billing.rating.lines import ZERO, Rating
@@ -87,12 +89,13 @@ class Estimator:
         netting: bool | None = None,
         prices_on: date | None = None,
     ) -> None:
-        terms = terms_of([contract], product=product)[contract.pk]
+        self._ean = contract.connection_id
+        self._real = terms = terms_of([contract], product=product)[contract.pk]
         terms = terms if netting is None else terms.with_netting(netting)
         self._known = terms.as_on(prices_on) if prices_on else terms
         self._terms = self._known.for_estimates()
         self._period = period
-        spans = spans_of(self._terms, period)
+        spans = [self._as_it_was(span) for span in self._spans(period)]
         self._market = Market(spans)
         self.lacks_market_prices = any(map(self._market.gap, spans))
 
@@ -116,7 +119,18 @@ class Estimator:
 
     def _usage(self, period: Period, imported: Volumes, exported: Volumes) -> dict[Period, Sums]:
         usage = {}
-        for span in spans_of(self._terms, period):
-            at = (np.newaxis, columns(self._period, span.period))
-            [usage[span.period]] = self._market.sums(span, imported[at], exported[at])
+        for span in self._spans(period):
+            at, past = (np.newaxis, columns(self._period, span.period)), self._as_it_was(span)
+            [sums] = self._market.sums(past, imported[at], exported[at], [self._ean])
+            member = self._terms.sharing_on(span.period.start)
+            usage[span.period] = sums if past.pool else as_expected(sums, member)
         return usage
+
+    def _spans(self, period: Period) -> Sequence[Span]:
+        rows = (*self._real.sharing, *self._real.taxes) if self._real.sharing else ()
+        return spans_of(self._terms, period, tuple(row.starts_on for row in rows))
+
+    def _as_it_was(self, span: Span) -> Span:
+        """Only days on which the contract did share have a pool to divide."""
+        member = span.pool and self._real.sharing_on(span.period.start)
+        return replace(span, pool=(member.group, member.share) if member else None)

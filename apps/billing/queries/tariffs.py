@@ -14,7 +14,7 @@ from apps.billing.rating.pricings import pricing_of
 from apps.billing.rating.usage import Part
 from apps.contracts.models import Contract, Product
 from apps.metering.queries import QUARTER
-from kestrel.core.periods import Period
+from kestrel.core.periods import DAY, Period
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,15 @@ class Tariff:
         """The days on which announced prices of the product start."""
         return [price.starts_on for price in self._terms.prices if price.starts_on > day]
 
+    def sharing_changes_after(self, day: date) -> list[date]:
+        """The days on which sharing starts or stops, or has another price."""
+        days = {row.starts_on for row in (*self._terms.sharing, *self._terms.taxes)}
+
+        def price(on: date) -> Decimal | None:
+            return member.price if (member := self._terms.sharing_on(on)) else None
+
+        return [on for on in sorted(days) if on > day and price(on) != price(on - DAY)]
+
     def prices_on(self, day: date) -> Iterator[UnitPrice]:
         """In the order of an invoice. A tax per unit is in the rates, and not listed itself."""
         if (part := self._part(day)) is None:
@@ -58,7 +67,9 @@ class Tariff:
         charges |= {line.type: line.price or Decimal() for line in part.fixed}
         prices: dict[LineType, Decimal] = dict(pricing.prices(part)) | charges
         for of in sorted(prices, key=lambda each: each.place):
-            taxed = prices[of] + (taxes if of in pricing.rates.values() else 0)
+            taxed = prices[of] + (
+                taxes if of in pricing.rates.values() or of.counts is Counts.TAKEN else 0
+            )
             gross = taxed * (1 + part.vat_rate(of))
             yield UnitPrice(of.kind, prices[of], gross, is_per_day=of.counts is Counts.DAYS)
 

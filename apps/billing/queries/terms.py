@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from apps.billing.models import TaxRow
 from apps.billing.models.taxes import trimmed
 from apps.billing.rating.terms import Dated, Price, Tax, Terms, in_force
+from apps.billing.sharing.queries import memberships
 from apps.contracts import models, queries
 
 # By law. Only a tax row that begins on or after this day can have a minimum beyond it.
@@ -27,6 +28,7 @@ def terms_of(
     fees = queries.grid_fees(connections)
     gas_eans = {each.ean for each in connections if each.commodity == models.Commodity.GAS}
     factors = queries.correction_factors(gas_eans)
+    sharing = memberships([each.ean for each in connections])
 
     found = {}
     for contract, connection in zip(contracts, connections, strict=True):
@@ -42,6 +44,7 @@ def terms_of(
             off_peak_from=connection.off_peak_from,
             residential=connection.residential,
             household=contract.customer.is_household,
+            sharing=sharing.get((connection.ean, contract.customer_id), ()),
         )
         found[contract.pk] = _shared(terms)
     return found

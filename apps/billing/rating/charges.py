@@ -10,7 +10,7 @@ from apps.billing.rating import kinds
 from apps.billing.rating.kinds import Counts, LineType
 from apps.billing.rating.lines import Line
 from apps.billing.rating.terms import CannotRate
-from apps.billing.rating.usage import Exact, Netting, Part, Usage
+from apps.billing.rating.usage import MILLI, Exact, Netting, Part, Usage
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
 
@@ -71,6 +71,23 @@ def charge(of: LineType) -> Callable[[Declared], Declared]:
 class FeedInCost(UsageCharge):
     def price(self, part: Part) -> Decimal | None:
         return part.price.get("feed_in_cost") or None
+
+
+@charge(kinds.SHARED_IN)
+@charge(kinds.SHARED_OUT)
+class Sharing(UsageCharge):
+    """What a member takes from its group or gives to it, at the group's price."""
+
+    def price(self, part: Part) -> Decimal | None:
+        if (member := part.terms.sharing_on(part.period.start)) is None:
+            return None
+        return member.price if self.type.counts is Counts.TAKEN else 0 - member.price
+
+    def charge(self, used: Usage, netting: Netting) -> None:
+        sums = used.sums
+        shared = sums.import_shared if self.type.counts is Counts.TAKEN else sums.export_shared
+        if shared and (price := self.price(used.part)) is not None:
+            used.charge(self.type, shared * MILLI, shared * MILLI * price, price)
 
 
 @charge(kinds.STANDING_CHARGE)

@@ -25,6 +25,9 @@ class Counts(Enum):
     NORMAL_IMPORT = auto()
     OFF_PEAK_IMPORT = auto()
     EXPORT = auto()
+    # From a sharing group, and to it.
+    TAKEN = auto()
+    GIVEN = auto()
     DAYS = auto()
     # These two are no part of the rating.
     INSTALMENTS = auto()
@@ -44,6 +47,8 @@ class LineKind(StrEnum):
     SUPPLY_OFF_PEAK = "supply_off_peak"
     SUPPLY_MARKET = "supply_market"
     MARKUP = "markup"
+    SHARED_IN = "shared_in"
+    SHARED_OUT = "shared_out"
     FEED_IN_NETTED = "feed_in_netted"
     FEED_IN = "feed_in"
     FEED_IN_COST = "feed_in_cost"
@@ -140,6 +145,24 @@ MARKUP = LineType(
     counts=Counts.IMPORT,
     label=_("Markup"),
     explanation=_("Our cost of buying, per unit that you used."),
+)
+SHARED_IN = LineType(
+    code=LineKind.SHARED_IN,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.TAKEN,
+    label=_("Taken from your group"),
+    explanation=_("Your share of what the group fed in, as far as you used it at that moment."),
+)
+SHARED_OUT = LineType(
+    code=LineKind.SHARED_OUT,
+    group=Group.SUPPLY,
+    role=Role.FEED_IN,
+    vat=VatRule.NOT_FOR_HOUSEHOLDS,
+    counts=Counts.GIVEN,
+    label=_("Given to your group"),
+    explanation=_("What the group used of your feed-in."),
 )
 FEED_IN_NETTED = LineType(
     code=LineKind.FEED_IN_NETTED,

@@ -29,9 +29,8 @@ class NoGridFee(CannotRate):
 @lru_cache(maxsize=4096)
 def parts_of(terms: Terms, period: Period) -> tuple[Part, ...]:
     new_years = [date(year + 1, 1, 1) for year in range(period.start.year, period.end.year)]
-    changes = [
-        row.starts_on for rows in (terms.prices, terms.taxes, terms.grid_fees or ()) for row in rows
-    ]
+    series = (terms.prices, terms.taxes, terms.grid_fees or (), terms.sharing)
+    changes = [row.starts_on for rows in series for row in rows]
     pieces = period.cut_at(new_years + changes)
     years = sum(map(_year_share, pieces), Fraction())
     return tuple(_part(terms, piece, years) for piece in pieces)
@@ -42,11 +41,16 @@ def spans_of(terms: Terms, period: Period, cuts: tuple[date, ...] = ()) -> tuple
     """`cuts` are further days up to which the period is to be rated."""
     days = [*cuts, *(factor.starts_on for factor in terms.gas_factors)]
     return tuple(
-        pricing_of(terms).span(part, piece)
+        _span(part, piece)
         for part in parts_of(terms, period)
         for month in part.period.months()
         for piece in month.cut_at(days)
     )
+
+
+def _span(part: Part, days: Period) -> Span:
+    span, member = pricing_of(part.terms).span(part, days), part.terms.sharing_on(days.start)
+    return replace(span, pool=(member.group, member.share)) if member else span
 
 
 def _year_share(days: Period) -> Fraction:

@@ -29,6 +29,8 @@ class Span(Struct, frozen=True, cache_hash=True):
     dynamic: bool = False
     # Export then earns at least this share of the market price plus this markup.
     floor: tuple[Decimal, Decimal] | None = None
+    # The group that it shares with, and its share of that group's pool.
+    pool: tuple[str, Decimal] | None = None
 
 
 class Sums(NamedTuple):
@@ -43,6 +45,14 @@ class Sums(NamedTuple):
     # The export of the intervals in which the feed-in minimum is above the market price.
     floored: int = 0
     floored_value: int = 0
+    # Taken from a sharing group, and given to it. All other sums are of what that leaves.
+    import_shared: int = 0
+    export_shared: int = 0
+
+    @property
+    def metered(self) -> tuple[int, int]:
+        """All import and all export."""
+        return self.imported + self.import_shared, self.exported + self.export_shared
 
 
 def added(sums: Iterable[Sums]) -> Sums:

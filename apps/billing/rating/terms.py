@@ -54,6 +54,19 @@ class Dated(Struct, frozen=True):
     value: Decimal
 
 
+class Membership(Struct, frozen=True, omit_defaults=True):
+    """Of a sharing group. A row without a group ends the one before it."""
+
+    starts_on: date
+    group: str = ""
+    name: str = ""
+    share: Decimal = Decimal(0)
+    price: Decimal = Decimal(0)
+    # For forecasts: how much of its import it takes in a typical year, and of its export it gives.
+    takes: Decimal = Decimal(0)
+    gives: Decimal = Decimal(0)
+
+
 class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Each series is in date order, and a row holds until the next one starts."""
 
@@ -67,6 +80,7 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
     off_peak_from: time = time(23)
     residential: bool = True
     household: bool = True
+    sharing: tuple[Membership, ...] = ()
 
     @property
     def unit(self) -> str:
@@ -75,6 +89,13 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
     def factor_on(self, day: date) -> Decimal:
         factor = in_force(self.gas_factors, day)
         return factor.value if factor else Decimal(1)
+
+    def sharing_on(self, day: date) -> Membership | None:
+        """Nothing is shared on a day with netting."""
+        if not (self.sharing and (row := in_force(self.sharing, day)) and row.group):
+            return None
+        tax = in_force(self.taxes, day)
+        return None if tax and tax.netting else row
 
     def with_netting(self, netting: bool) -> "Terms":
         """Under the nearest tax rows that have it, or lack it, with all else that those say."""
@@ -88,6 +109,7 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
             self,
             prices=_always(self.prices, day),
             taxes=_always(self.taxes, day),
+            sharing=_always(self.sharing, day),
             grid_fees=self.grid_fees and _always(self.grid_fees, day),
         )
 
@@ -123,7 +145,7 @@ class Starts(Protocol):
 
 
 Row = TypeVar("Row", bound=Starts)
-Series = TypeVar("Series", Price, Tax, Dated)
+Series = TypeVar("Series", Price, Tax, Dated, Membership)
 
 
 def in_force(rows: Sequence[Row], day: date) -> Row | None:

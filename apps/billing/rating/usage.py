@@ -74,8 +74,13 @@ class Usage(Struct):
 
     @property
     def taxed(self) -> Decimal:
-        """The import that netting has left."""
-        return sum([bucket.imported for bucket in self.buckets], ZERO)
+        """The import that netting has left, shared or not."""
+        return sum([bucket.imported for bucket in self.buckets], self.taken)
+
+    @property
+    def taken(self) -> Decimal:
+        """From a sharing group. It is no part of `imported`."""
+        return self.sums.import_shared * MILLI if self.sums.import_shared else ZERO
 
     def charge(
         self, of: LineType, quantity: Exact, amount: Exact, price: Decimal | None, band: int = 0

@@ -1,4 +1,4 @@
-from .lag import Lag, Status, Waiting, lags, status, waiting_subjects
+from .lag import Lag, Status, Waiting, lags, status, waiting_events, waiting_subjects
 from .subscribers import failed_events, find_subscriber, subscription
 from .timelines import find_events, timeline
 
@@ -13,5 +13,6 @@ __all__ = [
     "status",
     "subscription",
     "timeline",
+    "waiting_events",
     "waiting_subjects",
 ]

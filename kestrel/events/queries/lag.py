@@ -8,8 +8,8 @@ from django.conf import settings
 
 from kestrel.core import sql
 from kestrel.events.delivery import bundles
-from kestrel.events.messages import Gone
-from kestrel.events.models import Heartbeat
+from kestrel.events.messages import Event, Gone, decode
+from kestrel.events.models import Delivery, Heartbeat
 
 SWEEP_IS_OVERDUE_AFTER = timedelta(seconds=30)
 
@@ -176,6 +176,14 @@ def waiting_subjects(subscriber: str, subjects: Collection[str]) -> dict[str, Wa
     """Those of these subjects that have an event which the subscriber has not handled."""
     rows = sql.run(WAITING, name=subscriber, subjects=list(subjects), many=30 * len(subjects))
     return {subject: Waiting(since, parked) for subject, since, parked in rows}
+
+
+def waiting_events(subscriber: str, subjects: Collection[str]) -> list[Event]:
+    """What the subscriber has yet to handle of these subjects, in no order."""
+    behind = waiting_subjects(subscriber, subjects)
+    due = Delivery.objects.filter(lane__subscription__name=subscriber, event__subject__in=behind)
+    rows = due.values_list("event__type", "event__schema_version", "event__data")
+    return [decode(name, version, bytes(data)) for name, version, data in rows]
 
 
 def _age(since: datetime | None, now: datetime) -> int:
