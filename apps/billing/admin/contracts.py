@@ -44,6 +44,14 @@ class ContractInMoney(Extension):
             said += _instalment(contract) + _invoices([contract.pk])
         return said
 
+    @consequence_of("change_invoicing")
+    def switching(
+        self, request: HttpRequest, before: Contract, act: Act, **values: Any
+    ) -> Consequence:
+        act()
+        contract = Contract.objects.get(pk=before.pk)
+        return _days_in(values) + _invoices([contract.pk]) + _instalment(contract)
+
     @consequence_of("end", "reopen", "cancel", "void", "change_product", "move_house")
     def ending(
         self, request: HttpRequest, before: Contract, act: Act, **values: Any

@@ -1,6 +1,6 @@
 """A contract as billing sees it: its terms, and how far each of its years has been charged."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -13,6 +13,8 @@ from apps.billing.rating.lines import Line
 from apps.billing.rating.sums import Sums
 from apps.billing.rating.terms import Terms, version_of
 from kestrel.core.periods import Period, add_months
+
+_calendar_months = lru_cache(maxsize=4096)(Period.months)
 
 
 class Measured(Struct, frozen=True, array_like=True, gc=False):
@@ -111,7 +113,9 @@ class ContractAccount(Struct, kw_only=True):
     starts_on: date
     ends_on: date | None
     terms: Terms
+    # After the last of `switches`, the days on which it turns from yearly to monthly or back.
     monthly: bool
+    switches: Sequence[date] = ()
     instalment: Decimal | None = None
     instalment_chosen_on: date | None = None
     # A year's import and export, as far as the grid operator has stated them.
@@ -140,12 +144,24 @@ class ContractAccount(Struct, kw_only=True):
         *_, last = self.year_periods(max(day, self.starts_on))
         return last
 
+    def is_monthly_on(self, day: date) -> bool:
+        return self.monthly != bool(self.switches and sum(x > day for x in self.switches) % 2)
+
+    def settlements_of(self, days: Period) -> Sequence[Period]:
+        """How days of one settlement year are invoiced: by month, and the yearly ones at once."""
+        return [
+            piece
+            for run in (days.cut_at(self.switches) if self.switches else [days])
+            for piece in (_calendar_months(run) if self.is_monthly_on(run.start) else [run])
+        ]
+
     def instalment_months(self, year: Year, period: Period) -> list[Period]:
         """Those still to be invoiced. None runs before the product's first price."""
         priced_from = self.terms.prices[0].starts_on
         first = max(year.billed_until, year.instalments_until or date.min, priced_from)
         end = self.ends_on or date.max
-        return [month for month in self.months_of(period) if first <= month.start < end]
+        months = [month for month in self.months_of(period) if first <= month.start < end]
+        return [month for month in months if not self.is_monthly_on(month.start)]
 
     def months_of(self, year: Period) -> list[Period]:
         """The contract's own months: a start on the 31st gives each month's last day."""

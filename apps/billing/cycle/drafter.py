@@ -13,7 +13,7 @@ from apps.billing.cycle.schedule import Action, BillingStep
 from apps.billing.rating.lines import Line, Rating, combined_vat, difference, vat_on
 from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import CannotRate, version_of
-from kestrel.core.periods import Period, add_months
+from kestrel.core.periods import DAY, Period, add_months
 
 # The spans of one account, in order: each with its sums, or with why it has none.
 Usage = Mapping[Period, Measured | CannotRate]
@@ -105,12 +105,17 @@ class Drafter:
         year.bill(draft.days)
         year.charge(rating.lines, measured, self.account.terms)
 
-        draft.deducted, year.undeducted = year.undeducted, []
+        # An instalment for later days waits for their settlement, unless there will be none.
+        until = date.max if step.rated_until == self.account.ends_on else step.rated_until
+        draft.deducted = [each for each in year.undeducted if each.period.start < until]
+        year.undeducted = [each for each in year.undeducted if each.period.start >= until]
         if draft.deducted:
             draft.lines += [-line for line in instalments.lines_of(draft.deducted)]
             returned = [-vat for vat in instalments.vat_of(draft.deducted)]
             draft.vat = combined_vat([*draft.vat, *returned])
-        if not self.account.monthly and step.rated_until != self.account.ends_on:
+        if until == step.year.end and not any(
+            map(self.account.is_monthly_on, [until - DAY, until])
+        ):
             draft.overruled = self._propose(year, step.year)
             draft.next_instalment = self.account.instalment
 

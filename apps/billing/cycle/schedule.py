@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from datetime import date
 from enum import IntEnum
-from functools import lru_cache
 
 from msgspec import Struct
 
 from apps.billing.cycle.account import ContractAccount, Year
 from kestrel.core.periods import Period
-
-_calendar_months = lru_cache(maxsize=4096)(Period.months)
 
 
 class Action(IntEnum):
@@ -53,7 +50,7 @@ def _of_year(account: ContractAccount, period: Period) -> Iterator[BillingStep]:
         else:
             yield BillingStep(Action.CORRECT, date.min, period, year.billed[0], year.billed_until)
     yield from _settlements(account, year, period, supplied)
-    if not account.monthly and year.billed_until < supplied.end:
+    if (account.switches or not account.monthly) and year.billed_until < supplied.end:
         for month in account.instalment_months(year, period):
             yield BillingStep(Action.INSTALMENT, month.start, period, month)
 
@@ -62,7 +59,7 @@ def _settlements(
     account: ContractAccount, year: Year, period: Period, supplied: Period
 ) -> Iterator[BillingStep]:
     left = supplied.within(year.billed_until, None)
-    pieces = [] if left is None else _calendar_months(left) if account.monthly else [left]
+    pieces = account.settlements_of(left) if left else []
     closing = account.closing
     is_closed = year.closed_on == supplied.end and not (closing and closing.ending_id)
     if supplied.end == account.ends_on and not is_closed:

@@ -82,7 +82,7 @@ class Snapshots:
             commodity=connection.commodity,
             product=contract.product.name,
             pricing=contract.product.pricing,
-            invoicing=contract.invoicing,
+            invoicing=contract.invoicing_on(draft.period.start),
             fixed_until=contract.fixed_until,
             volumes=_volumes(plan.account.terms, own) if own else None,
             netted=_netted(plan.account.terms, draft.measured),

@@ -26,6 +26,7 @@ def accounts_of(contracts: Collection[Contract]) -> dict[str, ContractAccount]:
             ends_on=each.ends_on,
             terms=terms[each.pk],
             monthly=each.invoicing == Contract.Invoicing.MONTHLY,
+            switches=each.invoicing_changes,
             instalment=each.instalment,
             instalment_chosen_on=each.instalment_chosen_on,
             expected=Sums(

@@ -58,10 +58,13 @@ class Advice:
 
 def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
     """None for a contract that is invoiced monthly, or has ended."""
-    if contract.invoicing != Contract.Invoicing.YEARLY or (contract.ends_on or date.max) <= today:
+    if contract.invoicing != Contract.Invoicing.YEARLY or (contract.ends_on or date.max) <= max(
+        today, contract.invoicing_from
+    ):
         return None
     account = accounts_of([contract])[contract.pk]
-    whole = account.year_of(today)
+    since = contract.invoicing_from
+    whole = account.year_of(max(today, since))
     period = Period(whole.start, min(whole.end, contract.ends_on or date.max))
     year = account.year(period.start)
     to_come = [month.start for month in account.instalment_months(year, whole)]
@@ -72,16 +75,20 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
     forecast = Forecast(account.terms, history.items(), account.expected)
     usage = {
         days: history.get(days, sums)
-        for piece in period.cut_at([known_until])
+        for piece in period.cut_at([known_until, since])
         for days, sums in forecast.usage(piece).items()
     }
     rating, caveats = estimate(terms, period, usage)
+    charged = year.charged
+    if year.billed_until < since:  # Monthly invoices will charge the days before.
+        before = {days: sums for days, sums in usage.items() if days.start < since}
+        charged = estimate(terms, Period(period.start, since), before)[0].lines
     return Advice(
         year=period,
-        expected_cost=Rating(difference(rating.lines, year.charged)).total,
-        invoiced=sum((each.total for each in year.undeducted), ZERO),
+        expected_cost=Rating(difference(rating.lines, charged)).total,
+        invoiced=sum((each.total for each in year.undeducted if each.period.end > since), ZERO),
         instalment=contract.instalment or ZERO,
-        to_come=to_come,
+        to_come=[day for day in to_come if day >= since],
         caveats=caveats,
     )
 

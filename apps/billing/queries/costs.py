@@ -191,11 +191,11 @@ def _totals(
 
 
 def _invoice_days(account: ContractAccount, year: Period) -> set[date]:
-    """Up to which the invoices that are still to come will rate: a correction, and each month."""
+    """Up to which the invoices that are still to come will rate: a correction, each settlement."""
     billed_until = account.years[year.start].billed_until if year.start in account.years else None
-    months = [month.end for month in year.months()] if account.monthly else []
+    ends = [days.end for days in account.settlements_of(year)]
     first = billed_until or year.start
-    return {first, *(day for day in months if day > first)}
+    return {first, *(day for day in ends if day > first)}
 
 
 def _invoiced_vat(contract: Contract, year: Period) -> list[tuple[date, Vat]]:

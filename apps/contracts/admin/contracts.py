@@ -36,6 +36,14 @@ class NextProductForm(forms.Form):
     fixed_until = day_field("Fixed until", required=False)
 
 
+class InvoicingForm(forms.Form):
+    invoicing = forms.ChoiceField(choices=Contract.Invoicing.choices)
+    invoicing_from = day_field("From")
+    instalment = forms.DecimalField(
+        required=False, help_text="Per month, with VAT. Only yearly invoicing charges it."
+    )
+
+
 class EndingInline(ReadOnlyInline):
     model = Ending
     fields = ("cause", "reason", "created_at", "revoked_at", "revoked_reason")
@@ -53,6 +61,14 @@ def _notice_of(contract: Contract) -> dict[str, Any]:
     return {"on": ending.ends_on, "waive_exit_fee": ending.exit_fee_waived}
 
 
+def _other_invoicing(contract: Contract) -> dict[str, Any]:
+    return {
+        "invoicing": next(x for x in Contract.Invoicing.values if x != contract.invoicing),
+        "invoicing_from": max(timezone.localdate().replace(day=1), contract.invoicing_from),
+        "instalment": contract.instalment,
+    }
+
+
 @admin.register(Contract)
 class ContractAdmin(OperatedAdmin[Contract]):
     list_display = ("id", "customer", "connection", "product", "starts_on", "ends_on", "invoicing")
@@ -61,7 +77,7 @@ class ContractAdmin(OperatedAdmin[Contract]):
     search_fields = ("customer__id__exact",)
     ordering = ("id",)
     autocomplete_fields = ("customer", "connection")
-    fixed_once_added = (*list_display, "signed_on", "related")
+    fixed_once_added = (*list_display, "signed_on", "related", "invoicing_since")
     inlines = (EndingInline,)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Contract]:
@@ -85,7 +101,12 @@ class ContractAdmin(OperatedAdmin[Contract]):
 
     def get_fields(self, request: HttpRequest, obj: Contract | None = None) -> Any:
         related = ["related"] if obj else []
-        return [*self.list_display, "instalment", "fixed_until", "signed_on", *related]
+        since = ["invoicing_since"] if obj and obj.invoicing_changes else []
+        return [*self.list_display, *since, "instalment", "fixed_until", "signed_on", *related]
+
+    @admin.display(description="Invoiced so from")
+    def invoicing_since(self, contract: Contract) -> str:
+        return notation.day(contract.invoicing_from)
 
     def related(self, contract: Contract) -> str:
         found: list[tuple[str, Any]] = [("Follows", contract.follows)] if contract.follows else []
@@ -118,6 +139,14 @@ class ContractAdmin(OperatedAdmin[Contract]):
         )
         self.message_user(request, f"{contract} goes on as {successor}.")
         return redirect("admin:contracts_contract_change", quote(successor.id))
+
+    @button("Change invoicing", form=InvoicingForm, when=_is_running, initial=_other_invoicing)
+    def change_invoicing(self, request: HttpRequest, contract: Contract, **values: Any) -> str:
+        """The days before are settled on that day, and the settlement year runs on. To undo a
+        change, choose the other way of invoicing from the same day."""
+        changed = operations.change_contract(contract.id, filled_in(ContractChange, values))
+        since = notation.day(changed.invoicing_from)
+        return f"{contract} is invoiced {changed.invoicing} from {since}."
 
     @button(
         "End",

@@ -4,7 +4,7 @@ from datetime import date
 
 from dateutil.relativedelta import relativedelta
 from django.contrib.postgres.constraints import ExclusionConstraint
-from django.contrib.postgres.fields import DateRangeField, RangeOperators
+from django.contrib.postgres.fields import ArrayField, DateRangeField, RangeOperators
 from django.db import models
 from django.db.models import F, Func, Q
 
@@ -53,6 +53,8 @@ class Contract(models.Model):
     starts_on = models.DateField("from")
     ends_on = models.DateField("to", null=True, blank=True, help_text="The first day without it.")
     invoicing = models.CharField(max_length=16, choices=Invoicing, default=Invoicing.YEARLY)
+    # The days on which it turns to the other way of invoicing. `invoicing` holds after the last.
+    invoicing_changes = ArrayField(models.DateField(), default=list, db_default=[], editable=False)
     instalment = models.DecimalField(
         max_digits=10, decimal_places=2, null=True, blank=True, help_text="Per month, with VAT."
     )
@@ -116,6 +118,15 @@ class Contract(models.Model):
     @property
     def kept_from(self) -> date:
         return self.taken_over_on or self.starts_on
+
+    @property
+    def invoicing_from(self) -> date:
+        return self.invoicing_changes[-1] if self.invoicing_changes else self.starts_on
+
+    def invoicing_on(self, day: date) -> str:
+        if not sum(each > day for each in self.invoicing_changes) % 2:
+            return self.invoicing
+        return next(each for each in self.Invoicing.values if each != self.invoicing)
 
     def anniversary_by(self, day: date) -> date:
         """The start of the settlement year that this day lies in."""

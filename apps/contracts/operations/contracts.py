@@ -12,6 +12,7 @@ from apps.contracts import queries
 from apps.contracts.events import ContractSigned
 from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, MoveLeg, Product
 from apps.contracts.schemas import ContractChange, ContractIn
+from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict, Refusal
 from kestrel.events.bus import publish
 
@@ -37,6 +38,10 @@ class InvalidFixedTerm(Refusal):
 
 
 class BilledElsewhere(Conflict):
+    pass
+
+
+class EndsBeforeChange(Conflict):
     pass
 
 
@@ -158,11 +163,27 @@ def note_signed(contracts: Sequence[Contract], *, now: datetime) -> None:
 def change_contract(
     contract_id: str, change: ContractChange, *, today: date | None = None
 ) -> Contract:
-    contract = lock_contract_to_change(contract_id)
-    if "instalment" in rows.update(contract, rows.given(change)):
-        rows.update(contract, {"instalment_chosen_on": today or timezone.localdate()})
+    contract, today = lock_contract_to_change(contract_id), today or timezone.localdate()
+    values = rows.given(change) | {"invoicing": contract.invoicing}
+    if change.invoicing and (change.invoicing != contract.invoicing or change.invoicing_from):
+        on = change.invoicing_from or today.replace(day=1)
+        values |= _invoiced_from(contract, change.invoicing, on)
+    if "instalment" in rows.update(contract, values):
+        rows.update(contract, {"instalment_chosen_on": today})
     _check_fixed_term(contract)
     return contract
+
+
+def _invoiced_from(contract: Contract, invoicing: str, on: date) -> dict[str, object]:
+    """It takes the place of any change on or after that day, which is how one is undone."""
+    if contract.ends_on and contract.ends_on <= on:
+        raise EndsBeforeChange(
+            f"{contract} ends on {contract.ends_on}, so nothing is invoiced from {on}."
+        )
+    changes = [day for day in contract.invoicing_changes if day < on]
+    if on > contract.starts_on and contract.invoicing_on(on - DAY) != invoicing:
+        changes.append(on)
+    return {"invoicing": invoicing, "invoicing_changes": changes}
 
 
 @transaction.atomic

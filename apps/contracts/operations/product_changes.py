@@ -65,6 +65,7 @@ def following(contract: Contract, *, starts_on: date) -> Contract:
         product=contract.product,
         starts_on=starts_on,
         invoicing=contract.invoicing,
+        invoicing_changes=[day for day in contract.invoicing_changes if day > starts_on],
         instalment=contract.instalment,
         signed_on=contract.signed_on,
     )

@@ -37,6 +37,14 @@ class ContractChange(Schema):
 
     instalment: Amount | None = None
     fixed_until: Day | None = None
+    invoicing: Contract.Invoicing | None = None
+    invoicing_from: Day | None = Field(None, description="If left out: the first of this month")
+
+    @model_validator(mode="after")
+    def _says_how(self) -> Self:
+        if self.invoicing_from and not self.invoicing:
+            raise ValueError("`invoicingFrom` needs `invoicing`")
+        return self
 
 
 class NoticeIn(Schema):
@@ -75,6 +83,7 @@ class ContractOut(Schema):
     starts_on: date = Field(alias="from")
     ends_on: date | None = Field(alias="to")
     invoicing: Contract.Invoicing
+    invoicing_from: date
     instalment: Amount | None
     fixed_until: date | None
     signed_on: date
