@@ -70,6 +70,13 @@ groups:
         annotations:
           summary: A move cannot be undone by itself, and waits for staff.
 
+      - alert: KestrelP4Trouble
+        expr: max without (instance) (kestrel_p4_trouble) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The link to the P4 hub has had trouble for an hour: {{ $labels.kind }}."
+
       # Each machine has disks of its own, so these keep their instance.
       - alert: KestrelDiskLow
         expr: |

@@ -21,6 +21,7 @@ pytest_plugins = [
         "ledger",
         "metering",
         "no_skips",
+        "p4",
         "postgres",
         "processes",
         "reference",

@@ -9,9 +9,9 @@ PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.gl
 
 def test_every_setting_is_described_and_none_that_is_gone():
     source = "".join(path.read_text("utf-8") for path in ROOT.glob("kestrel/**/*.py"))
-    read = set(re.findall(r'"(KESTREL_[A-Z_]+)"', source))
+    read = set(re.findall(r'"(KESTREL_[A-Z0-9_]+)"', source))
 
-    assert set(re.findall(r"KESTREL_[A-Z_]+", "".join(PAGES.values()))) == read
+    assert set(re.findall(r"KESTREL_[A-Z0-9_]+", "".join(PAGES.values()))) == read
 
 
 def test_links_lead_to_a_file_and_the_readme_lists_every_page():

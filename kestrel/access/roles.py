@@ -7,7 +7,7 @@ from django.apps import apps
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
-METERING = ("metering", "meter_files", "final_readings")
+METERING = ("metering", "meter_files", "final_readings", "p4")
 BILLING = ("billing", "market", "ledger", "collection", "reports")
 CUSTOMERS = ("contracts", "portal", "sagas", "mail")
 

@@ -8,7 +8,8 @@ from typing import Any
 SECTIONS = {
     "Customers": ["contracts.customer", "contracts.contract", "contracts.connection",
                   "contracts.move", "mail"],
-    "Metering": ["metering.finding", "metering.point", "meter_files", "metering", "final_readings"],
+    "Metering": ["metering.finding", "metering.point", "meter_files", "metering", "final_readings",
+                 "p4"],
     "Billing": ["billing.invoice", "billing.billrun", "billing.hold", "billing"],
     "Prices": ["contracts.product", "market", "contracts", "billing.taxrow"],
     "Payments": ["collection.debtor", "collection.collection", "collection.refundbatch",

@@ -14,6 +14,7 @@ from apps.billing.collection import queries as collection
 from apps.contracts import queries as contracts
 from apps.metering import queries as metering
 from apps.metering.models import Finding
+from apps.metering.p4 import queries as p4
 from kestrel.events.models import ParkedSubject
 from kestrel.events.sagas import queries as sagas
 from kestrel.mail.models import Mail
@@ -86,6 +87,10 @@ def _piles(today: date) -> Iterator[Pile]:
         findings.filter(kind=Finding.Kind.UNREGISTERED),
         "metering.finding?kind__exact=unregistered",
     )
+    if p4.is_set_up():
+        trouble = p4.present_trouble()
+        advice = "; ".join(map(str, trouble)) or "Faults, silence or an expiring certificate"
+        yield Pile("P4 trouble", advice, trouble, "p4.trouble")
     yield Pile(
         "Tax rows to confirm",
         "Check them against the published rates",

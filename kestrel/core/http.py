@@ -40,6 +40,7 @@ def request(
     body: bytes | None = None,
     read: int = 0,
     addresses: Callable[[str], Sequence[str]] = lambda host: [host],
+    tls: ssl.SSLContext | None = None,
 ) -> Answer:
     """It reads `read` bytes of the answer at most. Of the URL, an error quotes only the host."""
     parts, connected = urlsplit(url), Event()
@@ -47,7 +48,7 @@ def request(
     sent = {"Host": parts.netloc, "User-Agent": "Kestrel", **(headers or {})}
 
     def exchange() -> Answer:
-        with closing(_connect(parts, addresses(parts.hostname or ""), seconds)) as connection:
+        with closing(_connect(parts, addresses(parts.hostname or ""), seconds, tls)) as connection:
             hang_up_at_deadline(connection.sock)
             connected.set()
             connection.timeout = seconds
@@ -63,7 +64,9 @@ def request(
         raise Unreachable(f"{parts.netloc} cannot be reached: {error.__cause__ or error}") from None
 
 
-def _connect(url: SplitResult, addresses: Sequence[str], seconds: float) -> HTTPConnection:
+def _connect(
+    url: SplitResult, addresses: Sequence[str], seconds: float, tls: ssl.SSLContext | None
+) -> HTTPConnection:
     """To the first address that answers within its share of the time."""
     share = seconds / len(addresses)
 
@@ -75,7 +78,7 @@ def _connect(url: SplitResult, addresses: Sequence[str], seconds: float) -> HTTP
                 url.port or 443,
                 timeout=share,
                 server_hostname=url.hostname,
-                ssl_context=_tls(),
+                ssl_context=tls or _tls(),
             )
         connection.connect()
         return connection

@@ -71,6 +71,7 @@ TELEGRAM_LINES = Limit("The capture has more than {} lines. Split it.", 4, "KEST
 XML_BYTES = Limit("The XML document is larger than {} MB.", MB, "KESTREL_MAX_XML_MB", MB)
 XML_NODES = Limit("The XML has more than {} elements and attributes.", 50_000, "KESTREL_MAX_XML_MB")
 XML_DEPTH = Limit("The XML is nested more than {} levels deep.", 256)
+XML_RECORD = Limit("One part of the XML, such as a metering point, is over {} MB.", 4 * MB, unit=MB)
 ZIP_FILES = Limit("The workbook or zip holds more than {} files.", 5000)
 ZIP_BYTES = Limit(
     "Unpacked, the workbook or zip is larger than {} MB. Split it.",

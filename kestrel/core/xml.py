@@ -1,6 +1,9 @@
 """The one XML parser. It resolves no entities, reads nothing else and nests 256 levels at most."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 from lxml import etree
@@ -10,6 +13,14 @@ from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload, count_in
 
 Element = etree._Element
+
+CHUNK = 2**16
+SAFELY: dict[str, Any] = {
+    "resolve_entities": False,
+    "no_network": True,
+    "remove_comments": True,
+    "remove_pis": True,
+}
 
 
 class BadXml(Refusal):
@@ -27,11 +38,29 @@ def parse_xml(upload: Upload) -> Element:
     tags, closing_tags, attributes = count_in(upload.rewound(), b"<", b"</", b"=")
     limits.XML_NODES.check(tags - closing_tags + attributes)
     root: Element = _parsed(io.BytesIO(upload.rewound().read().lstrip()))
-    if root.getroottree().docinfo.doctype:
-        raise BadXml("The XML has a DOCTYPE. Remove it: Kestrel resolves no entities.")
-    for element in root.iter():
-        element.tag = str(element.tag).rpartition("}")[2]
-    return root
+    return _plain(root)
+
+
+def stream_xml(upload: Upload, *names: str) -> Iterator[Element]:
+    """Each element with one of these names, once it is complete, as `parse_xml` would have it.
+
+    It is then emptied, and what came before it is dropped, so memory does not grow with the file.
+    """
+    parser = etree.XMLPullParser(tag=[f"{{*}}{name}" for name in names], **SAFELY)
+    file, held = upload.reader(), 0
+    chunk = file.read(CHUNK).lstrip()
+    with _well_formed():
+        while chunk:
+            limits.XML_RECORD.check(held := held + len(chunk))
+            parser.feed(chunk)
+            if not (chunk := file.read(CHUNK)):
+                parser.close()
+            for _, element in parser.read_events():
+                yield _plain(element)
+                element.clear(keep_tail=True)
+                held = 0
+                for parent in islice(element.iterancestors(), 1):
+                    del parent[: parent.index(element)]
 
 
 def scan_xml(file: IO[bytes], target: object) -> None:
@@ -44,18 +73,26 @@ def text_at(element: Element, path: str) -> str:
     return (element.findtext(path) or "").strip()
 
 
+def _plain(top: Element) -> Element:
+    if top.getroottree().docinfo.doctype:
+        raise BadXml("The XML has a DOCTYPE. Remove it: Kestrel resolves no entities.")
+    for element in top.iter():
+        element.tag = str(element.tag).rpartition("}")[2]
+    return top
+
+
 def _parsed(file: IO[bytes], target: Any = None) -> Any:
-    parser = etree.XMLParser(
-        resolve_entities=False,
-        no_network=True,
-        remove_comments=True,
-        remove_pis=True,
-        target=target,
-    )
-    try:
+    parser = etree.XMLParser(target=target, **SAFELY)
+    with _well_formed():
         while chunk := file.read(limits.MB):
             parser.feed(chunk)
         return parser.close()
+
+
+@contextmanager
+def _well_formed() -> Iterator[None]:
+    try:
+        yield
     except etree.XMLSyntaxError as error:
         if "Excessive depth" in error.msg:  # the limit is libxml2's own
             raise BadXml(str(limits.XML_DEPTH)) from None

@@ -11,6 +11,7 @@ from .home import *
 from .mail import *
 from .market import *
 from .metering import *
+from .p4 import *
 from .portal import *
 from .security import *
 from .site import *

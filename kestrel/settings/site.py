@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "apps.billing.sharing",
     "apps.metering.files",
     "apps.metering.leaving",
+    "apps.metering.p4",
     "apps.metering",
     "apps.contracts",
     "kestrel.access",

@@ -20,7 +20,7 @@ PAGES = {
     "contracts.contract": FRONT_DESK,
     "contracts.move": FRONT_DESK,
     "contracts.connection": ({BILLING, METERING}, {SUPPORT}),
-    **dict.fromkeys(["metering", "meter_files", "final_readings"], READINGS),
+    **dict.fromkeys(["metering", "meter_files", "final_readings", "p4"], READINGS),
     **dict.fromkeys(["billing", "market", "ledger", "collection", "reports"], MONEY),
     **dict.fromkeys(["takeover", "backoffice"], ({BILLING}, NOBODY)),
     **dict.fromkeys(["mail", "sagas"], ({OPERATIONS}, {SUPPORT, BILLING})),

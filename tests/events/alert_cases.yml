@@ -88,3 +88,14 @@ tests:
       - expr: *firing
         eval_time: 60m
         exp_samples: [{labels: '{alertname="KestrelSlotStalled"}', value: 1}]
+
+  - name: the hub fails for a while, and then for longer than an hour
+    interval: 1m
+    input_series:
+      - {series: kestrel_sweep_timestamp_seconds, values: 0+60x100}
+      - {series: 'kestrel_p4_trouble{kind="asking"}', values: 1x10 0x10 1x80}
+    promql_expr_test:
+      - {<<: *quiet, eval_time: 70m}
+      - expr: *firing
+        eval_time: 90m
+        exp_samples: [{labels: '{alertname="KestrelP4Trouble"}', value: 1}]

@@ -14,7 +14,7 @@ from tests.fuzz.mutations import in_a_workbook, mutate
 from tests.support import takeover
 from tests.support.billing import SUPPLIER, add_supplier
 from tests.support.contracts import EAN, add_household, add_product, ean_of
-from tests.support.files import as_form_file, lines, workbook
+from tests.support.files import INPUTS, as_form_file, lines, workbook
 
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 COPIES = 10 * int(os.environ.get("FUZZ_SCALE", 1))
@@ -90,6 +90,13 @@ def test_p1_telegrams(fuzz, crashes, reference):
     for number, file in enumerate(sorted(reference.glob("data/p1/*"))):
         path = f"/telegrams?ean={ean_of(number)}&gasEan={ean_of(100 + number)}"
         fuzz(path, file.name, file.read_bytes(), finish=with_right_checksums)
+    crashes.assert_none()
+
+
+def test_p4_results(api, fuzz, crashes, clock):
+    clock.set("2026-11-04T12:00:00+01:00")
+    add_household(api)
+    fuzz("/imports", "p4-result.xml", (INPUTS / "p4-result.xml").read_bytes())
     crashes.assert_none()
 
 

@@ -2,12 +2,15 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import openpyxl
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from kestrel.core.uploads import Upload
 from tests.support.contracts import ean_of
+
+INPUTS = Path(__file__).parents[1] / "metering/files/inputs"
 
 
 def lines(*rows):

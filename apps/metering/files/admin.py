@@ -35,8 +35,20 @@ class ExportForm(forms.Form):
     format = forms.ChoiceField(choices=[("xlsx", "Workbook"), ("csv", "CSV")])
 
 
+class ShowsReport:
+    """For rows that keep the `summary` of a report."""
+
+    @admin.display(description="Rejected")
+    def rejected_rows(self, row: Any) -> str:
+        return _lines(row.rejected)
+
+    @admin.display(description="Warnings")
+    def warned_of(self, row: Any) -> str:
+        return _lines(row.warnings)
+
+
 @admin.register(MeterFile)
-class MeterFileAdmin(ReadOnlyAdmin[MeterFile]):
+class MeterFileAdmin(ShowsReport, ReadOnlyAdmin[MeterFile]):
     list_display = ["__str__", "state", "uploaded_at", "layout", "ean", "counts"]
     search_fields = ["name", "=ean"]
     ordering = ["-id"]
@@ -50,16 +62,9 @@ class MeterFileAdmin(ReadOnlyAdmin[MeterFile]):
             return "Preview: nothing is stored yet"
         return "Imported" if file.counts else "Running, or cut short"
 
-    def rejected_rows(self, file: MeterFile) -> str:
-        return _lines(file.rejected)
-
-    @admin.display(description="Warnings")
-    def warned_of(self, file: MeterFile) -> str:
-        return _lines(file.warnings)
-
     @button("Upload and preview", on="list", form=UploadForm)
     def upload(self, request: HttpRequest, file: UploadedFile, ean: str) -> HttpResponse:
-        """A CSV file, a workbook or a P1 capture. You see what is in it before it is stored."""
+        """A CSV file, workbook, P1 capture or P4 result. You see it before it is stored."""
         now, ean = timezone.now(), ean.replace(" ", "")
         preview = operations.preview_file(Upload.from_form(file), ean=ean, now=now)
         messages.info(request, "Check this preview, then press Import.")

@@ -23,7 +23,7 @@ def import_file(
     ean: str = "",
     dry_run: Annotated[bool, Query(alias="dryRun")] = False,
 ) -> HttpResponse:
-    """A meter file. `ean` supplies or replaces its own; a rejection's `index` is the row."""
+    """A meter file or P4 result. `ean` supplies or replaces its own; an `index` is a row."""
     with upload_of(request) as upload:
         report = operations.import_file(
             upload,

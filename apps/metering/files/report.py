@@ -62,6 +62,10 @@ class Report:
         self._counts["duplicates"] += self._counts.pop("ignored", 0)
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.span or self.rejections or self._warnings)
+
+    @property
     def outcome(self) -> UploadResult:
         warnings = list(self._warnings.values())
         if unlisted := self.rejections - len(self._rejected):

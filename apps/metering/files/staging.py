@@ -40,6 +40,14 @@ class SpanTooLong(Refusal):
     pass
 
 
+def check_one_ean(own: set[str], replacement: str) -> None:
+    if len(own) > 1:
+        raise SeveralEans(
+            f"The file has more than one EAN ({' and '.join(sorted(each[:40] for each in own))}), "
+            f"so they cannot all become {replacement}."
+        )
+
+
 def commodity_of(ean: str) -> str:
     """What is known of the EAN; electricity when nothing is."""
     for model in (Connection, Point):
@@ -138,11 +146,7 @@ class StagedTable:
         return ean, records
 
     def _check_whole(self, years: dict[int, int]) -> None:
-        if len(self._replaced_eans) > 1:
-            raise SeveralEans(
-                f"The file has more than one EAN ({' and '.join(sorted(self._replaced_eans))}), "
-                f"so they cannot all become {self.ean}."
-            )
+        check_one_ean(self._replaced_eans, self.ean)
         if years and max(years) - min(years) > METER_FILE_YEARS.most:
             first, last = min(years), max(years)
             raise SpanTooLong(

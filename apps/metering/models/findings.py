@@ -18,6 +18,8 @@ class Finding(models.Model):
         UNUSUAL_USE = "unusual_use", "Unusual use"
         SILENT_METER = "silent_meter", "Silent meter"
         UNREGISTERED = "unregistered", "Unregistered EAN"
+        P4_DAY_REJECTED = "p4_day_rejected", "No registers from the hub"
+        P4_INT_REJECTED = "p4_int_rejected", "No intervals from the hub"
 
     HOLDING = (Kind.FALLING_REGISTER, Kind.IMPOSSIBLE_VALUE)
 

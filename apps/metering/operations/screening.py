@@ -45,8 +45,14 @@ def screen(
 
     sites = sites_of({reading.ean for reading in sound})
     registered = {ean: site.commodity for ean, site in sites.items()}
-    buffer = DayBuffer({reading.ean: reading.commodity for reading in reversed(sound)} | registered)
+    sent = {reading.ean: reading.commodity for reading in reversed(sound)}
+    buffer = DayBuffer(sent | registered)
     commodities = buffer.commodities | registered
+    commodities |= {
+        ean: commodity
+        for ean, commodity in sent.items()
+        if commodity != commodities[ean] and ean not in sites and _has_no_readings(buffer, ean)
+    }
     passed = []
     for reading in sound:
         if reading.commodity == commodities[reading.ean]:
@@ -68,6 +74,12 @@ def screen(
         for code, detail in _warnings(ean, registered=ean in sites)
     ]
     return Screened(passed, buffer, sites, UploadResult(rejected=rejected, warnings=warnings))
+
+
+def _has_no_readings(buffer: DayBuffer, ean: str) -> bool:
+    """A point can be there for a finding alone. Its first reading then decides."""
+    channels = filter(None, map(buffer.channels.get, channels_of(ean)))
+    return not any(each.first_slot or each.registers_end_slot for each in channels)
 
 
 def _wrong_unit(ean: str, commodities: dict[str, str]) -> WrongUnit:

@@ -1,32 +1,31 @@
-"""Importing a meter file or a capture of P1 telegrams."""
+"""Importing a meter file, a capture of P1 telegrams or a P4 result."""
 
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from django.db import connection
 
-from apps.contracts.models import Commodity
-from apps.metering.files.batches import in_batches, store_batches
-from apps.metering.files.layouts import LAYOUTS
+from apps.metering.files.batches import Batch, in_batches, store_batches
+from apps.metering.files.contents import (
+    Contents,
+    NoReadings,
+    contents_of,
+    of_p4_result,
+    of_telegrams,
+)
 from apps.metering.files.models import MeterFile
-from apps.metering.files.report import SHEET, Report
-from apps.metering.files.staging import NoEan, Progress, StagedTable, commodity_of
-from apps.metering.files.telegrams import BadTelegram, is_capture, read_telegrams
+from apps.metering.files.report import Report
+from apps.metering.files.staging import Progress
 from apps.metering.operations import lock_eans
-from apps.metering.schemas import Registers, Run, Source
+from apps.metering.p4.answers import note_answers
+from apps.metering.p4.readings import ResultReader
 from apps.metering.store.channels import is_ean
 from apps.metering.validation.screening import BadEan
 from kestrel.access.auth import ForeignEan
-from kestrel.core.limits import QUARTER_HOURS, TELEGRAM_LINES, Limit
-from kestrel.core.refusals import Refusal
-from kestrel.core.tables import read_tables
-from kestrel.core.uploads import Upload, count_in
+from kestrel.core.limits import QUARTER_HOURS, Limit
+from kestrel.core.uploads import Upload
 
-
-class NoReadings(Refusal):
-    pass
+__all__ = ["NoReadings", "import_file", "import_p4_result", "import_telegrams"]
 
 
 def import_file(
@@ -45,40 +44,15 @@ def import_file(
     and it completes an import that was cut short.
     """
     _check_ean(ean, only_eans)
-    with ExitStack() as spools:
-        report, tables = Report(), []
-        readings: Iterator[Run | Registers]
-        if is_capture(upload):
-            source, commodities = Source.TELEGRAM, _telegram_eans(ean)
-            readings = _telegram_readings(upload, commodities, report)
-        else:
-            for layout, table in read_tables(upload, LAYOUTS):
-                report.layout, report.place = layout.name, table.place
-                report.sheets.append(table.place)
-                tables.append(StagedTable(layout, table, ean, report, now))
-                spools.enter_context(closing(tables[-1].spool))
-                tables[-1].read(progress)
-            source = Source.FILE
-            commodities = {k: v for table in tables for k, v in table.commodities.items()}
-            readings = _table_readings(tables, report, progress)
-        if not commodities and not report.rejections:
-            raise NoReadings("The file has no readings below its header.")
-        batches = spools.enter_context(in_batches(readings, progress, limit))
-        if connection.in_atomic_block and not dry_run:  # every batch's locks are held until the end
-            lock_eans({k: v for k, v in commodities.items() if not only_eans or k in only_eans})
-
-        record, first_seen_at = _record(upload, commodities, report, now)
+    report = Report()
+    with (
+        contents_of(upload, report, ean=ean, now=now, progress=progress) as contents,
+        in_batches(contents.readings, progress, limit) as batches,
+    ):
+        record, first_seen_at = _record(upload, contents.commodities, report, now)
         if not dry_run:
             record.save()
-        store_batches(
-            batches,
-            report,
-            source=source,
-            only_eans=only_eans,
-            recorded_at=first_seen_at or now,
-            now=now,
-            dry_run=dry_run,
-        )
+        _store(contents, batches, report, first_seen_at or now, now, only_eans, dry_run)
     if first_seen_at:
         report.count_ignored_as_duplicates()
     if not dry_run:
@@ -97,13 +71,50 @@ def import_telegrams(
     """Keeps no record of the upload itself, since a meter may send one every second."""
     _check_ean(ean, only_eans)
     _check_ean(gas_ean, only_eans)
-    commodities = _telegram_eans(ean) | ({gas_ean: Commodity.GAS} if gas_ean else {})
     report = Report()
-    with in_batches(_telegram_readings(upload, commodities, report)) as batches:
-        store_batches(
-            batches, report, source=Source.TELEGRAM, only_eans=only_eans, recorded_at=now, now=now
-        )
+    contents = of_telegrams(upload, report, ean=ean, gas_ean=gas_ean)
+    with in_batches(contents.readings) as batches:
+        _store(contents, batches, report, now, now, only_eans)
     return report
+
+
+def import_p4_result(upload: Upload, *, collected_at: datetime, now: datetime) -> Report:
+    """One that Kestrel fetched, and keeps itself. Its intervals need the customer's consent."""
+    report = Report()
+    contents = of_p4_result(upload, ResultReader(report, needs_consent=True))
+    with in_batches(contents.readings) as batches:
+        _store(contents, batches, report, collected_at, now)
+    return report
+
+
+def _store(
+    contents: Contents,
+    batches: Iterable[Batch],
+    report: Report,
+    recorded_at: datetime,
+    now: datetime,
+    only_eans: Collection[str] | None = None,
+    dry_run: bool = False,
+) -> None:
+    def is_allowed(ean: str) -> bool:
+        return only_eans is None or ean in only_eans
+
+    if connection.in_atomic_block and not dry_run:  # every batch's locks are held until the end
+        lock_eans({ean: each for ean, each in contents.commodities.items() if is_allowed(ean)})
+    store_batches(
+        batches,
+        report,
+        source=contents.source,
+        only_eans=only_eans,
+        recorded_at=recorded_at,
+        now=now,
+        dry_run=dry_run,
+    )
+    if contents.answers and not dry_run:
+        for notice in report.outcome.rejected:  # also those that the store refused
+            if (answer := contents.answers.get(notice.index)) and not answer.rejection:
+                answer.rejection = notice.detail.partition(": ")[2]
+        note_answers([x for x in contents.answers.values() if is_allowed(x.ean)], now=now)
 
 
 def _check_ean(ean: str, only_eans: Collection[str] | None) -> None:
@@ -111,39 +122,6 @@ def _check_ean(ean: str, only_eans: Collection[str] | None) -> None:
         raise BadEan(f"An EAN has 18 digits, unlike {ean[:40]!r}.")
     if ean and only_eans is not None and ean not in only_eans:
         raise ForeignEan(f"This token may not upload for {ean}.")
-
-
-def _table_readings(
-    tables: list[StagedTable], report: Report, progress: Progress
-) -> Iterator[Run | Registers]:
-    for sheet, table in enumerate(tables):
-        report.place = report.sheets[sheet]
-        for each in table.readings(progress):
-            yield replace(each, index=each.index + sheet * SHEET) if sheet else each
-
-
-def _telegram_eans(ean: str) -> dict[str, str]:
-    if not ean:
-        raise NoEan("A telegram has no EAN in it. Give the EAN of its connection.")
-    return {ean: commodity_of(ean)}
-
-
-def _telegram_readings(
-    upload: Upload, commodities: Mapping[str, str], report: Report
-) -> Iterator[Registers]:
-    TELEGRAM_LINES.check(max(count_in(upload.rewound(), b"\n", b"\r")))
-    report.layout, report.place = "P1 telegrams", "Telegram {}".format
-    eans = {commodity: ean for ean, commodity in commodities.items()}
-    found = set()
-    for reading in read_telegrams(upload, report):
-        found.add(reading.commodity)
-        if reading.commodity in eans:
-            yield replace(reading, ean=eans[reading.commodity])
-    if found and Commodity.GAS in eans.keys() - found:
-        detail = f"No telegram has a gas reading for {eans[Commodity.GAS]}."
-        if len(eans) == 1:
-            raise BadTelegram(detail)
-        report.warn(0, "no_gas", detail)
 
 
 def _record(

@@ -16,7 +16,7 @@ MOST_LISTED = 20
 
 
 class Command(KestrelCommand):
-    help = "Imports meter files and P1 captures. Exits with 1 if a file or a row was rejected."
+    help = "Imports meter files, P1 captures and P4 results. Exits with 1 on a rejection."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", metavar="FILE", type=Path, nargs="+")
