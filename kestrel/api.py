@@ -20,6 +20,7 @@ for app in [
     "apps.metering.files",
     "apps.portal",
     "apps.contracts",
+    "apps.switching",
     "apps.billing",
     "apps.billing.market",
     "apps.billing.ledger",

@@ -119,6 +119,10 @@ class _MoveCommand(Command):
         return str(self.saga_id)
 
 
+class AskMarketAboutMove(_MoveCommand):
+    """For switching: has the market's requests match the move as it is now, or as it has ended."""
+
+
 class EndOldContract(_MoveCommand):
     """Ends supply at the old address, provisionally."""
 

@@ -65,6 +65,7 @@ def move_outcome(move: Move) -> None:
         "not_connected": any(each.state == Action.State.REFUSED for each in actions)
         and not all(leg.reservation.connection.is_connected for leg in legs),
         "had_begun": bool(actions),
+        "has_failed": bool(actions or move.note_for_staff),
         "open_until": legs[0].contract.ends_on,
     }
     template = "move_completed" if move.saga.status == Saga.Status.COMPLETED else "move_canceled"

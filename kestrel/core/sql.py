@@ -16,6 +16,7 @@ class Lock(IntEnum):
     PARTITION = 7001
     FEED = 7002
     SUBSCRIPTIONS = 7003
+    MARKET_CONNECTION = 7010
 
 
 def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:

@@ -15,3 +15,4 @@ from .p4 import *
 from .portal import *
 from .security import *
 from .site import *
+from .switching import *

@@ -20,6 +20,7 @@ INSTALLED_APPS = [
     "kestrel.backoffice.takeover",
     "kestrel.demo",
     "apps.portal",
+    "apps.switching",
     "apps.billing.collection",
     "apps.billing.reports",
     "apps.billing",

@@ -89,6 +89,8 @@ class MoveAdmin(ReadOnlyAdmin[Move]):
 
     @admin.display(ordering="saga__status")
     def status(self, move: Move) -> str:
+        if move.awaits_market and move.saga.status == Saga.Status.RUNNING:
+            return "Waiting for the market"
         waits = queries.move_is_waiting(move)
         return "Waiting for its date" if waits else move.saga.get_status_display()
 

@@ -149,8 +149,9 @@ class Ending(models.Model):
     - An ending has one closing invoice at most, also when that one has been credited. The invoice
       is a final one if `is_final`; otherwise supply goes on, and it is a settlement.
     - A revoked ending is never invoiced. An invoice that it already has gets a credit note.
-    - A `provisional` ending belongs to a move that can still be compensated. Only that move's own
-      command invoices it; a bill run charges nothing for the settlement year that it closes.
+    - A `provisional` ending belongs to a move that can still be compensated, or is a notice that
+      the market has yet to confirm. Only a move's own command invoices one; a bill run charges
+      nothing for the settlement year that it closes.
     - Any other standing ending is invoiced by whichever comes first: the event of its final
       reading, or a bill run.
     """

@@ -106,6 +106,7 @@ class Consent(models.Model):
     class Source(models.TextChoices):
         DYNAMIC_CONTRACT = "dynamic_contract", "Signed a dynamic contract"
         PORTAL = "portal", "Given in the portal"
+        SIGN_UP = "sign_up", "Given when signing up"
         STAFF = "staff", "Noted by staff"
         API = "api", "Sent to the API"
 

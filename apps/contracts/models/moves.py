@@ -18,6 +18,9 @@ class Move(models.Model):
     move_in_on = models.DateField(help_text="The first day of supply at the new address.")
     note_for_staff = models.TextField(blank=True)
     needs_attention = models.BooleanField(default=False)
+    awaits_market = models.BooleanField(
+        db_default=False, default=False, help_text="Until the market has confirmed it as it is now."
+    )
 
     def __str__(self) -> str:
         return f"Move of {self.customer_id} on {notation.day(self.move_out_on)}"

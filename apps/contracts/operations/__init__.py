@@ -21,7 +21,14 @@ from .customers import (
     lock_customer_to_change,
     set_login,
 )
-from .endings import cancel_in_cooling_off, end_contract, reopen_contract, void_contract
+from .endings import (
+    AlreadyEnded,
+    cancel_in_cooling_off,
+    end_as_the_market_says,
+    end_contract,
+    reopen_contract,
+    void_contract,
+)
 from .grid_fees import add_shared_grid_fees, remove_shared_grid_fee, set_shared_grid_fees
 from .mandates import (
     InvalidBic,
@@ -34,13 +41,14 @@ from .mandates import (
     note_mandates_used,
     resume_mandate,
 )
-from .moves import announce_move, cancel_move, change_move, mark_move_seen
+from .moves import announce_move, cancel_move, change_move, clear_move, mark_move_seen, refuse_move
 from .prices import add_price, set_prices
 from .product_changes import change_product_of, roll_over_due
 from .products import add_products, change_product
 from .rows import AlreadyExists, UnknownReference
 
 __all__ = [
+    "AlreadyEnded",
     "AlreadyExists",
     "ConnectionTaken",
     "ConsentNeeded",
@@ -68,6 +76,8 @@ __all__ = [
     "change_product_of",
     "check_bic_is_known",
     "choose_instalment",
+    "clear_move",
+    "end_as_the_market_says",
     "end_contract",
     "end_mandate",
     "give_consent",
@@ -79,6 +89,7 @@ __all__ = [
     "mark_move_seen",
     "note_mandates_used",
     "note_taken_over",
+    "refuse_move",
     "remove_shared_grid_fee",
     "reopen_contract",
     "resume_mandate",

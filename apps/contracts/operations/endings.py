@@ -44,7 +44,10 @@ class NotCoolingOff(Conflict):
 def end_contract(
     contract_id: str, *, on: date, reason: str = "", waive_exit_fee: bool = False, now: datetime
 ) -> Ending:
-    """`on` is the first day without supply. The same notice again can only waive the fee."""
+    """`on` is the first day without supply. The same notice again can only waive the fee.
+
+    Where there is a gateway to the market, the ending is provisional until that has confirmed it.
+    """
     contract = lock_contract_to_change(contract_id)
     check_not_moving(contract)
     standing = standing_ending(contract)
@@ -57,6 +60,39 @@ def end_contract(
         _mark_revoked(standing, reason="The exit fee was waived", now=now)
         return place(contract, waived, now=now)
     ending = Ending(ends_on=on, cause=Cause.NOTICE, reason=reason, exit_fee_waived=waive_exit_fee)
+    ending.provisional = bool(settings.KESTREL_MARKET_GATEWAY)
+    check_can_end(contract, on)
+    return place(contract, ending, now=now)
+
+
+@transaction.atomic
+def end_as_the_market_says(
+    contract_id: str,
+    *,
+    on: date,
+    instead_of: date | None = None,
+    reason: str = "",
+    waive_exit_fee: bool = False,
+    now: datetime,
+) -> Ending:
+    """A loss, or the answer to a notice. Nothing is left to ask, so the ending is firm.
+
+    It takes the place of a provisional notice or of one on `instead_of`, also with a later date,
+    and of a change of product that would follow.
+    """
+    contract = lock_contract_to_change(contract_id)
+    check_not_moving(contract)
+    standing = standing_ending(contract)
+    if standing and standing.is_final and standing.ends_on == on:
+        rows.update(standing, {"provisional": False})
+        return standing
+    ending = Ending(ends_on=on, cause=Cause.NOTICE, reason=reason, exit_fee_waived=waive_exit_fee)
+    if standing and standing.cause == Cause.PRODUCT_CHANGE and on <= standing.ends_on:
+        contract = reopen_contract(contract_id, reason="Supply ends before it", now=now)
+    elif standing and (standing.provisional or standing.ends_on == instead_of):
+        ending.reason = standing.reason
+        ending.exit_fee_waived |= standing.exit_fee_waived
+        revoke(contract, standing, reason="The market gave another date", now=now)
     check_can_end(contract, on)
     return place(contract, ending, now=now)
 
@@ -189,6 +225,7 @@ def repeat(ending: Ending) -> Ending:
         cause=ending.cause,
         reason=ending.reason,
         exit_fee_waived=ending.exit_fee_waived,
+        provisional=ending.provisional,
         replaces=ending.replaces,
     )
 

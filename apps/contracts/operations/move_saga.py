@@ -19,6 +19,10 @@ def _moving_in(move_id: UUID) -> datetime:
     return midnight(Move.objects.get(pk=move_id).move_in_on)
 
 
+def _awaits_market(move_id: UUID) -> bool:
+    return Move.objects.get(pk=move_id).awaits_market
+
+
 MOVE_HOUSE = Process(
     name="move_house",
     steps=[
@@ -26,6 +30,7 @@ MOVE_HOUSE = Process(
             do=events.EndOldContract,
             undo=events.ReopenOldContract,
             not_before=_moving_out,
+            waits_while=_awaits_market,
             timeout=timedelta(days=7),
         ),
         Step(do=events.RecordFinalReading, timeout=timedelta(weeks=6)),
@@ -38,6 +43,7 @@ MOVE_HOUSE = Process(
             do=events.StartNewContract,
             undo=events.CancelNewContract,
             not_before=_moving_in,
+            waits_while=_awaits_market,
             timeout=timedelta(days=7),
         ),
     ],

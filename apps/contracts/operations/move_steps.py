@@ -3,12 +3,16 @@
 from datetime import datetime
 from uuid import UUID
 
+from django.conf import settings
+
 from apps.contracts import notices, queries
+from apps.contracts.events import AskMarketAboutMove
 from apps.contracts.models import Connection, Contract, Ending, Move, MoveLeg
 from apps.contracts.queries.moves import occupant_in_the_way
 from apps.contracts.schemas import Address
 from kestrel.core import notation
 from kestrel.core.refusals import Conflict
+from kestrel.events.bus import publish
 from kestrel.events.sagas.definitions import NotYet
 from kestrel.events.sagas.models import Saga
 
@@ -86,6 +90,8 @@ def finish_move(saga: Saga, now: datetime) -> None:
     move = queries.move(saga.id)
     move.saga = saga
     notices.move_outcome(move)
+    if saga.status == Saga.Status.CANCELED and settings.KESTREL_MARKET_GATEWAY:
+        publish(AskMarketAboutMove(saga_id=saga.id))
 
 
 def flag_blocked_moves(legs: list[MoveLeg]) -> None:

@@ -3,12 +3,15 @@
 from datetime import date, datetime
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 
 from apps.contracts import notices, queries
+from apps.contracts.events import AskMarketAboutMove
 from apps.contracts.models import Contract, Ending, Move, MoveLeg
 from apps.contracts.schemas import LegIn, MoveChange, MoveIn
 from kestrel.core.refusals import Conflict, Refusal
+from kestrel.events.bus import publish
 from kestrel.events.sagas import operations as sagas
 
 from . import endings, rows
@@ -80,6 +83,20 @@ def cancel_move(move_id: UUID | str, *, reason: str = "", now: datetime) -> Move
         raise MoveHasBegun(f"This move no longer waits for its date; it is {move.saga.status}.")
     sagas.abort(move.pk, reason=reason or "It was called off before its date.", now=now)
     return queries.move(move.pk)
+
+
+@transaction.atomic
+def clear_move(move_id: UUID, *, now: datetime) -> None:
+    """The market has confirmed all of it, so it goes on from its date."""
+    rows.update(_lock(move_id), {"awaits_market": False})
+    sagas.wake(move_id, now=now)
+
+
+@transaction.atomic
+def refuse_move(move_id: UUID, *, reason: str, now: datetime) -> None:
+    """The market will not have it. What has been done is compensated."""
+    rows.update(_lock(move_id), {"note_for_staff": "The market did not confirm it."})
+    sagas.abort(move_id, reason=reason, now=now)
 
 
 def mark_move_seen(move_id: UUID) -> None:
@@ -154,5 +171,8 @@ def _point_to(leg: MoveLeg, ean: str, *, starts_on: date, ends_on: date | None) 
 
 def _confirm(move: Move, *, now: datetime) -> Move:
     notices.move_planned(queries.move(move.pk))
+    if settings.KESTREL_MARKET_GATEWAY or move.awaits_market:
+        rows.update(move, {"awaits_market": True})
+        publish(AskMarketAboutMove(saga_id=move.pk))
     sagas.wake(move.pk, now=now)
     return queries.move(move.pk)

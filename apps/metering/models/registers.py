@@ -16,7 +16,7 @@ from kestrel.core.notation import in_units
 
 
 class Meter(models.Model):
-    """Appears with its first register reading. Another serial number on an EAN is a swap."""
+    """Appears with master data or a reading. Another serial number on an EAN is a swap."""
 
     point = models.ForeignKey(
         Point, models.PROTECT, db_column="ean", db_index=False, related_name="meters"

@@ -12,7 +12,7 @@ from .estimating import estimate_due_gaps, estimate_gaps
 from .exchanges import exchange_meter, prepare_exchange
 from .hand_readings import accept_reading, enter_register_reading, reject_reading, submit_reading
 from .readings import lock_eans, store_readings
-from .registers import store_register_readings
+from .registers import note_meter, store_register_readings
 from .silence import report_silent_meters
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "estimate_gaps",
     "exchange_meter",
     "lock_eans",
+    "note_meter",
     "prepare_exchange",
     "recheck_connections",
     "reject_findings",

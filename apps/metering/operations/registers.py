@@ -8,6 +8,7 @@ from decimal import Decimal
 from django.db import transaction
 
 from apps.metering.models import Meter, RegisterReading
+from apps.metering.operations.readings import lock_eans
 from apps.metering.operations.screening import screen
 from apps.metering.registers import tables
 from apps.metering.registers.deriving import derive
@@ -53,6 +54,16 @@ def store_register_readings(
     buffer.save(now=now)
     warnings = list(_meter_warnings(screened.readings, meters))
     return UploadResult(**counts, warnings=warnings) + screened.result
+
+
+@transaction.atomic
+def note_meter(
+    ean: str, *, commodity: str, serial: str, digits: int | None, multiplier: Decimal | None
+) -> None:
+    """A meter that is known before its first reading. One that Kestrel has stays as it is."""
+    lock_eans({ean: commodity})
+    described = {"digits": digits, "multiplier": multiplier or Decimal(1)}
+    Meter.objects.get_or_create(point_id=ean, serial=serial, defaults=described)
 
 
 def _meters(readings: list[Registers]) -> dict[tuple[str, str], Meter]:

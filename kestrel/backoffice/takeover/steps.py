@@ -66,7 +66,9 @@ class Steps:
     def _end_contracts(self, losses: Sequence[rows.Loss]) -> None:
         for loss in losses:
             contract_id = _contract_of(loss)
-            contracts.end_contract(contract_id, on=loss.ends_on, reason=loss.reason, now=self.now)
+            contracts.end_as_the_market_says(
+                contract_id, on=loss.ends_on, reason=loss.reason, now=self.now
+            )
         self.outcome.count(losses=len(losses))
 
     def _add_customers(self, forms: Sequence[CustomerIn]) -> None:

@@ -23,12 +23,15 @@ class Step:
     Both must bear being sent twice. After a time-out nobody knows whether `do` has happened or
     still will, so `undo` must also bear there being nothing to undo. A handler may put a few words
     for the timeline under "note" in its result.
+
+    A step does not start while `waits_while` holds. Whoever ends that wait wakes the saga.
     """
 
     do: type[Command]
     undo: type[Command] | None = None
     timeout: timedelta
     not_before: Callable[[UUID], datetime] | None = None
+    waits_while: Callable[[UUID], bool] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -28,8 +28,9 @@ def lock(saga_id: UUID) -> Saga:
 def wake(saga_id: UUID, *, now: datetime) -> None:
     """Does what is due. Between two steps, it asks again when the next one may start."""
     with _running(saga_id, now) as runner:
-        due_at = runner.saga.due_at
-        if due_at and (due_at <= now or runner.pending is None):
+        saga = runner.saga
+        is_between_steps = saga.status == Saga.Status.RUNNING and runner.pending is None
+        if is_between_steps or (saga.due_at and saga.due_at <= now):
             runner.wake()
 
 

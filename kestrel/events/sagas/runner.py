@@ -86,6 +86,8 @@ class Runner:
     def _go_forward(self) -> None:
         if self.saga.position == len(self.process.steps):
             self._finish(Status.COMPLETED)
+        elif self.step.waits_while and self.step.waits_while(self.saga.id):
+            self.saga.due_at = None
         elif self.step.not_before and (start := self.step.not_before(self.saga.id)) > self.now:
             self.saga.due_at = start
         else:
