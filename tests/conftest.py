@@ -20,6 +20,7 @@ pytest_plugins = [
         "hanging",
         "ledger",
         "metering",
+        "mollie",
         "no_skips",
         "p4",
         "postgres",

@@ -8,6 +8,7 @@ from apps.portal.views import (
     invoices,
     login,
     moves,
+    paying,
     prices,
     readings,
     staff,
@@ -23,6 +24,9 @@ open_to_all = [
     path("language/", set_language, name="language"),
     path("password/reset/", login.reset, name="reset"),
     path("password/<uidb64>/<token>/", login.ChoosePassword.as_view(), name="choose_password"),
+    path("pay/<token>/", paying.pay, name="pay"),
+    path("payments/<uuid:id>/", paying.payment, name="payment"),
+    path("payments/<uuid:id>/webhook/", paying.payment_hint, name="payment_hint"),
 ]
 
 urlpatterns = [

@@ -29,4 +29,5 @@ CHECKS: dict[str, Check] = {
     "The ledger against the customers' balances": _in_one_snapshot(ledger.audit),
     "The ledger against the bank statements": _in_one_snapshot(collection.audit),
     "Debits and refunds against what is owed": _in_one_snapshot(collection.audit_positions),
+    "The payment provider's account": _in_one_snapshot(collection.audit_provider),
 }

@@ -13,7 +13,7 @@ SECTIONS = {
     "Billing": ["billing.invoice", "billing.billrun", "billing.hold", "billing"],
     "Prices": ["contracts.product", "market", "contracts", "billing.taxrow"],
     "Payments": ["collection.debtor", "collection.collection", "collection.refundbatch",
-                 "collection.order", "collection"],
+                 "collection.order", "collection.onlinepayment", "collection"],
     "Books": ["reports", "ledger"],
     "Going live": ["takeover", "backoffice"],
     "Events": ["events.subscription", "events", "sagas"],

@@ -77,11 +77,14 @@ def _money(customer: Customer) -> Iterator[Moment]:
         )
         what = f"{entry.get_kind_display()} of {euros(amount)}: {about}"
         yield Moment(at or midnight(entry.dated_on), what)
+    for attempt in customer.online_payments.exclude(status="paid").order_by("created_at"):
+        what = f"Online payment of {euros(attempt.amount)} ({attempt.status})"
+        yield Moment(attempt.created_at, f"{what}: {attempt.description}")
 
 
 def _contact(customer: Customer) -> Iterator[Moment]:
     # An invoice is on the timeline already.
-    mails = Mail.objects.filter(customer_id=customer.pk, attachment="")
+    mails = Mail.objects.filter(customer_id=customer.pk).exclude(key__startswith="invoice:")
     for mail in mails.order_by("created_at").defer("body"):
         yield Moment(mail.created_at, f"Mail ({mail.status}): {mail.subject}")
     for change in staff_changes_to(customer).select_related("user").reverse():

@@ -122,6 +122,12 @@ def _piles(today: date) -> Iterator[Pile]:
         "collection.bankstatement",
     )
     yield Pile(
+        "Payouts without fees",
+        "Enter what the payment provider kept",
+        collection.payouts_without_fees(),
+        "collection.payout?fees__isempty=1",
+    )
+    yield Pile(
         "Unusual debits",
         "A scheduled collection leaves these for you",
         collection.awaiting_review(today),

@@ -11,6 +11,8 @@ OUTSIDE = [
     "KESTREL_SECRET_KEY",
     "KESTREL_SMTP_URL",
     "KESTREL_ENTSOE_TOKEN",
+    "KESTREL_MOLLIE_KEY",
+    "KESTREL_MOLLIE_ACCESS_TOKEN",
 ]
 
 
@@ -18,5 +20,6 @@ def isolate() -> None:
     """Call it before the settings are read."""
     folder = os.environ.setdefault("KESTREL_DEMO_HOME", str(chosen_home() / "demo"))
     os.environ["KESTREL_HOME"] = folder
+    os.environ["KESTREL_PAYMENT_PROVIDER"] = "practice"
     for name in OUTSIDE:
         os.environ.pop(name, None)

@@ -16,7 +16,7 @@ from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Move
 from apps.contracts.schemas import MoveIn
 from kestrel.core.periods import DAY, Period, add_months, midnight
-from kestrel.demo import bank, book, logins, meters
+from kestrel.demo import bank, book, logins, meters, provider
 from kestrel.demo.households import BOUNCES, MOVES, STAYS
 from kestrel.events.operations import drain
 
@@ -72,8 +72,12 @@ def _book_payments(*, until: date, today: date) -> None:
     )
     for batch in waiting.filter(execute_on__lt=until).distinct().order_by("execute_on"):
         is_latest = batch.execute_on >= add_months(today, -1) - 3 * DAY
-        returning = BOUNCES.customer if is_latest else None
+        # Once before, they made up for it by paying online.
+        is_made_up = batch.execute_on.month == add_months(today, -4).month
+        returning = BOUNCES.customer if is_latest or is_made_up else None
         bank.pay_out(batch, returning=returning, now=midnight(batch.execute_on + DAY))
+        if is_made_up:
+            provider.pay_online(BOUNCES.customer, now=midnight(batch.execute_on + 2 * DAY))
 
 
 @transaction.atomic

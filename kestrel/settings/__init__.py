@@ -12,6 +12,7 @@ from .mail import *
 from .market import *
 from .metering import *
 from .p4 import *
+from .payments import *
 from .portal import *
 from .security import *
 from .site import *

@@ -46,6 +46,7 @@ class Bookkeeper:
         self.bills, self.instructions = {}, {}
         self.disputes, self.first_terms = set(), {}
         self.charged = self.transferred = self.on_statements = ZERO
+        self.online, self.at_the_provider = {}, ZERO
         self.is_rebill_due = False
         # Money that comes in may recover a write-off, so what stands of them lies between these.
         self.least_forgiven = self.most_forgiven = ZERO
@@ -81,6 +82,12 @@ class Bookkeeper:
         else:
             self.instructions[instruction_id].is_returned = True
 
+    def heard(self, payment_id, kept):
+        """What the provider has kept of a payment, each time that it is asked."""
+        change, self.online[payment_id] = kept - self.online.get(payment_id, ZERO), kept
+        self.at_the_provider += change
+        self.saw(change, "")
+
     @property
     def debt(self):
         """All that was charged less all that was paid. A refund counts from its approval."""
@@ -108,6 +115,11 @@ class Bookkeeper:
         assert amount <= self.unasked, "debited more than is owed"
         self._check_free(number, day)
         self.instructions[id] = Instruction(amount)
+
+    def check_asked(self, amount, numbers):
+        assert amount <= self.unasked, "asked online for what is paid or at the bank"
+        for number in numbers:
+            self._check_free(number, date.max)
 
     def check_refund(self, id, amount):
         assert amount <= -self.debt, "refunded what was not paid"

@@ -35,14 +35,15 @@ def chromium():
 
 @pytest.fixture(params=SCREENS)
 def page(request, chromium, live_server, db, clock):
-    """Fails the test on an error in the console, and on a request to any other host."""
+    """Fails the test on an error in the console, and on a request to a host not in `page.hosts`."""
     context = chromium.new_context(
         base_url=live_server.url, locale="en-GB", **SCREENS[request.param]
     )
     page, faults = context.new_page(), []
     page.on("console", lambda line: line.type == "error" and faults.append(line.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda r: r.url.startswith(live_server.url) or faults.append(r.url))
+    page.hosts = (live_server.url,)
+    page.on("request", lambda r: r.url.startswith(page.hosts) or faults.append(r.url))
     yield page
     context.close()
     assert not faults

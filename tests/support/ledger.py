@@ -55,4 +55,9 @@ def in_credit(api):
 
 
 def faults():
-    return [*ledger.audit(), *collection.audit(), *collection.audit_positions()]
+    return [
+        *ledger.audit(),
+        *collection.audit(),
+        *collection.audit_positions(),
+        *collection.audit_provider(),
+    ]

@@ -3,7 +3,7 @@
 It is worked out from rows that `queries.positions` reads, and touches no database itself.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
@@ -60,6 +60,8 @@ class Debt:
     item: Item
     noticed_on: date | None = None
     awaits_rebill: bool = False
+    # An online payment of it has been started, and its outcome is not known.
+    is_being_paid: bool = False
     dispute: Hold | None = None
     arrangement: Arrangement | None = None
     lapsed_plan: Plan | None = None
@@ -211,14 +213,26 @@ class Position:
 
     def debits_on(self, day: date) -> dict[Debt, Decimal]:
         """What a collection on this day may take. A plan rests while a term is at the bank."""
-        busy = {debt.arrangement for debt in self.debts if debt.at_bank} - {None}
+        busy = {d.arrangement for d in self.debts if d.at_bank or d.is_being_paid} - {None}
         taken = {order.item_id for order in self.debits}
+        taken |= {debt.item.pk for debt in self.debts if debt.is_being_paid}
         amounts: dict[Debt, Decimal] = {}
         for due in self.dues:
             is_free = due.debt.arrangement not in busy and due.debt.item.pk not in taken
             if is_free and due.debit_on and due.debit_on <= day:
                 amounts[due.debt] = amounts.get(due.debt, ZERO) + due.amount
         return amounts
+
+    @property
+    def to_transfer(self) -> list[Due]:
+        """What the customer is asked to pay themselves."""
+        return [due for due in self.dues if not due.by_debit or due.debt.failures]
+
+    def payable(self, item_ids: Collection[int]) -> list[Due]:
+        """What can be paid now of these debts. Of a plan, that is what is due or the next term."""
+        dues = [due for due in self.dues if due.debt.item.pk in item_ids]
+        first = min((due.due_on for due in dues if due.debt.arrangement), default=self.today)
+        return [d for d in dues if not d.debt.arrangement or d.due_on <= max(first, self.today)]
 
     @property
     def overdue(self) -> list[Due]:

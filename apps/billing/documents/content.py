@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
+from apps.billing.collection.sepa.transfer_code import transfer_code
 from apps.billing.documents.wording import InvoiceWording, Item, Total
 from apps.billing.models import Invoice, Statement
 from kestrel.core import notation
@@ -50,6 +51,9 @@ def document(invoice: Invoice) -> dict[str, Any]:
         ),
         "due": (_("To receive") if invoice.total < 0 else _("To pay"), euros(abs(invoice.total))),
         "sentences": list(wording.sentences()),
+        "code": transfer_code(supplier, invoice.total, invoice.number).svg
+        if invoice.is_to_be_transferred and not invoice.credits
+        else None,
         "summary": [(label, euros(x)) for label, x in summary if invoice.is_yearly],
         "volumes": list(wording.volumes()),
         "notes": list(wording.notes()),
@@ -73,6 +77,7 @@ def document(invoice: Invoice) -> dict[str, Any]:
 def _words() -> dict[str, str]:
     return {
         "summary": _("Summary"),
+        "scan": _("Scan to pay"),
         "usage": _("Usage"),
         "imported": _("Taken from the grid"),
         "exported": _("Fed into the grid"),

@@ -78,9 +78,12 @@
 #facts(data.supply)
 
 #block(fill: tint, inset: (x: 5mm, y: 4mm), radius: 2mm, width: 100%, above: 5mm, grid(
-  columns: (auto, 1fr), gutter: 9mm, align: horizon,
+  columns: (auto, 1fr) + if data.code != none { (auto,) }, gutter: 9mm, align: horizon,
   [#faint(data.due.first()) \ #text(20pt, weight: "semibold", data.due.last())],
-  unbroken(data.sentences.join(parbreak()))))
+  unbroken(data.sentences.join(parbreak())),
+  ..if data.code != none {
+    (stack(spacing: 1.5mm, image(bytes(data.code), width: 26mm), align(center, text(7.5pt, quiet, words.scan))),)
+  }))
 
 #if data.summary.len() > 0 [
   == #words.summary

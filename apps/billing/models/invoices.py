@@ -79,6 +79,10 @@ class Invoice(models.Model):
         return hasattr(self, "credit_note")
 
     @property
+    def is_to_be_transferred(self) -> bool:
+        return self.total > 0 and not self.statement.direct_debit
+
+    @property
     def is_yearly(self) -> bool:
         """Whether it settles a year, or what there was of one, and so opens with a summary."""
         return self.kind in (Kind.SETTLEMENT, Kind.FINAL) and self.statement.invoicing == "yearly"

@@ -43,6 +43,7 @@ def money_of(visit: Visit) -> dict[str, object]:
         "balance": ledger.balance(customer),
         "payment": collection.next_payment_of(own),
         "position": own,
+        "asked": collection.payable_of(own, own.to_transfer),
         "to_pay": [
             (sentences, bool(debt.failures or debt.reminder))
             for debt, sentences in collection.explain_debts(own, billing.supplier())
@@ -55,13 +56,15 @@ def money_of(visit: Visit) -> dict[str, object]:
 def invoice(visit: Visit, number: str) -> HttpResponse:
     found = _own(visit, number)
     own = collection.position(visit.customer.pk, today=visit.today)
+    item = ledger.items_of([number]).get()
     return visit.page(
         "invoice",
         "invoices",
         invoice=found,
         wording=InvoiceWording(found),
         position=own,
-        payments=collection.explain(ledger.items_of([number]).get(), own, billing.supplier()),
+        payments=collection.explain(item, own, billing.supplier()),
+        asked=collection.Payable(own, {item.pk}),
     )
 
 

@@ -2,10 +2,21 @@ import pytest
 from django.contrib import admin
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django.utils import timezone
 
 from apps.billing.collection import queries
 from apps.billing.collection.admin.debtors import STANDINGS
-from apps.billing.collection.models import BankLine, BankStatement, Batch, Hold, Letter, Order, Plan
+from apps.billing.collection.models import (
+    BankLine,
+    BankStatement,
+    Batch,
+    Hold,
+    Letter,
+    OnlinePayment,
+    Order,
+    Payout,
+    Plan,
+)
 from tests.support.bank import entry, statement
 from tests.support.contracts import add_customer
 from tests.support.ledger import balance, book, faults, open_amounts
@@ -112,6 +123,9 @@ def test_staff_follow_up_a_debt_from_the_customers_account(api, press):
 
 def test_every_page_shows_and_peoples_text_stays_text(api, bank, staff):
     add_customer(api, name=MARKUP)
+    online = {"amount": 1, "description": MARKUP, "failure": MARKUP, "created_at": timezone.now()}
+    OnlinePayment.objects.create(customer_id="C-1", **online)
+    Payout.objects.create(reference=MARKUP, paid_out_on="2026-10-01", amount=1)
     book("N-1001", "30.00", on="2026-09-01")
     file = bank.collect()
     returned = entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="AM04", text=MARKUP)

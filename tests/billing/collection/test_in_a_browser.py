@@ -2,8 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.bank import entry, statement
+from tests.support.browser import assert_usable
 from tests.support.contracts import add_customer
-from tests.support.ledger import balance, book
+from tests.support.ledger import balance, book, faults
+from tests.support.portal import PASSWORD, give_login
 
 pytestmark = pytest.mark.system
 
@@ -36,3 +38,32 @@ def test_staff_preview_a_statement_and_search_for_whom_a_transfer_is(api, bank, 
     expect(consequence).to_contain_text("goes to B. Ekster (C-1)", timeout=30_000)
     page.get_by_role("button", name="Assign to a customer").click()
     assert balance(api) == "8.00"
+
+
+def test_a_returned_debit_is_paid_by_ideal_at_the_second_try(
+    api, bank, payer, mollie, page, live_server, settings
+):
+    settings.KESTREL_URL = live_server.url
+    page.hosts += (mollie.url,)
+    book("N-1001", "30.00")
+    file = bank.collect()
+    returned = entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="AM04")
+    bank.report(entry("30.00", batch=file.id), returned)
+    page.goto("/invoices/")
+    page.locator("[name=username]").fill(give_login())
+    page.locator("[name=password]").fill(PASSWORD)
+    page.get_by_role("button", name="Log in").click()
+
+    page.get_by_role("link", name="Pay €30.00 now").click()
+    assert_usable(page)
+    page.get_by_role("button", name="Pay with iDEAL").click()
+    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("link", name="Try again").click()
+    page.get_by_role("button", name="Pay with iDEAL").click()
+    page.get_by_role("button", name="Pay", exact=True).click()
+    expect(page.get_by_role("status")).to_contain_text("We have received your €30.00")
+    assert_usable(page)
+
+    page.get_by_role("link", name="All invoices").click()
+    expect(page.locator("main")).to_contain_text("all paid")
+    assert (balance(api), faults()) == ("0.00", [])

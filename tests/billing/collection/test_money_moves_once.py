@@ -27,8 +27,8 @@ from hypothesis.stateful import (
 )
 
 from apps.billing import operations as billing
-from apps.billing.collection import operations
-from apps.billing.collection.models import Order, Reminder
+from apps.billing.collection import operations, queries
+from apps.billing.collection.models import OnlinePayment, Order, Reminder
 from apps.billing.collection.position import Position
 from apps.billing.leaving.operations import credit_endings
 from apps.billing.ledger import queries as ledger
@@ -55,10 +55,11 @@ AMOUNTS = [Decimal(each) for each in ["0.01", "20.00", "75.50", "150.00"]]
 
 
 class Money(RuleBasedStateMachine):
-    def __init__(self, clock, counts, run):
+    def __init__(self, clock, mollie, counts, run):
         super().__init__()
         self.clock, self.counts, self.model = clock, counts, Bookkeeper()
         self.has_returned = False
+        self.mollie, self.checkouts, self.paid_online = mollie, [], []
         self.undo = ExitStack()
         self.undo.enter_context(transaction.atomic())
         self.run, self.steps, self.now, self.has_adjusted = run, 0, START, False
@@ -71,7 +72,7 @@ class Money(RuleBasedStateMachine):
     def teardown(self):
         with self.undo:
             if not transaction.get_rollback():
-                faults = list(ledger.audit())
+                faults = [*ledger.audit(), *queries.audit_provider()]
                 transaction.set_rollback(True)
                 assert faults == []
 
@@ -137,6 +138,10 @@ class Money(RuleBasedStateMachine):
             self.bank_carries_out: 8 * bool(self.files),
             self.bank_returns: 5 * bool(self.executed),
             self.customer_transfers: 3 * bool(self.standing),
+            self.customer_presses_pay: (3 + 3 * self.has_returned) * bool(self.standing),
+            self.checkout_ends: 8 * bool(self.checkouts),
+            self.provider_takes_back: 2 * bool(self.paid_online),
+            self.provider_pays_out: 2 * (self.model.at_the_provider > 1),
             self.import_statement: 4 * bool(unread) + bool(self.statements),
             self.remind: 8 if self.customer == "C-4" or self.has_returned else 2,
             self.allow_debits: bool(self.imported),
@@ -215,6 +220,46 @@ class Money(RuleBasedStateMachine):
         number = self.recent(self.model.bills)
         amount = self.one_of(abs(self.model.bills[number].total) or 1, self.one_of(*AMOUNTS))
         self.bank_books([(amount, "", {"text": number})])
+
+    def customer_presses_pay(self):
+        """By the link of any invoices, also of those that are paid or credited by now."""
+        numbers = {self.recent(self.model.bills) for _ in range(self.one_of(1, 3))}
+        token = queries.PayLink([item.pk for item in ledger.items_of(numbers)]).token
+        details = {"provider": queries.chosen_provider(), "now": self.now}
+        self.ask_the_provider()
+        asked = queries.payable_by(token, today=self.today)
+        payment = operations.start_payment(token, amount=asked.amount, **details)
+        self.model.check_asked(payment.amount, payment.description.split(", "))
+        self.counts["online payments checked"] += 1
+        if payment.reference not in self.checkouts:
+            self.checkouts.append(payment.reference)
+
+    def checkout_ends(self):
+        id, outcome = self.take(self.checkouts), self.one_of("paid", "paid", "paid", "expired")
+        self.mollie.finish(self.mollie.payments[id], outcome, call=False)
+        self.paid_online += [id] * (outcome == "paid")
+        if self.one_of(True, True, False):
+            self.ask_the_provider()
+
+    def provider_takes_back(self):
+        payment = self.mollie.payments[self.recent(self.paid_online)]
+        whole = Decimal(payment["amount"]["value"])
+        self.mollie.take_back(payment, self.one_of(whole, whole, min(whole, 20), 0), call=False)
+        self.ask_the_provider()
+
+    def ask_the_provider(self):
+        for payment in OnlinePayment.objects.filter(status__in=["open", "paid"]):
+            operations.check_payment(payment, now=self.now)
+            if (known := self.mollie.payments[payment.reference])["status"] == "paid":
+                back = Decimal(known.get("amountChargedBack", {"value": 0})["value"])
+                self.model.heard(known["id"], Decimal(known["amount"]["value"]) - back)
+
+    def provider_pays_out(self):
+        amount, self.model.at_the_provider = self.model.at_the_provider, 0
+        payout = entry(amount, on=str(self.today), text=f"Mollie 1234567.2603.{self.steps:02}")
+        self.statements.append((statement(payout, opening=self.bank_balance), []))
+        self.bank_balance += amount
+        self.read_statement(len(self.statements) - 1)
 
     def bank_books(self, moves):
         day = str(self.today)
@@ -317,7 +362,7 @@ class Money(RuleBasedStateMachine):
 
 
 @pytest.fixture
-def play(api, bank, clock):
+def play(api, bank, clock, mollie):
     monthly = {"invoicing": "monthly", "from_": "2026-01-01"}
     add_household(api, 1, **monthly)
     add_household(api, 2, customer={"id": "C-1"}, instalment="80.00")
@@ -330,6 +375,7 @@ def play(api, bank, clock):
     def play(steps, *, first_seed):
         counts = Counter()
         others = ["refused", "debits checked", "refunds checked", "reminders checked"]
+        others += ["online payments checked"]
         options = settings(
             max_examples=2,
             stateful_step_count=40,
@@ -342,7 +388,7 @@ def play(api, bank, clock):
         while done < steps:
             run = next(runs)
             run_state_machine_as_test(
-                seed(run)(partial(Money, clock, counts, run)), settings=options
+                seed(run)(partial(Money, clock, mollie, counts, run)), settings=options
             )
             done = counts.total() - sum(counts[name] for name in others)
         print(f"\nSeed {first_seed}: {done} steps. {dict(counts.most_common())}")
@@ -355,6 +401,7 @@ def test_every_debit_refund_and_reminder_is_fair_whatever_came_before(play):
     counts = play(STEPS, first_seed=SEED)
     assert counts["debits checked"]
     assert counts["reminders checked"]
+    assert counts["online payments checked"]
 
 
 def test_the_bookkeeper_notices_a_debit_that_counts_only_for_its_own_invoice(play, monkeypatch):

@@ -1,3 +1,3 @@
-from . import arrears, batches, debtors, letters, missing_bics, statements
+from . import arrears, batches, debtors, letters, missing_bics, online, statements
 
-__all__ = ["arrears", "batches", "debtors", "letters", "missing_bics", "statements"]
+__all__ = ["arrears", "batches", "debtors", "letters", "missing_bics", "online", "statements"]

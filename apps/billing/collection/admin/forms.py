@@ -74,3 +74,13 @@ class ReversalForm(ReasonForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["entry"].choices = self.initial.get("choices", [])  # type: ignore[attr-defined]
+
+
+class FeesForm(forms.Form):
+    fees = forms.DecimalField(
+        min_value=0, max_digits=10, decimal_places=2, help_text="What it kept, with VAT."
+    )
+
+
+class PayoutForm(forms.Form):
+    reference = forms.CharField(max_length=100, help_text="The provider's, of this payout.")

@@ -24,6 +24,8 @@ from kestrel.core.modeladmin import ReadOnlyAdmin, ReasonForm, button, consequen
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload
 
+from .forms import PayoutForm
+
 MOST_PREVIEWED = 25
 
 
@@ -240,6 +242,11 @@ class BankLineAdmin(ReadOnlyAdmin[BankLine]):
         kept = operations.remove_repeat(line, today=timezone.localdate())
         self.message_user(request, "The repeat is undone. This is the transaction that stays.")
         return redirect("admin:collection_bankline_change", kept.pk)
+
+    @button("Book as a provider's payout", form=PayoutForm, when=_is_waiting)
+    def assign_payout(self, request: HttpRequest, line: BankLine, reference: str) -> str:
+        """For the money of online payments, which their customers were credited with already."""
+        return f"Booked {line} as {operations.assign_payout(line, reference=reference)}."
 
     @button("Set aside", form=ReasonForm, when=_is_waiting)
     def set_aside(self, request: HttpRequest, line: BankLine, reason: str) -> str:

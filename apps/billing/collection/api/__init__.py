@@ -1,7 +1,7 @@
 from ninja import Router
 
-from . import arrears, batches, statements
+from . import arrears, batches, online, statements
 
 router = Router()
-for part in (batches, statements, arrears):
+for part in (batches, statements, arrears, online):
     router.add_router("", part.router)

@@ -1,4 +1,5 @@
 from .arrears import Debtor, Hold, Letter, Plan, Reminder, Term
+from .online import OnlinePayment, Payout
 from .orders import Batch, Collection, Order, RefundBatch
 from .statements import BankAccount, BankEntry, BankLine, BankStatement
 
@@ -12,7 +13,9 @@ __all__ = [
     "Debtor",
     "Hold",
     "Letter",
+    "OnlinePayment",
     "Order",
+    "Payout",
     "Plan",
     "RefundBatch",
     "Reminder",

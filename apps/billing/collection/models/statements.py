@@ -4,6 +4,8 @@ from django.db.models import Q
 from apps.billing.collection.sepa import reasons
 from apps.billing.ledger.models import Item
 
+from .online import Payout
+
 
 class BankAccount(models.Model):
     """An account of the supplier's own. That of its invoices counts without being listed."""
@@ -80,6 +82,7 @@ class BankLine(models.Model):
         STAFF = "staff", "By staff"
         SET_ASIDE = "set_aside", "Not a customer's"
         BANK_CHARGE = "bank_charge", "The bank's charge on a return"
+        PAYOUT = "payout", "A payment provider's payout"
 
     statement = models.ForeignKey(BankStatement, models.PROTECT, related_name="lines")
     entry_key = models.CharField(max_length=48, editable=False)
@@ -103,6 +106,7 @@ class BankLine(models.Model):
         verbose_name="booked as",
         help_text="Empty for a batch that was shared out over its customers.",
     )
+    payout = models.ForeignKey(Payout, models.PROTECT, null=True, related_name="lines")
 
     class Meta:
         verbose_name = "bank transaction"

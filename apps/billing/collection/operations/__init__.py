@@ -1,3 +1,6 @@
+from apps.billing.collection import providers
+from apps.billing.collection.providers import ProviderFailed
+
 from .adjustments import (
     TakenOverItem,
     grant_goodwill,
@@ -10,8 +13,10 @@ from .batches import bank_file, cancel_batch, mark_sent, release_orders
 from .debits import NothingToCollect, allow_debits, collect, proposed_debits
 from .holds import lift_hold, place_hold
 from .letters import mark_posted
+from .online import AmountChanged, check_due_payments, check_payment, start_payment
+from .payouts import fetch_payouts, set_fees
 from .plans import agree_plan, end_plan
-from .queue import assign, match_again, set_aside, unassign
+from .queue import assign, assign_payout, match_again, set_aside, unassign
 from .refunds import approve_refunds, proposed_refunds
 from .reminders import request_reminders, send_reminder
 from .reversal import remove_repeat, reverse_statement
@@ -19,17 +24,23 @@ from .setting_off import set_off
 from .statements import import_statements, preview_statements
 
 __all__ = [
+    "AmountChanged",
     "NothingToCollect",
+    "ProviderFailed",
     "TakenOverItem",
     "agree_plan",
     "allow_debits",
     "approve_refunds",
     "assign",
+    "assign_payout",
     "bank_file",
     "book_difference",
     "cancel_batch",
+    "check_due_payments",
+    "check_payment",
     "collect",
     "end_plan",
+    "fetch_payouts",
     "grant_goodwill",
     "import_statements",
     "lift_hold",
@@ -41,6 +52,7 @@ __all__ = [
     "preview_statements",
     "proposed_debits",
     "proposed_refunds",
+    "providers",
     "release_orders",
     "remove_repeat",
     "request_reminders",
@@ -48,7 +60,9 @@ __all__ = [
     "reverse_statement",
     "send_reminder",
     "set_aside",
+    "set_fees",
     "set_off",
+    "start_payment",
     "take_over_items",
     "unassign",
     "unlist_account",

@@ -17,6 +17,7 @@ from apps.contracts import operations as contracts
 from .batches import note_sent, stop_debits
 from .charges import book_charges
 from .failures import tell_of_failures, tell_of_recalls
+from .payouts import book_if_payout
 from .setting_off import set_off
 
 Booking = tuple[BankLine, Share]
@@ -27,8 +28,9 @@ def match_lines(lines: Sequence[BankLine], *, today: date) -> list[BankLine]:
     """Books those that a rule matches; the others stay. Returns the charges that it split off."""
     matcher, bookings = Matcher(lines), []
     for line in lines:
-        line.match, shares = matcher.match(line)
-        bookings += [(line, share) for share in shares]
+        if not book_if_payout(line):
+            line.match, shares = matcher.match(line)
+            bookings += [(line, share) for share in shares]
     charges = book_charges(lines, bookings)
     book(bookings, today=today)
     return charges
@@ -55,7 +57,7 @@ def book(bookings: Sequence[Booking], *, today: date) -> None:
     days = {pk: line.booked_on for pk, (line, _) in zip(ids, bookings, strict=True)}
     # Returns go first: a payment that came back, also within this statement, pays nothing.
     _take_back(returns, days)
-    _pay(payments)
+    pay(payments)
     _save(Order, list(orders.values()), ["status", "paid_by", "returned_by", "return_code"])
     _save(BankLine, list({line.pk: line for line, _ in bookings}.values()), ["match", "item"])
     set_off({share.customer_id for _, share in bookings}, on=today)
@@ -102,7 +104,7 @@ def unbook(item_ids: Collection[int], *, reason: str, today: date) -> None:
             order.status = Order.Status.PENDING
             at_the_bank.add((order.customer_id, order.item_id))
     _save(Order, orders, ["status", "paid_by", "returned_by", "return_code", "told_on"])
-    _pay([(o.paid_by_id, o.item_id) for o in orders if o.paid_by_id and o.item_id])
+    pay([(o.paid_by_id, o.item_id) for o in orders if o.paid_by_id and o.item_id])
     set_off({item.customer_id for item in items}, on=today)
 
 
@@ -116,7 +118,7 @@ def _take_back(returns: Sequence[tuple[int, int]], days: Mapping[int, date]) -> 
     ledger.clear(returns, on=ledger.EARLIEST)
 
 
-def _pay(payments: Sequence[tuple[int, int]]) -> None:
+def pay(payments: Sequence[tuple[int, int]]) -> None:
     """Each pays its invoice as of its own day: or else that one's rebill, or its write-off."""
     rebills = latest_rebills({debt for _, debt in payments})
     pairs = [(rebills.get(debt, debt), payment) for payment, debt in payments]

@@ -120,6 +120,8 @@ def _why_not(day: date, today: date) -> Iterator[str]:
 def _cause(due: Due, own: Position, day: date) -> str | None:
     if due.debit_on and due.debit_on > day:
         return "{0} is due, with enough notice, on {1}."
+    if due.debt.is_being_paid:
+        return "{0} is being paid online."
     if due.debit_on:
         return "{0} is an unusual debit." if due.debt in own.debits_on(day) else None
     if own.can_debit(due.debt):

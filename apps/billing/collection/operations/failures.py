@@ -9,11 +9,14 @@ from django.utils import translation
 from apps.billing.collection.models import Order
 from apps.billing.collection.position import Position
 from apps.billing.collection.queries.explanations import explain_failure, explain_recall
+from apps.billing.collection.queries.paying import payable_of
 from apps.billing.collection.queries.standing import positions
 from apps.billing.ledger.models import Item
 from apps.billing.models import Supplier
 from apps.contracts.models import Customer
-from kestrel.mail.operations import compose, send_mail
+from kestrel.mail.operations import send_mail
+
+from .asking import compose_asking
 
 Payment = TypeVar("Payment", Order, Item)
 
@@ -46,9 +49,14 @@ def _tell(
     supplier, mails = Supplier.objects.first(), []
     for payment in payments:
         if customer := customers.get(payment.customer_id):
+            own = found[customer.pk]
             with translation.override(customer.language):
-                sentences = explain(payment, found[customer.pk], supplier)
+                sentences = explain(payment, own, supplier)
+            reopened = [due for due in own.dues if payment in due.debt.failures]
+            asked = payable_of(own, reopened or own.to_transfer)
             context = {"payment": payment, "sentences": sentences, "supplier": supplier}
             key = f"return:{payment.pk}"
-            mails.append(compose(template, key=key, customer=customer, context=context))
+            mails.append(
+                compose_asking(template, key=key, customer=customer, context=context, asked=asked)
+            )
     send_mail(*mails)

@@ -66,10 +66,12 @@ def agree_plan(
         Term(plan=plan, due_on=add_months(first_due_on, number), amount=each)
         for number, each in enumerate(amounts)
     )
+    is_debited = all(map(own.can_debit, debts))
     context = {
         "plan": plan,
         "items": items,
-        "mandate": own.mandate if all(map(own.can_debit, debts)) else None,
+        "mandate": own.mandate if is_debited else None,
+        "pay": None if is_debited else queries.PayLink([item.pk for item in items]),
         "supplier": Supplier.objects.first(),
     }
     send_template("payment_plan", key=plan.mail_key, customer=customer, context=context)

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from apps.billing.collection import queries
 from apps.billing.collection.matching import OUR_IDS, Matcher, Share
-from apps.billing.collection.models import BankLine, Order
+from apps.billing.collection.models import BankLine, Order, Payout
 from apps.billing.ledger import operations as ledger
 from apps.billing.ledger.models import Item, Kind, Role
 from apps.contracts import queries as contracts
@@ -16,10 +16,12 @@ from kestrel.core.refusals import Conflict
 from .booking import book, match_lines, unbook
 from .charges import book_charges
 from .locking import locked
+from .payouts import book_payout
 
 NO_CUSTOMERS: dict[str, Role] = {
     BankLine.Match.SET_ASIDE: Role.OTHER_BANK,
     BankLine.Match.BANK_CHARGE: Role.BANK_CHARGES,
+    BankLine.Match.PAYOUT: Role.PAYMENT_PROVIDER,
 }
 
 
@@ -56,6 +58,13 @@ def set_aside(line: BankLine, *, reason: str) -> None:
 
 
 @locked()
+def assign_payout(line: BankLine, *, reference: str) -> Payout:
+    """For a payment provider's payout that was not recognised."""
+    _check_waiting(line)
+    return book_payout(line, reference)
+
+
+@locked()
 def unassign(line: BankLine, *, reason: str, today: date) -> None:
     """Puts the line back in the queue, and opens what it paid."""
     line.refresh_from_db()
@@ -78,8 +87,9 @@ def put_back(lines: Sequence[BankLine], *, reason: str, today: date) -> None:
     ledger.post(counters)
     unbook(item_ids, reason=reason, today=today)
     BankLine.objects.filter(pk__in=[line.pk for line in lines]).update(
-        match=BankLine.Match.NONE, item=None
+        match=BankLine.Match.NONE, item=None, payout=None
     )
+    Payout.objects.filter(lines=None, fees=None).delete()
 
 
 @locked()

@@ -13,8 +13,9 @@ from apps.contracts import queries as contracts
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict
 from kestrel.events.bus import publish
-from kestrel.mail.operations import send_template
+from kestrel.mail.operations import send_mail
 
+from .asking import compose_asking
 from .locking import locked
 from .setting_off import set_off
 
@@ -97,7 +98,8 @@ def send_reminder(customer_id: str, *, today: date) -> SentReminder:
         "is_debited": any(map(own.can_debit, debts)),
         "supplier": Supplier.objects.first(),
     }
-    send_template("reminder", key=key, customer=customer, context=context)
+    asked = queries.payable_of(own, own.overdue)
+    send_mail(compose_asking("reminder", key=key, customer=customer, context=context, asked=asked))
     return sent
 
 

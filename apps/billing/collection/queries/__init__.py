@@ -1,4 +1,6 @@
 from apps.billing.collection.position import Debt, Position
+from apps.billing.collection.providers import chosen_provider
+from apps.billing.collection.sepa.transfer_code import transfer_code
 from apps.billing.queries.mandates import valid_mandates
 
 from .bank import Booked, as_booked, audit, difference, known_until, statements_after_a_gap
@@ -14,6 +16,15 @@ from .items import (
 )
 from .letters import letter_files
 from .notices import letters_to_post
+from .paying import (
+    NoSuchLink,
+    Payable,
+    PayLink,
+    online_payments,
+    payable_by,
+    payable_of,
+)
+from .payouts import audit_provider, payouts_without_fees
 from .standing import position, positions
 from .unusual import awaiting_review, unusual_in
 from .work import (
@@ -31,14 +42,19 @@ __all__ = [
     "Booked",
     "Debt",
     "NextPayment",
+    "NoSuchLink",
+    "PayLink",
+    "Payable",
     "Position",
     "as_booked",
     "audit",
     "audit_positions",
+    "audit_provider",
     "awaiting_decision",
     "awaiting_refund",
     "awaiting_review",
     "batches",
+    "chosen_provider",
     "customers_to_remind",
     "difference",
     "explain",
@@ -51,9 +67,13 @@ __all__ = [
     "missed_plans",
     "next_payment",
     "next_payment_of",
+    "online_payments",
     "open_debts",
     "outdated_orders",
     "overdue",
+    "payable_by",
+    "payable_of",
+    "payouts_without_fees",
     "plans_in_force",
     "position",
     "positions",
@@ -61,6 +81,7 @@ __all__ = [
     "standing_holds",
     "statements_after_a_gap",
     "title_of",
+    "transfer_code",
     "unmatched_lines",
     "unpaid_terms",
     "unsent_batches",

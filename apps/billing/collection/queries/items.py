@@ -73,7 +73,7 @@ def customers_to_remind(today: date, *, known_until: date) -> list[str]:
 
     def is_waiting(debt: Debt) -> bool:
         is_last = debt.reminder and debt.reminder.level == Reminder.LAST_LEVEL and debt.reminded_on
-        return bool(is_last) or debt.allowed_until >= known_until
+        return bool(is_last) or debt.is_being_paid or debt.allowed_until >= known_until
 
     return [
         own.customer_id

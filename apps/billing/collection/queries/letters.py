@@ -22,7 +22,7 @@ def letter_files(letters: Iterable[Letter]) -> IO[bytes]:
     with ZipFile(file, "w") as archive:
         for letter in letters:
             name = get_valid_filename(f"{letter.customer_id}-{letter.key.replace(':', '-')}.pdf")
-            if letter.attachment:
+            if letter.key.startswith("invoice:"):
                 pdf = make_attachment(letter.attachment).content
             else:
                 pdf = draw_letter(_words(letter))

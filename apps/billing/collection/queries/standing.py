@@ -7,13 +7,14 @@ from itertools import islice
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from apps.billing.collection.models import Hold, Order, Plan, Reminder
+from apps.billing.collection.models import Hold, OnlinePayment, Order, Plan, Reminder
 from apps.billing.collection.position import Arrangement, Debt, Position, total
 from apps.billing.ledger.models import Cancellation, Item, Kind
 from apps.billing.ledger.queries import open_items, written_off
 from apps.billing.models import Invoice
 from apps.billing.queries.mandates import valid_mandates
 from apps.contracts.models import Contract
+from kestrel.core.periods import DAY, midnight
 
 from .notices import Notices
 
@@ -61,6 +62,7 @@ class _Reader:
         self._holds(ids)
         if owners:
             self._follow_up(owners)
+            self._online_payments(owners)
         for each in self.positions.values():
             each.allocate()
         return self.positions.values()
@@ -121,6 +123,18 @@ class _Reader:
                 self.positions[hold.customer_id].hold = hold
             elif debt := self._in_place_of(hold.item_id):
                 debt.dispute = hold
+
+    def _online_payments(self, ids: Sequence[str]) -> None:
+        """One that the provider stays silent about holds nothing up after the next day."""
+        unfinished = OnlinePayment.objects.filter(
+            customer__in=ids,
+            status=OnlinePayment.Status.OPEN,
+            created_at__gte=midnight(self.today - DAY),
+        )
+        for debt in filter(
+            None, map(self._in_place_of, unfinished.values_list("debts", flat=True))
+        ):
+            debt.is_being_paid = True
 
     def _follow_up(self, ids: Sequence[str]) -> None:
         for reminder in Reminder.objects.filter(item__in=self.debts).order_by("level"):

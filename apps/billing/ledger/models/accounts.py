@@ -9,6 +9,8 @@ class Role(models.TextChoices):
     UNMATCHED = "unmatched", "Unmatched payments"
     OTHER_BANK = "other_bank", "Other bank transactions"
     BANK_CHARGES = "bank_charges"
+    PAYMENT_PROVIDER = "payment_provider", "At the payment provider"
+    PROVIDER_FEES = "provider_fees", "Payment provider's fees"
     TAKEN_OVER = "taken_over", "Taken-over balances"
     VAT = "vat", "VAT"
     ENERGY_TAX = "energy_tax"

@@ -35,6 +35,22 @@
         </NtryDtls>
       </Ntry>
       {% endfor %}
+      {% if payout %}
+      <Ntry>
+        <Amt Ccy="EUR">{{ payout }}</Amt>
+        <CdtDbtInd>CRDT</CdtDbtInd>
+        <Sts>BOOK</Sts>
+        <BookgDt><Dt>{{ day.isoformat }}</Dt></BookgDt>
+        <AcctSvcrRef>{{ reference }}-0</AcctSvcrRef>
+        <BkTxCd/>
+        <NtryDtls>
+          <TxDtls>
+            <RltdPties><Dbtr><Nm>{{ provider }}</Nm></Dbtr></RltdPties>
+            <RmtInf><Ustrd>{{ reference }}</Ustrd></RmtInf>
+          </TxDtls>
+        </NtryDtls>
+      </Ntry>
+      {% endif %}
     </Stmt>
   </BkToCstmrStmt>
 </Document>
