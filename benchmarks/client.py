@@ -7,14 +7,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
-
-from kestrel.events.models import Delivery
+import psycopg
+from django.db import connection
 
 POLL_SECONDS = 0.02
 
 
 class Client:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, database: psycopg.Connection | None = None) -> None:
+        """`database` is the server's, if that is not the one that Django is on here."""
+        self._database = database
         self._connection = HTTPConnection(urlsplit(url).netloc)
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
@@ -38,12 +40,17 @@ class Client:
             if status["dead"] or any(each["error"] for each in status["subscribers"]):
                 sys.exit(f"A subscriber fails: {status}")
             ask_again_at = time.perf_counter() + 1
-            while Delivery.objects.exists() and time.perf_counter() < ask_again_at:
+            while self._has_deliveries() and time.perf_counter() < ask_again_at:
                 time.sleep(POLL_SECONDS)
 
     def reconnect(self) -> None:
         """After a long pause, in which the server may have hung up."""
         self._connection.close()
+
+    def _has_deliveries(self) -> bool:
+        with (self._database or connection).cursor() as cursor:
+            cursor.execute("SELECT EXISTS (SELECT FROM events_delivery)")
+            return bool(cursor.fetchone()[0])
 
     def _ask(self, method: str, path: str, body: bytes | None) -> Any:
         self._connection.request(method, f"/api/v1{path}", body, self._headers)

@@ -24,6 +24,8 @@ QUARTERS = 96
 WHOLE_DAY = range(QUARTERS)
 FIRST_DAY = date(2025, 6, 2)  # no clock changes near it
 HISTORY = Period(FIRST_DAY - 28 * DAY, FIRST_DAY)
+WHOLE_DAYS = Period(FIRST_DAY, FIRST_DAY + 5 * DAY)
+STREAMED_DAY = WHOLE_DAYS.end
 WITH_A_CAR, EVERYONE = slice(None, None, 5), slice(None)
 ODD_ONE = -1  # of each request, with a peak for the anomaly check to find
 
@@ -53,7 +55,7 @@ class Group:
         chance = np.random.default_rng([self.numbers.start, day.toordinal()])
         used = chance.gamma(2, 36, (len(self.eans), QUARTERS)).astype(np.int64)
         used[WITH_A_CAR, 4:16] += 2750
-        if day == FIRST_DAY:
+        if day == STREAMED_DAY:
             used[ODD_ONE, -1] = 10_000
         return used
 

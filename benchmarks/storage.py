@@ -1,48 +1,42 @@
 """How many bytes PostgreSQL spends, indexes included."""
 
-from collections.abc import Callable
-
 from django.db import connection
 
 from benchmarks.harness import report
+from kestrel.core.periods import Period
 
 STORE, EVENTS = r"metering\_%", r"events\_%"
 
 
 class Growth:
-    """From its making until `report`."""
+    """From its making until `report`. It leaves Kestrel's tables as they are."""
 
     def __init__(self) -> None:
-        self._store, self._events = _packed(STORE), _packed(EVENTS)
-        self._log = _log_position()
+        self._store, self._events = _size(STORE), _size(EVENTS)
 
-    def apart(self, baseline: Callable[[], float]) -> float:
-        """Runs it without counting what it logs."""
-        before = _log_position()
-        figure = baseline()
-        self._log += _log_position() - before
-        return figure
-
-    def report(self, readings: int, *, store_at_most: float) -> None:
-        log, loose = _log_position() - self._log, _size(STORE) - self._store
-        store, events = _packed(STORE) - self._store, _packed(EVENTS) - self._events
-        report("Reading store at rest", store / readings, "B/reading", at_most=store_at_most)
+    def report(self, days: Period, readings: int, *, store_at_most: float) -> None:
+        loose, events = _size(STORE) - self._store, _size(EVENTS) - self._events
+        at_rest = _size_of_a_copy(days)
+        report("Reading store at rest", at_rest / readings, "B/reading", at_most=store_at_most)
         report("  with dead rows, whose room later days reuse", loose / readings, "B/reading")
         report("Event log", events / readings, "B/reading")
-        report("Write-ahead log", log / readings, "B/reading")
 
 
-def _log_position() -> int:
+def log_position() -> int:
     return _number("SELECT pg_current_wal_lsn() - '0/0'")
 
 
-def _packed(pattern: str) -> int:
-    """The size of these tables once they are rewritten without their dead rows."""
+def _size_of_a_copy(days: Period) -> int:
+    """Of these days' rows and their index, without dead rows."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT tablename FROM pg_tables WHERE tablename LIKE %s", [pattern])
-        for (table,) in cursor.fetchall():
-            cursor.execute(f"VACUUM (FULL, ANALYZE) {table}")
-    return _size(pattern)
+        cursor.execute(
+            "CREATE TABLE at_rest AS SELECT * FROM metering_day WHERE day >= %s AND day < %s",
+            [days.start, days.end],
+        )
+        cursor.execute("ALTER TABLE at_rest ADD PRIMARY KEY (channel_id, day)")
+        size = _size("at_rest")
+        cursor.execute("DROP TABLE at_rest")
+    return size
 
 
 def _size(pattern: str) -> int:

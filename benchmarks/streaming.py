@@ -1,40 +1,70 @@
-"""A fleet that uploads every quarter of an hour, beside plain Django with no subscribers."""
+"""A fleet that uploads every quarter of an hour, beside the first release and plain Django."""
 
 import time
+from dataclasses import dataclass
 from datetime import date
 from statistics import median
 
 from benchmarks import baselines
 from benchmarks.fleet import QUARTERS, Fleet
 from benchmarks.harness import report
-from benchmarks.storage import Growth
+from benchmarks.storage import Growth, log_position
+from kestrel.core.periods import Period
 
 A_MILLION_METERS_SEND = 1_000_000 / (15 * 60)
-BASELINE_EVERY = 4  # rounds
+# Short enough to share the machine's drift, and long enough that most vacuuming falls in the turn
+# that caused it.
+ROUNDS_PER_TURN = 16
 
 
-def measure(fleet: Fleet, day: date, *, rounds: int) -> None:
-    """Streams the day's last quarters; those before them go in one upload, which is not timed."""
+@dataclass
+class Stream:
+    fleet: Fleet
+    day: date
+    seconds: float = 0
+    logged: int = 0
+
+    def catch_up(self, quarters: range) -> None:
+        """In one upload, which is not timed."""
+        self._settle(self.fleet.uploads(self.day, quarters), len(quarters))
+
+    def take_turn(self, quarters: range) -> None:
+        position = log_position()
+        for quarter in quarters:
+            uploads = self.fleet.uploads(self.day, range(quarter, quarter + 1))
+            began = time.perf_counter()
+            self._settle(uploads, 1)
+            self.seconds += time.perf_counter() - began
+        self.logged += log_position() - position
+
+    def _settle(self, uploads: list[bytes], quarters: int) -> None:
+        self.fleet.client.reconnect()
+        self.fleet.send(uploads, readings=self.fleet.meters * quarters)
+        self.fleet.client.settle()
+
+
+def measure(fleet: Fleet, released: Fleet, day: date, *, rounds: int) -> None:
+    """Streams the day's last quarters to both, in turns."""
+    ours, theirs = streams = Stream(fleet, day), Stream(released, day)
     if earlier := range(QUARTERS - rounds):
-        fleet.client.reconnect()
-        fleet.send(fleet.uploads(day, earlier), readings=fleet.meters * len(earlier))
-        fleet.client.settle()
+        for stream in streams:
+            stream.catch_up(earlier)
 
-    growth, seconds, plain_rates = Growth(), 0.0, []
-    for number, quarter in enumerate(range(len(earlier), QUARTERS)):
-        if number % BASELINE_EVERY == 0:
-            plain_rates.append(growth.apart(lambda: baselines.plain_django(fleet.groups, day)))
-        uploads = fleet.uploads(day, range(quarter, quarter + 1))
-        fleet.client.reconnect()
-        began = time.perf_counter()
-        fleet.send(uploads, readings=fleet.meters)
-        fleet.client.settle()
-        seconds += time.perf_counter() - began
+    growth, plain_rates = Growth(), []
+    for first in range(len(earlier), QUARTERS, ROUNDS_PER_TURN):
+        for stream in streams:
+            stream.take_turn(range(first, min(first + ROUNDS_PER_TURN, QUARTERS)))
+        plain_rates += [baselines.plain_django(fleet.groups, day) for _ in range(3)]
 
-    plain, settled = median(plain_rates), fleet.meters * rounds / seconds
+    readings, plain = fleet.meters * rounds, median(plain_rates)
+    settled = readings / ours.seconds
     report(f"Plain Django, {fleet.meters:,} meters x 1", plain, "readings/s")
+    report("The first release, settled", readings / theirs.seconds, "readings/s")
+    report("  its write-ahead log", theirs.logged / readings, "B/reading")
     report(f"Single intervals, settled, over {rounds} rounds", settled, "readings/s")
-    report("  against plain Django", settled / plain, "x", at_least=0.5)
+    report("  against the first release", theirs.seconds / ours.seconds, "x", at_least=2.2)
+    report("  against plain Django", settled / plain, "x")
     report("  against what a million meters send", settled / A_MILLION_METERS_SEND, "x")
+    report("Write-ahead log", ours.logged / readings, "B/reading", at_most=1000)
     if not earlier:
-        growth.report(fleet.meters * QUARTERS, store_at_most=16)
+        growth.report(Period.day(day), readings, store_at_most=16)

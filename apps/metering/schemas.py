@@ -21,7 +21,7 @@ __all__ = ["MISSING", "Direction", "Notice", "Quality", "Registers", "Run", "Sou
 MISSING = -1
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)  # a frozen one takes four times as long to make
 class Run:
     """Consecutive intervals of one channel, in whole Wh or litres, with `MISSING` in the gaps."""
 

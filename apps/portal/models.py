@@ -24,6 +24,9 @@ class DaySummary(models.Model):
     measured_intervals = models.SmallIntegerField()
     estimated_intervals = models.SmallIntegerField()
     beyond_intervals = models.SmallIntegerField()
+    # How far into the day each direction's last measured interval ends. Older rows do not say.
+    import_quarters = models.SmallIntegerField(null=True)
+    export_quarters = models.SmallIntegerField(null=True)
 
     class Meta:
         verbose_name_plural = "day summaries"

@@ -14,4 +14,4 @@ from kestrel.events.bus import Rebuild, subscriber
     rebuild=Rebuild(subjects=metering.metered_eans, apply=operations.rebuild_summaries),
 )
 def keep_summaries(events: Sequence[ReadingReceived]) -> None:
-    operations.summarise((event.ean, event.day) for event in events)
+    operations.follow_readings(events)

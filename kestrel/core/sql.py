@@ -1,11 +1,13 @@
 """Statements with their values bound on the server, which is what makes large arrays cheap."""
 
+import struct
 from enum import IntEnum
 from typing import Any
 
 import msgspec
 import psycopg
 from django.db import InterfaceError, InternalError, OperationalError, connection
+from psycopg.adapt import Dumper
 
 _one_per_line = msgspec.json.Encoder().encode_lines
 
@@ -19,6 +21,22 @@ class Lock(IntEnum):
     MARKET_CONNECTION = 7010
 
 
+class _Blobs(list[bytes]):
+    pass
+
+
+class _BlobsDumper(Dumper):
+    """A `bytea[]` in PostgreSQL's binary form: a header, and each element after its length."""
+
+    format, oid = psycopg.pq.Format.BINARY, psycopg.postgres.types["bytea"].array_oid
+
+    def dump(self, obj: _Blobs) -> bytes:
+        parts = [b""] * (2 * len(obj))
+        parts[0::2], parts[1::2] = map(struct.Struct("!i").pack, map(len, obj)), obj
+        element = psycopg.postgres.types["bytea"].oid
+        return b"".join([struct.pack("!5i", 1, 0, element, len(obj), 1), *parts])
+
+
 def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     """Runs in Django's connection and transaction, and returns the rows, if there are any."""
     connection.ensure_connection()
@@ -26,6 +44,7 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     with connection.wrap_database_errors:
         binary = psycopg.Cursor(connection.connection)
     binary.format = psycopg.pq.Format.BINARY
+    binary.adapters.register_dumper(_Blobs, _BlobsDumper)
     with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, {name: _bound(value) for name, value in values.items()})
         return binary.fetchall() if binary.description else []
@@ -36,7 +55,9 @@ def _bound(value: Any) -> Any:
 
     PostgreSQL reads a number, a null or quoted text as JSON writes it, but not JSON's escapes.
     """
-    if isinstance(value, list) and value and not isinstance(value[0], bytes):
+    if isinstance(value, list) and value:
+        if isinstance(value[0], bytes):
+            return value if None in value else _Blobs(value)
         elements = _one_per_line(value).decode()
         if "\\" not in elements:
             return "{" + elements.rstrip().replace("\n", ",") + "}"

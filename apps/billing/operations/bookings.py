@@ -7,16 +7,21 @@ from apps.metering.events import ReadingReceived
 from apps.metering.queries import Direction, extents
 from kestrel.core.sql import run
 
+# The bus gives an EAN to one worker at a time, so no row needs the lock of an `ON CONFLICT`.
 BOOK = """
-INSERT INTO billing_booking AS booked (ean, month, import_version, export_version)
-SELECT ean, date_trunc('month', day::timestamp),
-       max(version * (NOT export)::int), max(version * export::int)
-FROM unnest(%(eans)s::bigint[], %(days)s::date[], %(exports)s::bool[], %(versions)s::int[])
-    AS changed (ean, day, export, version)
-GROUP BY 1, 2 ORDER BY 1, 2
-ON CONFLICT (ean, month) DO UPDATE SET
-    import_version = greatest(booked.import_version, excluded.import_version),
-    export_version = greatest(booked.export_version, excluded.export_version)
+MERGE INTO billing_booking AS booked
+USING (
+    SELECT ean, date_trunc('month', day::timestamp)::date AS month,
+           max(version * (NOT export)::int) AS imported, max(version * export::int) AS exported
+    FROM unnest(%(eans)s::bigint[], %(days)s::date[], %(exports)s::bool[], %(versions)s::int[])
+        AS changed (ean, day, export, version)
+    GROUP BY 1, 2
+) AS new ON (booked.ean, booked.month) = (new.ean, new.month)
+WHEN MATCHED THEN UPDATE SET
+    import_version = greatest(import_version, imported),
+    export_version = greatest(export_version, exported)
+WHEN NOT MATCHED THEN INSERT (ean, month, import_version, export_version)
+    VALUES (ean, month, imported, exported)
 """
 
 
@@ -38,10 +43,10 @@ def book_everything(eans: Sequence[str]) -> None:
 def _book(changes: Sequence[tuple[str, date, Direction, int]]) -> None:
     if changes:
         eans, days, directions, versions = zip(*changes, strict=True)
-        exports = [each == Direction.EXPORT for each in directions]
+        exports = list(map(Direction.EXPORT.__eq__, directions))
         run(
             BOOK,
-            eans=list(map(int, eans)),
+            eans=list(eans),
             days=list(days),
             exports=exports,
             versions=list(versions),

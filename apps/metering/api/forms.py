@@ -2,9 +2,12 @@
 is quick and a bad reading leaves the others alone."""
 
 import re
+import struct
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -23,6 +26,7 @@ Amounts = float | str | list[float | str | None] | None
 
 # Rounds half up; the margin makes up for a half that a float holds as just under.
 HALF = 0.500001
+LARGEST_AMOUNT = LARGEST_VALUE / 1000
 NUMBER = re.compile(r" *[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})? *", re.ASCII)
 
 
@@ -112,6 +116,7 @@ def _recorded_at(text: str | None) -> datetime | None:
     return None if text is None else _instant("recordedAt", text)
 
 
+@lru_cache(maxsize=256)
 def _instant(name: str, text: str) -> datetime:
     try:
         return datetime.fromisoformat(text.upper())
@@ -121,13 +126,17 @@ def _instant(name: str, text: str) -> datetime:
 
 
 def _thousandths(amounts: Amounts) -> Integers:
-    if isinstance(amounts, float) and 0 <= amounts <= LARGEST_VALUE / 1000:
+    if isinstance(amounts, float) and 0 <= amounts <= LARGEST_AMOUNT:
         return np.array([int(amounts * 1000 + HALF)])  # a streaming meter's usual upload
     given = amounts if isinstance(amounts, list) else [amounts]
+    with suppress(struct.error):  # a run of plain numbers, the usual upload of a whole day
+        values = np.frombuffer(struct.pack(f"{len(given)}d", *given))
+        if given and 0 <= values[values.argmin()] <= values[values.argmax()] <= LARGEST_AMOUNT:
+            return (values * 1000 + HALF).astype(np.int64)
     if str in set(map(type, given)):
         _check_spelling(given)
     values = np.array(given, np.float64)
-    sound = (values >= 0) & (values <= LARGEST_VALUE / 1000)
+    sound = (values >= 0) & (values <= LARGEST_AMOUNT)
     for position in (~sound).nonzero()[0].tolist():
         if given[position] is not None:
             wrong = str(given[position])[:40]

@@ -43,6 +43,7 @@ class Channel(models.Model):
     end_slot = models.IntegerField(null=True)
     measured_end_slot = models.IntegerField(null=True)  # estimates aside
     registers_end_slot = models.IntegerField(null=True)
+    tail = models.BinaryField(db_default=b"")  # see `store.tails`
 
     def __str__(self) -> str:
         return f"{self.point_id} {self.direction}"
@@ -68,6 +69,8 @@ class PackedDay(models.Model):
 
 
 class Day(PackedDay):
+    """A channel's last day goes on in its tail, so read days through `queries`."""
+
     pk = models.CompositePrimaryKey("channel", "day")
     first_version = models.IntegerField()
     # The highest value that is neither an estimate nor coarse, if there is one.

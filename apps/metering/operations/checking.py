@@ -57,15 +57,17 @@ def check_readings(events: Sequence[ReadingReceived], *, now: datetime) -> None:
     for event in events:
         channel, site = channel_of(event.ean, event.direction), sites.get(event.ean, UNKNOWN_SITE)
         key, highest = (channel, grid.day_number(event.day)), max(event.values)
-        touched = {each.kind for each in live[channel] if _overlap(each, event)}
-        highest_of[key] = max(highest, highest_of.get(key, 0))
-        if not touched.isdisjoint(values.PEAK_KINDS):
-            peaks.add(key)
-        if Kind.NO_IMPORT in touched or (
-            not highest and event.ean in sites and _ends_a_day_of_import(event, site)
-        ):
+        if highest > values.UNUSUAL_FLOOR or highest > site.suspect_above:
+            highest_of[key] = max(highest, highest_of.get(key, 0))
+        elif not highest and event.ean in sites and _ends_a_day_of_import(event, site):
             idle.add(key)
-        over |= {each.id for each in live[channel] if _is_over(each, event, now)}
+        if own := live.get(channel):
+            touched = {each.kind for each in own if _overlap(each, event)}
+            if not touched.isdisjoint(values.PEAK_KINDS):
+                peaks.add(key)
+            if Kind.NO_IMPORT in touched:
+                idle.add(key)
+            over |= {each.id for each in own if _is_over(each, event, now)}
     if peaks := peaks | values.suspect_days(highest_of, sites):
         values.check_peaks(sorted(peaks), sites, now=now)
     if idle:

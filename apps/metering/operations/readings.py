@@ -35,8 +35,10 @@ def store_readings(
     fresh, repeated = _split_seen(screened.readings, now)
 
     incoming = on_grid(fresh, source=source, now=now)
-    places = buffer.places(incoming.channels, incoming.slots)
-    counts = merge(buffer.data, places, incoming.data, now=now)
+    rest = buffer.append(incoming)
+    places = buffer.places(rest.channels, rest.slots)
+    counts = merge(buffer.data, places, rest.data, now=now)
+    counts["accepted"] += len(incoming.slots) - len(rest.slots)
     follow_changes(buffer, screened.sites, now=now)
     buffer.save(now=now)
 

@@ -11,7 +11,6 @@ from apps.metering.models import Channel
 from apps.metering.store import codes, grid, tables
 from apps.metering.store.channels import Direction, channel_of, direction_of, ean_of
 from apps.metering.store.grid import Integers
-from apps.metering.store.packing import unpack_readings
 from kestrel.core.periods import DAY, Period
 
 
@@ -30,8 +29,8 @@ def read_days(days: Sequence[tuple[str, date]]) -> tuple[Days, Days]:
         for direction in Direction
         for ean, day in days
     ]
-    values, day_codes = unpack_readings(tables.read_days(keys, with_stamps=False))
-    qualities, half = codes.QUALITY[day_codes], len(days)
+    stored = tables.read_days(keys, with_stamps=False).by_day()
+    values, qualities, half = stored.values, codes.qualities_of(stored.codes), len(days)
     return Days(values[:half], qualities[:half]), Days(values[half:], qualities[half:])
 
 

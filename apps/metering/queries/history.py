@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 
-from apps.metering.store import codes, grid
+from apps.metering.store import codes, grid, tails
 from apps.metering.store.channels import Direction, channel_of
 from apps.metering.store.codes import Quality, Source
 from apps.metering.store.packing import unpack
@@ -13,10 +13,11 @@ from kestrel.core.periods import Period
 from kestrel.core.sql import run
 
 STATES = """
-    SELECT replaced_by_version, replaced_at, amounts, marks, stamps FROM metering_revision
-    WHERE channel_id = %(channel)s AND day = %(day)s
+    SELECT replaced_by_version, replaced_at, 0, ''::bytea, amounts, marks, stamps
+    FROM metering_revision WHERE channel_id = %(channel)s AND day = %(day)s
     UNION ALL
-    SELECT NULL, NULL, amounts, marks, stamps FROM metering_day
+    SELECT NULL, NULL, end_slot, tail, amounts, marks, stamps
+    FROM metering_day JOIN metering_channel ON id = channel_id
     WHERE channel_id = %(channel)s AND day = %(day)s
     ORDER BY 1 NULLS LAST
 """
@@ -34,9 +35,12 @@ class Version:
 def history_of(ean: str, direction: Direction, day: date) -> dict[datetime, list[Version]]:
     """By the start of each interval, newest first. The current one has no `replaced_at`."""
     rows = run(STATES, channel=channel_of(ean, direction), day=day)
-    states = unpack([row[2:] for row in rows]).by_day()
+    slots, stored = grid.slots_of(Period.day(day)), unpack([row[4:] for row in rows])
+    open_ends = [(n, end, tail) for n, (_, _, end, tail, *_) in enumerate(rows) if end in slots]
+    tails.lay_over(stored, [each for each in open_ends if each[2]])
+    states = stored.by_day()
     history = {}
-    for column, slot in enumerate(grid.slots_of(Period.day(day))):
+    for column, slot in enumerate(slots):
         versions: list[Version] = []
         before = None
         for row, (_, replaced_at, *_) in enumerate(rows):

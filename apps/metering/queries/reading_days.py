@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import (
     BigIntegerField,
     DateField,
+    DateTimeField,
     Exists,
     F,
     Func,
@@ -15,10 +16,10 @@ from django.db.models import (
     QuerySet,
     Value,
 )
-from django.db.models.functions import Cast, Least
+from django.db.models.functions import Cast, Least, TruncDate
 
 from apps.contracts.models import Contract, Ending, MoveLeg
-from apps.metering.models import CustomerReading, Day, RegisterReading
+from apps.metering.models import Channel, CustomerReading, Day, RegisterReading
 from kestrel.core.periods import DAY
 
 # A reading from this long before a day to this long after it will do for that day.
@@ -120,16 +121,16 @@ def _supplied_until(day: Value | Func) -> QuerySet[Contract]:
 def _unread(contracts: QuerySet[Any], today: date) -> QuerySet[Contract]:
     """Each has a `day`."""
     channel, day = Cast(OuterRef("connection_id"), BigIntegerField()) * 2, OuterRef("day")
-    intervals = Day.objects.filter(
-        channel=channel,
-        peak__isnull=False,
-        day__gte=Cast(Least(day, Value(today)), DateField()) - BEFORE,
-        day__lte=day + AFTER,
-    )
+    near = Q(day__gte=Cast(Least(day, Value(today)), DateField()) - BEFORE, day__lte=day + AFTER)
+    intervals = Day.objects.filter(near, channel=channel, peak__isnull=False)
+    ends_at = Func(F("end_slot") * 900.0, function="to_timestamp", output_field=DateTimeField())
+    tails = Channel.objects.exclude(tail=b"").annotate(day=TruncDate(ends_at))
     readings = RegisterReading.objects.filter(
         channel=channel,
         status=RegisterReading.Status.COUNTED,
         read_at__gte=day - BEFORE - LARGEST_OFFSET,
         read_at__lte=day + AFTER,
     )
-    return contracts.filter(~Exists(intervals), ~Exists(readings))
+    return contracts.filter(
+        ~Exists(intervals), ~Exists(tails.filter(near, pk=channel)), ~Exists(readings)
+    )

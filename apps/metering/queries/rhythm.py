@@ -5,7 +5,6 @@ from statistics import median_high
 
 from apps.metering.store import codes, grid, tables
 from apps.metering.store.channels import Direction, channel_of
-from apps.metering.store.packing import unpack
 from kestrel.core.periods import DAY, Period
 
 DAYS_TO_JUDGE_BY = 7
@@ -19,7 +18,7 @@ def usual_delay(ean: str, last_day: date) -> timedelta | None:
     """
     days = Period(last_day - DAY * (DAYS_TO_JUDGE_BY - 1), last_day + DAY)
     channel = channel_of(ean, Direction.IMPORT)
-    stored = unpack(tables.read_days([(channel, grid.day_number(day)) for day in days])).by_day()
+    stored = tables.read_days([(channel, grid.day_number(day)) for day in days]).by_day()
     delays = []
     for day, day_codes, stamps in zip(days, stored.codes, stored.stamps, strict=True):
         is_fine = codes.QUALITY[day_codes] > codes.Quality.COARSE

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.metering.queries.sites import UNKNOWN_SITE, sites_of
-from apps.metering.store import codes, grid
+from apps.metering.store import codes, grid, tails
 from apps.metering.store.channels import Direction, channel_of
 from apps.metering.store.codes import Quality
 from apps.metering.store.grid import Integers, Mask
@@ -18,11 +18,12 @@ from kestrel.core.sql import run
 Versions = tuple[int, int]  # of an EAN's import and export channel; 0 before its first reading
 
 CURRENT_DAYS = """
-    SELECT day, amounts, marks FROM metering_day
+    SELECT day, amounts, marks, true AS is_current FROM metering_day
     WHERE channel_id = asked.id AND day >= %(start)s AND day < %(end)s
 """
 EARLIER_DAYS = """
-    SELECT day, coalesce(old.amounts, new.amounts) amounts, coalesce(old.marks, new.marks) marks
+    SELECT day, coalesce(old.amounts, new.amounts) amounts, coalesce(old.marks, new.marks) marks,
+        old.marks IS NULL AS is_current
     FROM metering_day AS new LEFT JOIN LATERAL (
         SELECT amounts, marks FROM metering_revision
         WHERE channel_id = asked.id AND day = new.day AND replaced_by_version > asked.version
@@ -81,13 +82,14 @@ def read_usage(
     earlier = [as_of[ean][side] if as_of else 0 for side in range(2) for ean in eans]
     rows = run(
         f"""
-        SELECT place, channel.version, first_slot, days.*
+        SELECT place, channel.version, first_slot, end_slot, tail, days.*
         FROM unnest(%(channels)s::bigint[], %(versions)s::int[])
             WITH ORDINALITY AS asked (id, version, place)
         JOIN metering_channel AS channel USING (id),
         LATERAL (
             SELECT string_agg(amounts, ''), string_agg(marks, ''),
-                   array_agg(day - %(start)s), array_agg(length(marks))
+                   array_agg(day - %(start)s), array_agg(length(marks)),
+                   max(day) FILTER (WHERE is_current) - %(start)s
             FROM ({EARLIER_DAYS if as_of else CURRENT_DAYS} ORDER BY day) AS found
         ) AS days
         """,
@@ -100,7 +102,8 @@ def read_usage(
     values = np.zeros((len(channels), len(slots)), VALUE)
     slot_codes = np.zeros(values.shape, CODE)
     versions, firsts = [0] * len(channels), np.full(len(channels), slots.stop)
-    for place, version, first_slot, amounts, stored_codes, days, lengths in rows:
+    open_ends = []
+    for place, version, first_slot, end, tail, amounts, stored_codes, days, lengths, last in rows:
         row = place - 1
         versions[row], firsts[row] = version, first_slot or slots.stop
         if days:
@@ -108,6 +111,11 @@ def read_usage(
             stored = slice(None) if whole else grid.ranges(offsets[days], np.array(lengths))
             values[row, stored] = np.frombuffer(amounts, VALUE)
             slot_codes[row, stored] = np.frombuffer(stored_codes, CODE)
+        if tail and last is not None and end - slots.start <= offsets[last + 1]:
+            open_ends.append((row, end, tail))
+    tail_rows, tail_slots, newest = tails.unpack(open_ends)
+    where = tail_rows, tail_slots - slots.start
+    values[where], slot_codes[where] = newest.values, newest.codes
 
     firsts[: len(eans)] = slots.start
     qualities = codes.qualities_of(slot_codes)

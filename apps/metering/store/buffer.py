@@ -3,16 +3,18 @@
 However many meters it holds, a buffer takes the same few statements.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
 import numpy as np
 
-from apps.metering.store import grid, tables
+from apps.metering.store import grid, tables, tails
+from apps.metering.store.appending import Addition, split_additions
 from apps.metering.store.changes import Change, changes_between
 from apps.metering.store.channels import channels_of, ean_of
 from apps.metering.store.grid import LONGEST_DAY, Integers
-from apps.metering.store.packing import pack, unpack
+from apps.metering.store.packing import EMPTY, unpack
+from apps.metering.store.spreading import Incoming
 from apps.metering.store.tables import ChannelState, DayKey
 from kestrel.events.bus import publish
 
@@ -33,7 +35,16 @@ class DayBuffer:
         self._empty()
 
     def channel(self, id: int) -> ChannelState:
-        return self.channels.setdefault(id, ChannelState(id))
+        return self.channels.get(id) or self.channels.setdefault(id, ChannelState(id))
+
+    def append(self, incoming: Incoming) -> Incoming:
+        """Takes what only adds to the end of a channel, and returns the rest.
+
+        Save before anything else is done with the channels that it took.
+        """
+        loaded = {channel for channel, _ in self._rows}
+        self._additions, rest = split_additions(incoming, self.channels, but=loaded)
+        return rest
 
     def in_portions(self, spans: Iterable[Span], *, now: datetime) -> Iterator[Span]:
         """Yields the spans with their days loaded, and saves in between to bound the memory."""
@@ -66,59 +77,89 @@ class DayBuffer:
 
     def save(self, *, now: datetime) -> None:
         """Writes what differs, and publishes what changed. The buffer is empty again."""
-        changes = self.changes()
-        if changes:
-            self._raise_versions(changes, now)
-        self._write_days()
+        merged, rewritten = self.changes(), self._rewritten_days()
+        folded = {id for id, _ in rewritten if self.channel(id).tail}
+        self._fold(folded)
+        self._keep_revisions(merged, now)
+        changes = sorted(merged + [each.change for each in self._additions])
+        self._raise_versions(changes)
+        if rewritten:
+            keys = [(id, day, self.channels[id].version) for id, day in rewritten]
+            tables.write_days(keys, self.data.by_day()[np.array(list(rewritten.values()))])
+        self._grow_tails()
+        if written := folded.union([each.channel for each in changes]):
+            tables.write_channels([self.channels[id] for id in sorted(written)])
         self._reopen_estimates(changes)
-        publish(*(each.as_event(self.channels[each.channel].version) for each in changes))
+        publish(*[each.as_event(self.channels[each.channel].version) for each in changes])
         self._empty()
 
     def _empty(self) -> None:
         self.data = self._stored = unpack([])
         self._rows: dict[DayKey, int] = {}
+        self._additions: list[Addition] = []
 
     def _load(self, keys: list[DayKey]) -> None:
         new = sorted(set(keys) - self._rows.keys())
         if new:
             self._rows |= {key: row for row, key in enumerate(new, len(self._rows))}
-            loaded = unpack(tables.read_days(new))
+            loaded = tables.read_days(new)
             self._stored, self.data = self._stored + loaded, self.data + loaded
 
-    def _raise_versions(self, changes: list[Change], now: datetime) -> None:
-        changed = {each.channel: self.channel(each.channel) for each in changes}
-        revised = [
-            (each.channel, each.day, changed[each.channel].version + 1)
-            for each in changes
-            if each.start < (changed[each.channel].end_slot or 0)
-        ]
-        for channel in changed.values():
-            channel.version += 1
-        for each in changes:
-            channel = changed[each.channel]
-            channel.first_slot = min(channel.first_slot or each.start, each.start)
-            channel.end_slot = max(channel.end_slot or 0, each.end)
-            channel.measured_end_slot = (
-                max(channel.measured_end_slot or 0, each.measured_end) or None
-            )
-        tables.write_channels(list(changed.values()))
-        if revised:
-            tables.keep_revisions(revised, now)
-
-    def _write_days(self) -> None:
+    def _rewritten_days(self) -> dict[DayKey, int]:
         """A duplicate changes nothing that shows, but its later `recordedAt` has to be kept."""
         old, new, keys = self._stored.by_day(), self.data.by_day(), list(self._rows)
         differs = (old.stamps != new.stamps) | (old.codes != new.codes) | (old.values != new.values)
-        rows = np.flatnonzero(differs.any(axis=1))
-        if len(rows):
-            tables.write_days(
-                [
-                    (*keys[row], self.channels[keys[row][0]].version, *packed)
-                    for row, packed in zip(rows.tolist(), pack(new[rows]), strict=True)
-                ]
-            )
+        return {keys[row]: row for row in np.flatnonzero(differs.any(axis=1)).tolist()}
+
+    def _keep_revisions(self, changes: list[Change], now: datetime) -> None:
+        revised = [
+            (each.channel, each.day, self.channel(each.channel).version + 1)
+            for each in changes
+            if each.start < (self.channel(each.channel).end_slot or 0)
+        ]
+        if revised:
+            tables.keep_revisions(revised, now)
+
+    def _raise_versions(self, changes: list[Change]) -> None:
+        for id in {each.channel for each in changes}:
+            self.channel(id).version += 1
+        for each in changes:
+            channel = self.channels[each.channel]
+            if each.start < (channel.first_slot or each.end):
+                channel.first_slot = each.start
+            if each.end > (channel.end_slot or 0):
+                channel.end_slot = each.end
+            if each.measured_end > (channel.measured_end_slot or 0):
+                channel.measured_end_slot = each.measured_end
+
+    def _grow_tails(self) -> None:
+        for each in self._additions:
+            channel = self.channels[each.change.channel]
+            channel.tail = each.records + channel.tail
+        due = [each for each in self._additions if not each.can_wait]
+        self._fold([each.change.channel for each in due if each.opens_day], into_new_days=True)
+        self._fold([each.change.channel for each in due if not each.opens_day])
+
+    def _fold(self, ids: Collection[int], *, into_new_days: bool = False) -> None:
+        """Moves these channels' tails into their days, which no reader can tell."""
+        if not ids:
+            return
+        channels = [self.channels[id] for id in ids]
+        open_ends = [(row, each.end_slot or 0, each.tail) for row, each in enumerate(channels)]
+        numbers = grid.days_of(np.array([end - 1 for _, end, _ in open_ends])).tolist()
+        keys = [(each.id, day, each.version) for each, day in zip(channels, numbers, strict=True)]
+        if into_new_days:
+            days = unpack([EMPTY] * len(keys))
+        else:
+            days = tables.read_days([key[:2] for key in keys])
+        tails.lay_over(days, open_ends)
+        tables.write_days(keys, days.by_day())
+        for each in channels:
+            each.tail = b""
 
     def _reopen_estimates(self, changes: list[Change]) -> None:
+        if not self._estimated_until:
+            return
         reopened = {}
         for each in changes:
             ean, day = ean_of(each.channel), grid.day_of(each.day)

@@ -1,9 +1,9 @@
 """What differs between two states of some days, as the world outside the store sees it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from apps.metering.events import QUALITY_LETTERS, ReadingReceived
 from apps.metering.store import grid
@@ -17,7 +17,7 @@ LETTERS = np.frombuffer(QUALITY_LETTERS.encode(), np.uint8)
 POSITIONS = np.arange(LONGEST_DAY, dtype=np.uint8)
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True, order=True, gc=False):
     """One day of one channel, from its first changed slot to its last."""
 
     channel: int

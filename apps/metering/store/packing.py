@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from apps.metering.store.codes import QUALITY, Quality
+from apps.metering.store.codes import Quality, qualities_of
 from apps.metering.store.grid import LONGEST_DAY, Integers
 
 Codes = NDArray[np.uint8]
@@ -50,22 +50,18 @@ class IntervalData:
 
 def unpack(rows: Sequence[Packed]) -> IntervalData:
     """Flat arrays in which every day takes `LONGEST_DAY` places."""
-    values, codes = unpack_readings(rows)
-    each = [row[2] * LONGEST_DAY if len(row[2]) == STAMP.itemsize else row[2] for row in rows]
-    stamps = np.frombuffer(_padded(each, STAMP.itemsize), STAMP)
-    return IntervalData(values.ravel(), codes.ravel(), stamps * (codes.ravel() != 0))
-
-
-def unpack_readings(rows: Sequence[Packed]) -> tuple[Integers, Codes]:
-    """The values and the codes, with a row per day."""
     values = np.frombuffer(_padded([row[0] for row in rows], VALUE.itemsize), VALUE)
     codes = np.frombuffer(_padded([row[1] for row in rows], CODE.itemsize), CODE)
-    return values.reshape(-1, LONGEST_DAY), codes.reshape(-1, LONGEST_DAY)
+    each = [row[2] * LONGEST_DAY if len(row[2]) == STAMP.itemsize else row[2] for row in rows]
+    if not any(each):
+        return IntervalData(values, codes, np.zeros(len(codes), STAMP))
+    stamps = np.frombuffer(_padded(each, STAMP.itemsize), STAMP)
+    return IntervalData(values, codes, stamps * (codes != 0))
 
 
 def pack(days: IntervalData) -> Iterator[tuple[int | None, bytes, bytes, bytes]]:
     """Each day's peak, and its slots up to the last: with one stamp when it came in one upload."""
-    fine = QUALITY[days.codes] > Quality.COARSE
+    fine = qualities_of(days.codes) > Quality.COARSE
     peaks = np.where(fine, days.values, -1).max(axis=1).tolist()
     present = days.codes != 0
     lengths = (present * np.arange(1, LONGEST_DAY + 1, dtype=np.uint8)).max(axis=1)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import lru_cache
 
 import numpy as np
 from django.utils import timezone
@@ -37,26 +38,33 @@ def on_grid(runs: Sequence[Run], *, source: codes.Source, now: datetime) -> Inco
     quarters = [_quarters(run) for run in runs]
     lengths = np.array([len(each) for each in quarters], np.int64)
     values = np.concatenate([*quarters, np.zeros(0, np.int64)])
-    present = values != MISSING
+    present = values != MISSING if (values == MISSING).any() else slice(None)
 
     def per_interval(per_run: list[int]) -> Integers:
         repeated: Integers = np.repeat(np.array(per_run, np.int64), lengths)[present]
         return repeated
 
-    starts = np.array([grid.slot_of(run.starts_at) for run in runs], np.int64)
+    starts = np.array([run.starts_at.timestamp() for run in runs], np.int64) // QUARTER.seconds
+    stamp = codes.stamp_for(now, source)
     return Incoming(
         channels=per_interval([channel_of(run.ean, run.direction) for run in runs]),
         slots=grid.ranges(starts, lengths)[present],
         data=IntervalData(
             values[present],
-            per_interval([_code(run) for run in runs]).astype(CODE),
-            per_interval([codes.stamp_for(run.recorded_at or now, source) for run in runs]),
+            per_interval([_code(run.resolution, run.estimated) for run in runs]).astype(CODE),
+            per_interval(
+                [
+                    codes.stamp_for(run.recorded_at, source) if run.recorded_at else stamp
+                    for run in runs
+                ]
+            ),
         ),
     )
 
 
-def _code(run: Run) -> int:
-    return codes.ESTIMATED if run.estimated else codes.code_for(run.resolution // QUARTER)
+@lru_cache
+def _code(resolution: timedelta, estimated: bool) -> int:
+    return codes.ESTIMATED if estimated else codes.code_for(resolution // QUARTER)
 
 
 def _quarters(run: Run) -> Integers:

@@ -6,23 +6,25 @@ from datetime import date, datetime
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from apps.metering.store import grid
-from apps.metering.store.channels import direction_of, ean_of
-from apps.metering.store.packing import EMPTY, Packed
+from apps.metering.store import grid, months, tails
+from apps.metering.store.packing import EMPTY, IntervalData, pack, unpack
 from kestrel.core.sql import run
 
 DayKey = tuple[int, int]  # a channel and a day number
 
 DAY_ZERO = f"DATE '{grid.CALENDAR.start}'"
+# With `_bounds`, this spares the planner the partitions of all other months.
+WITHIN = "day BETWEEN %(first_day)s AND %(last_day)s"
 
 
-class ChannelState(Struct):
+class ChannelState(Struct, gc=False):
     id: int
     version: int = 0
     first_slot: int | None = None
     end_slot: int | None = None
     measured_end_slot: int | None = None
     registers_end_slot: int | None = None
+    tail: bytes = b""
 
 
 def columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[object]]:
@@ -65,7 +67,7 @@ def reopen_estimates(days: Mapping[str, date]) -> None:
 def read_channels(ids: list[int]) -> dict[int, ChannelState]:
     rows = run(
         """
-        SELECT id, version, first_slot, end_slot, measured_end_slot, registers_end_slot
+        SELECT id, version, first_slot, end_slot, measured_end_slot, registers_end_slot, tail
         FROM metering_channel WHERE id = ANY(%(ids)s::bigint[])
         """,
         ids=ids,
@@ -74,46 +76,58 @@ def read_channels(ids: list[int]) -> dict[int, ChannelState]:
 
 
 def write_channels(channels: Iterable[ChannelState]) -> None:
-    rows = [(ean_of(each.id), direction_of(each.id), *astuple(each)) for each in channels]
+    """Their points are locked. `ON CONFLICT` would lock each row once more, and log that."""
     run(
         """
-        INSERT INTO metering_channel (
-            ean, direction, id, version, first_slot, end_slot, measured_end_slot, registers_end_slot
+        MERGE INTO metering_channel AS channel
+        USING unnest(
+            %(ids)s::bigint[], %(versions)s::int[], %(firsts)s::int[], %(ends)s::int[],
+            %(measured)s::int[], %(registers)s::int[], %(tails)b::bytea[]
+        ) AS new (id, version, first_slot, end_slot, measured, registers, tail)
+        ON channel.id = new.id
+        WHEN MATCHED THEN UPDATE SET
+            version = new.version, first_slot = new.first_slot, end_slot = new.end_slot,
+            measured_end_slot = measured, registers_end_slot = registers, tail = new.tail
+        WHEN NOT MATCHED THEN INSERT (
+            id, ean, direction,
+            version, first_slot, end_slot, measured_end_slot, registers_end_slot, tail
+        ) VALUES (
+            id, lpad((id / 2)::text, 18, '0'), (ARRAY['import', 'export'])[mod(id, 2) + 1],
+            version, first_slot, end_slot, measured, registers, tail
         )
-        SELECT * FROM unnest(
-            %(eans)s::text[], %(directions)s::text[], %(ids)s::bigint[], %(versions)s::int[],
-            %(firsts)s::int[], %(ends)s::int[], %(measured)s::int[], %(registers)s::int[]
-        )
-        ON CONFLICT (id) DO UPDATE SET
-            version = excluded.version,
-            first_slot = excluded.first_slot,
-            end_slot = excluded.end_slot,
-            measured_end_slot = excluded.measured_end_slot,
-            registers_end_slot = excluded.registers_end_slot
         """,
-        **columns("eans directions ids versions firsts ends measured registers", rows),
+        **columns("ids versions firsts ends measured registers tails", map(astuple, channels)),
     )
 
 
-def read_days(keys: Sequence[DayKey], *, with_stamps: bool = True) -> list[Packed]:
-    """In the order asked; a day that is not stored is empty."""
-    days = [EMPTY] * len(keys)
+def read_days(keys: Sequence[DayKey], *, with_stamps: bool = True) -> IntervalData:
+    """In the order asked, each with its tail; a day that is not stored is empty."""
+    packed, open_ends = [EMPTY] * len(keys), []
     if keys:
         # LIMIT keeps the planner to one index lookup per day, however stale its statistics.
         rows = run(
             f"""
-            SELECT place, amounts, marks, {"stamps" if with_stamps else "''::bytea"}
+            SELECT place - 1, end_slot, tail,
+                amounts, marks, {"stamps" if with_stamps else "''::bytea"}
             FROM unnest(%(channels)s::bigint[], %(days)s::int[])
-                WITH ORDINALITY AS asked (channel, number, place),
-            LATERAL (
+                WITH ORDINALITY AS asked (channel, number, place)
+            CROSS JOIN LATERAL (
                 SELECT * FROM metering_day
-                WHERE channel_id = channel AND day = {DAY_ZERO} + number LIMIT 1
+                WHERE channel_id = channel AND day = {DAY_ZERO} + number AND {WITHIN} LIMIT 1
             ) AS stored
+            LEFT JOIN LATERAL (
+                SELECT * FROM metering_channel WHERE id = stored.channel_id AND tail <> '' LIMIT 1
+            ) AS open ON true
             """,
             **columns("channels days", keys),
+            **_bounds(keys),
         )
-        for row in rows:
-            days[row[0] - 1] = row[1:]
+        for place, end_slot, tail, *day in rows:
+            packed[place] = tuple(day)
+            if tail and end_slot <= grid.day_starts()[keys[place][1] + 1]:
+                open_ends.append((place, end_slot, tail))
+    days = unpack(packed)
+    tails.lay_over(days, open_ends)
     return days
 
 
@@ -127,17 +141,20 @@ def recent_peaks(keys: Sequence[tuple[int, int, int]], *, days: int) -> list[tup
             WITH ORDINALITY AS asked (channel, number, most, place),
         LATERAL (
             SELECT count(*), coalesce(max(peak), 0) FROM metering_day
-            WHERE channel_id = channel AND peak <= most
+            WHERE channel_id = channel AND peak <= most AND {WITHIN}
                 AND day >= {DAY_ZERO} + number - %(days)s AND day < {DAY_ZERO} + number
         ) AS found
         ORDER BY place
         """,
         days=days,
         **columns("channels numbers limits", keys),
+        **_bounds(keys, days_before=days),
     )
 
 
-def write_days(rows: Sequence[tuple[int, int, int, int | None, bytes, bytes, bytes]]) -> None:
+def write_days(keys: Sequence[tuple[int, int, int]], days: IntervalData) -> None:
+    """Takes the channel, day and channel's version for each row of `days`."""
+    months.make_room_for(map(grid.day_of, {day for _, day, _ in keys}))
     run(
         f"""
         INSERT INTO metering_day (channel_id, day, first_version, peak, amounts, marks, stamps)
@@ -150,7 +167,8 @@ def write_days(rows: Sequence[tuple[int, int, int, int | None, bytes, bytes, byt
         SET peak = excluded.peak, amounts = excluded.amounts,
             marks = excluded.marks, stamps = excluded.stamps
         """,
-        **columns("channels days versions peaks amounts marks stamps", rows),
+        **columns("channels days versions", keys),
+        **columns("peaks amounts marks stamps", pack(days)),
     )
 
 
@@ -163,8 +181,14 @@ def keep_revisions(rows: Sequence[tuple[int, int, int]], now: datetime) -> None:
         SELECT channel_id, day, version, %(now)s, amounts, marks, stamps
         FROM unnest(%(channels)s::bigint[], %(days)s::int[], %(versions)s::int[])
             AS changed (channel, number, version)
-        JOIN metering_day ON channel_id = channel AND day = {DAY_ZERO} + number
+        JOIN metering_day ON channel_id = channel AND day = {DAY_ZERO} + number AND {WITHIN}
         """,
         now=now,
         **columns("channels days versions", rows),
+        **_bounds(rows),
     )
+
+
+def _bounds(keys: Sequence[tuple[int, ...]], *, days_before: int = 0) -> dict[str, date]:
+    days = {key[1] for key in keys}
+    return {"first_day": grid.day_of(min(days) - days_before), "last_day": grid.day_of(max(days))}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 
 from apps.contracts.models import Commodity
 from apps.metering.schemas import MISSING, Registers, Run
@@ -64,27 +65,26 @@ class TooManyIntervals(TooLarge):
 
 
 def check_size(runs: Sequence[Run]) -> None:
-    widths = (max(min(run.resolution, COARSEST) // grid.QUARTER, 1) for run in runs)
-    size = sum(len(run.values) * width for run, width in zip(runs, widths, strict=True))
+    resolutions = {run.resolution for run in runs}
+    widths = {each: max(min(each, COARSEST) // grid.QUARTER, 1) for each in resolutions}
+    size = sum([len(run.values) * widths[run.resolution] for run in runs])
     limits.INTERVALS.check(size, TooManyIntervals)
 
 
 def check_run(run: Run, now: datetime) -> None:
     _check_origin(run, now)
-    _check_instant("intervalStart", run.starts_at)
-    if not grid.is_on_grid(run.starts_at):
-        raise OffGrid(f"{run.starts_at.isoformat()} is not on a whole quarter of an hour.")
+    _check_start(run.starts_at)
     if run.resolution != grid.QUARTER:
         _check_resolution(run.resolution, len(run.values))
     if run.direction == Direction.EXPORT and run.commodity == Commodity.GAS:
         raise WrongUnit("Gas has no export.")
-    values = run.values.tolist()  # most runs are short, and then a list is the quicker
-    if not values:
+    values, last = run.values, len(run.values) - 1
+    if last < 0:
         raise BadValue("The run has no values.")
-    if min(values) < MISSING or max(values) > LARGEST_VALUE:
+    lowest, highest = (values.argmin(), values.argmax()) if last else (0, 0)
+    if values.item(lowest) < MISSING or values.item(highest) > LARGEST_VALUE:
         raise BadValue(f"A value lies from 0 to {LARGEST_VALUE // 1000:,}.")
-    last = len(values) - 1
-    while last and values[last] == MISSING:
+    while last and values.item(last) == MISSING:
         last -= 1
     if run.starts_at > now or (last and _starts_after(run, last, now)):
         which = f"Value {last + 1} of the run from " if last else "The interval at "
@@ -93,6 +93,13 @@ def check_run(run: Run, now: datetime) -> None:
         raise InTheFuture(
             f"The interval at {start_of_interval(run, last).isoformat()} is not over."
         )
+
+
+@lru_cache(maxsize=256)  # a fleet's readings start together; a refusal is never cached
+def _check_start(start: datetime) -> None:
+    _check_instant("intervalStart", start)
+    if not grid.is_on_grid(start):
+        raise OffGrid(f"{start.isoformat()} is not on a whole quarter of an hour.")
 
 
 def _starts_after(run: Run, number: int, now: datetime) -> bool:

@@ -13,7 +13,7 @@ from apps.metering.store.buffer import Span
 from apps.metering.store.channels import Direction, direction_of, ean_of
 from apps.metering.store.codes import QUALITY, Quality
 from apps.metering.store.grid import Integers, Mask
-from apps.metering.store.packing import Codes, unpack_readings
+from apps.metering.store.packing import Codes
 from apps.metering.store.tables import DayKey
 from apps.metering.validation.episodes import Sighting, record_findings
 from apps.metering.validation.wording import amount, moment
@@ -37,12 +37,14 @@ def suspect_days(highest: Mapping[DayKey, int], sites: Mapping[str, Site]) -> se
 
 
 def check_peaks(days: Sequence[DayKey], sites: Mapping[str, Site], *, now: datetime) -> None:
-    values, day_codes = unpack_readings(tables.read_days(days, with_stamps=False))
+    stored = tables.read_days(days, with_stamps=False).by_day()
     usual = _usual(days, sites)
     sightings = [
         sighting
         for row, key in enumerate(days)
-        for sighting in _peaks(key, values[row], day_codes[row], _site(key, sites), usual.get(key))
+        for sighting in _peaks(
+            key, stored.values[row], stored.codes[row], _site(key, sites), usual.get(key)
+        )
     ]
     checked = [_span(channel, day, day + 1) for channel, day in days]
     record_findings(PEAK_KINDS, checked, sightings, now=now)
@@ -124,8 +126,8 @@ def _around(days: Sequence[DayKey], offsets: range) -> tuple[Integers, Codes]:
         first, last = extents.get(channel, (0, -1))
         for other in range(max(day + offsets.start, first), min(day + offsets.stop, last + 1)):
             picks[row, other - day - offsets.start] = rows.setdefault((channel, other), len(rows))
-    values, day_codes = unpack_readings(tables.read_days(list(rows), with_stamps=False))
-    return values[picks], day_codes[picks]
+    stored = tables.read_days(list(rows), with_stamps=False).by_day()
+    return stored.values[picks], stored.codes[picks]
 
 
 def _span(channel: int, first_day: int, end_day: int) -> Span:

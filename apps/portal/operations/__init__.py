@@ -4,13 +4,14 @@ from .logins import NoEmailAddress, create_login, invite, lift_login_pause, requ
 from .monthly_mail import send_monthly_mail
 from .preferences import set_preferences
 from .readings import ask_for_readings, enter_reading
-from .summaries import rebuild_summaries, summarise
+from .summaries import follow_readings, rebuild_summaries, summarise
 
 __all__ = [
     "NoEmailAddress",
     "ask_for_readings",
     "create_login",
     "enter_reading",
+    "follow_readings",
     "invite",
     "lift_login_pause",
     "rebuild_summaries",

@@ -34,6 +34,8 @@ class Summaries:
     # How many quarter-hours into the day its last measured interval ends, or 0.
     measured_for: Integers
     tallies: Integers
+    # The same as `measured_for`, with a row for import and one for export.
+    quarters: Sequence[Sequence[int]] = ()
 
 
 def fresh_summaries(days: Iterable[EanDay]) -> Iterator[Summaries]:
@@ -42,10 +44,11 @@ def fresh_summaries(days: Iterable[EanDay]) -> Iterator[Summaries]:
         imports, exports = metering.read_days(some)
         intervals, width = intervals_of(imports, exports), imports.values.shape[1]
         ends = np.arange(1, width + 1, dtype=np.int8)
-        measured_for = (intervals.measured.any(axis=0).reshape(-1, width) * ends).max(axis=1)
+        quarters = (intervals.measured.reshape(2, -1, width) * ends).max(axis=2)
+        measured_for = quarters.max(axis=0)
         counted = (ends <= measured_for[:, np.newaxis]).ravel()
         sums = intervals.sums(starts=np.arange(len(some)) * width, counted=counted)
-        yield Summaries(some, measured_for, sums)
+        yield Summaries(some, measured_for, sums, quarters.tolist())
 
 
 def stored_days(eans: Sequence[str]) -> list[EanDay]:
