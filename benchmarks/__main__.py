@@ -17,6 +17,7 @@ BENCHMARKS = [
     "rating",
     "bill_run",
     "bill_year",
+    "sharing",
     "invoicing",
     "chellow",
     "portal",

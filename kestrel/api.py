@@ -23,6 +23,7 @@ for app in [
     "apps.switching",
     "apps.billing",
     "apps.billing.market",
+    "apps.billing.sharing",
     "apps.billing.ledger",
     "apps.billing.collection",
     "apps.billing.reports",

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 from apps.billing.models import BillRun, Group, Invoice, Kind, Supplier
 from apps.billing.models.taxes import trimmed
 from apps.billing.rating.kinds import LINE_TYPES
+from apps.billing.sharing.schemas import Joining
 from apps.contracts.models import Customer
 from apps.contracts.schemas.fields import (
     Address,
@@ -118,6 +119,7 @@ class QuoteIn(Schema):
     grid_operator: GridOperator | None = None
     capacity: Capacity | None = Field(None, description="By default 3x25A, or G4 for gas")
     kind: Customer.Kind = Customer.Kind.HOUSEHOLD
+    sharing: Joining | None = None
 
 
 class AssumptionOut(Schema):

@@ -20,6 +20,7 @@ from django.views.decorators.cache import never_cache
 from django_stubs_ext import StrOrPromise
 
 from apps.billing.market.queries import latest_version
+from apps.billing.queries import recent_pools
 from apps.contracts.models import Connection, Customer
 from apps.metering.queries import slot_of
 from apps.portal import wording
@@ -138,9 +139,10 @@ def portal_page(
         switched = settings.LANGUAGE_COOKIE_NAME in request.COOKIES
         if customer.language_chosen and not switched and not visit.by_staff:
             translation.activate(customer.language)
-        return guard_against_staleness(
-            request, lambda asked: view(replace(visit, request=asked), *args, **kwargs)
-        )
+        with recent_pools():
+            return guard_against_staleness(
+                request, lambda asked: view(replace(visit, request=asked), *args, **kwargs)
+            )
 
     return guarded
 

@@ -19,6 +19,7 @@ CAVEATS = {
         "There are no readings per hour, so use is spread over the prices"
     ),
     "missing_market_prices": gettext_lazy("Some market prices are not in yet, and count as zero"),
+    "group_lacks_readings": gettext_lazy("Your sharing group's readings are not all in yet"),
     "no_price": gettext_lazy("The price of some days is not known yet"),
     "no_feed_in_price": gettext_lazy("The feed-in price is not known yet, and counts as zero"),
     "no_grid_fee": gettext_lazy("The grid fee is not known yet"),

@@ -12,6 +12,7 @@ SECTIONS = {
                  "p4"],
     "Billing": ["billing.invoice", "billing.billrun", "billing.hold", "billing"],
     "Prices": ["contracts.product", "market", "contracts", "billing.taxrow"],
+    "Energy sharing": ["sharing.sharinggroup", "sharing"],
     "Payments": ["collection.debtor", "collection.collection", "collection.refundbatch",
                  "collection.order", "collection.onlinepayment", "collection"],
     "Books": ["reports", "ledger"],

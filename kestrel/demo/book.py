@@ -7,6 +7,9 @@ from django.db import transaction
 
 from apps.billing import operations as billing
 from apps.billing.schemas import SupplierForm
+from apps.billing.sharing import operations as sharing
+from apps.billing.sharing.models import SharingGroup
+from apps.billing.sharing.schemas import GroupForm
 from apps.contracts import operations as contracts
 from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn, ProductForm
 from kestrel.core.periods import add_months
@@ -54,6 +57,16 @@ def open_book(*, starts_on: date, now: datetime) -> None:
     contracts.add_contracts([_contract(home, meter, starts_on) for home, meter in meters], now=now)
 
 
+def open_sharing_group(*, starts_on: date, today: date) -> None:
+    """Its businesses share from the start, and its households once their net metering has ended."""
+    members = [
+        {"ean": home.electricity.ean, "share": home.share} for home in HOUSEHOLDS if home.share
+    ]
+    group = {"id": "G-1", "name": "School roof", "price": "0.09", "from": starts_on}
+    if not SharingGroup.objects.filter(pk=group["id"]).exists():
+        sharing.add_groups([GroupForm.model_validate(group | {"members": members})], today=today)
+
+
 def _home_address(home: Household) -> dict[str, str]:
     return _address("Kerkstraat", 2 + 2 * home.number)
 
@@ -74,6 +87,7 @@ def _customer(home: Household, starts_on: date) -> CustomerIn:
             "name": f"Demo {home.bird}",
             "email": home.email,
             "language": home.language,
+            "kind": "business" if home.is_business else "household",
             "iban": home.iban,
             "mandateSignedOn": starts_on,
         }
@@ -89,7 +103,7 @@ def _connection(
             "commodity": meter.commodity,
             "status": status,
             "address": address,
-            "capacity": "G4" if meter.gas else "3x25A",
+            "capacity": "G4" if meter.gas else "3x125A" if meter.is_large else "3x25A",
             "gridOperator": "Demo Grid",
             "gridFees": [{"from": starts_on, "perDay": "0.57" if meter.gas else "1.08"}],
             "expectedYearlyUse": meter.yearly_use,
@@ -100,7 +114,7 @@ def _connection(
 def _contract(home: Household, meter: Meter, starts_on: date) -> ContractIn:
     product = "gas" if meter.gas else home.product
     terms: dict[str, Any] = {"invoicing": "monthly"}
-    if product != "dynamic":
+    if product != "dynamic" and not home.is_business:
         terms = {"instalment": _instalment(meter), "fixedUntil": add_months(starts_on, 36)}
     names = {"id": meter.contract, "customer": home.customer, "ean": meter.ean, "product": product}
     return ContractIn.model_validate({**names, "from": starts_on, **terms})

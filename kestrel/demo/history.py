@@ -40,6 +40,8 @@ def catch_up(*, progress: Progress, now: datetime) -> None:
         meters.send_readings(contract, now=now)
         drain()
 
+    if not Invoice.objects.exists():
+        book.open_sharing_group(starts_on=starts_on, today=today)
     billed_on = Invoice.objects.aggregate(last=Max("issued_on"))["last"] or starts_on - DAY
     firsts = [month.start for month in Period(starts_on, today + DAY).months()]
     for day in progress.track([d for d in firsts if d > billed_on], description="Billing months"):

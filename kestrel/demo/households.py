@@ -17,6 +17,8 @@ class Meter:
     """Of the solar panels."""
     car: bool = False
     silent_days: int = 0
+    is_large: bool = False
+    """Over 3x80A, so that it has never had net metering."""
 
     @property
     def ean(self) -> str:
@@ -42,6 +44,9 @@ class Household:
     peak_watts: int = 0
     car: bool = False
     silent_days: int = 0
+    is_business: bool = False
+    share: str = ""
+    """In the sharing group."""
     language: Literal["nl", "en"] = "en"
     story: str = ""
     """What there is to see. These households are listed when the demo starts."""
@@ -67,6 +72,7 @@ class Household:
             peak_watts=self.peak_watts,
             car=self.car,
             silent_days=self.silent_days,
+            is_large=self.is_business,
         )
 
     @property
@@ -88,14 +94,14 @@ BOUNCES = Household(7, "Ekster", "dual", 3400, story="a direct debit that came b
 HOUSEHOLDS = [
     Household(1, "Merel", "dual", 3600, m3=1100, peak_watts=3800, story="solar panels and gas"),
     Household(2, "Vink", "dynamic", 2900, car=True, story="a dynamic contract and a car"),
-    Household(3, "Reiger", "single", 2500, m3=950, language="nl", story="in Dutch"),
+    Household(3, "Reiger", "single", 2500, m3=950, share="0.05", language="nl", story="in Dutch"),
     MOVES,
     STAYS,
     SILENT,
     BOUNCES,
     Household(8, "Kievit", "dynamic", 3300, peak_watts=4400),
     Household(9, "Grutto", "dual", 4200, peak_watts=6000, car=True),
-    Household(10, "Specht", "single", 1500),
+    Household(10, "Specht", "single", 1500, share="0.05"),
     Household(11, "Lijster", "dual", 3100, m3=1400, language="nl"),
     Household(12, "Fuut", "single", 2700, peak_watts=2400),
     Household(13, "Koolmees", "single", 1800, m3=700),
@@ -106,4 +112,24 @@ HOUSEHOLDS = [
     Household(18, "Kauw", "single", 2000),
     Household(19, "Lepelaar", "dual", 2800, m3=850),
     Household(20, "Roodborst", "single", 3000, language="nl"),
+    Household(
+        21,
+        "Ooievaar",
+        "single",
+        14_000,
+        peak_watts=45_000,
+        is_business=True,
+        share="0",
+        story="a school that shares its roof",
+    ),
+    Household(
+        22,
+        "Zanglijster",
+        "dynamic",
+        38_000,
+        is_business=True,
+        share="0.5",
+        story="a bakery that uses the school's power",
+    ),
+    Household(23, "Gierzwaluw", "dual", 21_000, is_business=True, share="0.4"),
 ]

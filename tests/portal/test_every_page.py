@@ -1,16 +1,20 @@
 """What must hold for all pages. They walk the URL patterns, so a new page is covered too."""
 
+from uuid import uuid4
+
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.views.defaults import server_error
 
 from tests.portal.world import add_world, customer_paths, private_paths
-from tests.support.billing import bill, invoices
+from tests.support import pdfs
+from tests.support.billing import add_supplier, bill, invoices, send_days
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_customer, add_household, address
 from tests.support.metering import upload_flat
 from tests.support.portal import logged_in, text_of
+from tests.support.sharing import BAKERY, HOME, ROOF, add_street
 from tests.support.staff import staff_client
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -36,6 +40,33 @@ def test_another_customer_finds_nothing_of_the_first(api):
             assert answer.status_code == (refused if is_the_firsts else 200), path
             for secret in ("Secret", EAN, values["number"], values["id"], "c1@example.com"):
                 assert secret not in answer.text.replace(path, ""), (path, secret)
+
+
+def test_a_member_of_a_sharing_group_sees_its_own_part_and_nothing_of_the_others(api):
+    add_supplier(api)
+    add_street(api, until="2026-09-03")
+    send_days(api, "2026-09-03", "2026-09-05", "0.8", ean=BAKERY)
+    for ean in (ROOF, HOME):
+        api.patch(f"/connections/{ean}", {"address": address("Secretstraat")}, expect=200)
+    bill(api, "2026-10-01")
+    drain("portal.summaries")
+    number = invoices(api, "CT-2")[0]["number"]
+    values = {"ean": BAKERY, "number": number, "place": 2, "id": uuid4(), "customer_id": "C-2"}
+    august = f"/usage/{BAKERY}/?view=month&on=2026-08-01"
+    member, seen = logged_in("C-2"), {}
+
+    for path in [*private_paths(values), august]:
+        content = member.get(path).getvalue()
+        seen[path] = pdfs.text_of(content) if path.endswith("/pdf/") else content.decode()
+
+    # Their names, the roof's export and the home's import.
+    for secret in (ROOF, HOME, "Secret", "CT-1", "CT-3", "2,976", "2.976", "297.6", "297,6"):
+        assert [path for path, text in seen.items() if secret in text] == [], secret
+    assert "1,488.000 kWh from your group" in seen[august]
+    assert 'class="bar taken"' in seen[august]
+    assert "readings are not all in yet" in seen[f"/usage/{BAKERY}/"]
+    for shown in ("50% · Sample", "Taken from your group"):
+        assert shown in seen[f"/account/contract/{BAKERY}/"]
 
 
 def test_each_page_opens_for_its_owner_under_a_strict_policy_and_is_never_cached(api):

@@ -18,6 +18,7 @@ def quote(request: HttpRequest, body: Body[QuoteIn]) -> QuoteOut:
         yearly_export=body.yearly_export,
         grid_operator=body.grid_operator,
         capacity=body.capacity,
+        sharing=body.sharing,
         household=body.kind == Customer.Kind.HOUSEHOLD,
     )
     today = timezone.localdate()

@@ -89,6 +89,8 @@ class InvoiceWording:
                 "Readings, prices or taxes of these days have changed since we billed them."
                 " Only the difference is shown."
             )
+            if self.stated.shared:
+                yield _("A change elsewhere in your sharing group can also change your part.")
         elif invoice.kind == Kind.INSTALMENT:
             yield _("An advance on your energy costs. We deduct it on your next settlement.")
 
@@ -127,10 +129,14 @@ class InvoiceWording:
         if not (volumes := self.stated.volumes):
             return
         imports = (volumes.imported, volumes.imported_off_peak, volumes.imported_estimated)
-        yield from self._direction(_("Taken from the grid"), *imports)
+        yield from self._direction(
+            _("Taken from the grid"), *imports, (_("from your group"), volumes.taken)
+        )
         if volumes.exported:
             exports = (volumes.exported, volumes.exported_off_peak, volumes.exported_estimated)
-            yield from self._direction(_("Fed into the grid"), *exports)
+            yield from self._direction(
+                _("Fed into the grid"), *exports, (_("to your group"), volumes.given)
+            )
         if (netted := self._netted()) is not None:
             yield Volume(_("Netted"), self._volume(netted))
             yield Volume(_("Charged after netting"), self._volume(volumes.imported - netted))
@@ -138,9 +144,19 @@ class InvoiceWording:
             yield Volume(_("Correction factor"), "; ".join(factors))
 
     def _direction(
-        self, label: str, total: Decimal, off_peak: Decimal | None, estimated: Decimal
+        self,
+        label: str,
+        total: Decimal,
+        off_peak: Decimal | None,
+        estimated: Decimal,
+        shared: tuple[str, Decimal | None],
     ) -> Iterator[Volume]:
         yield Volume(label, self._volume(total))
+        if shared[1]:
+            total -= shared[1]
+            yield Volume(shared[0], self._volume(shared[1]), True)
+            if off_peak is None:
+                yield Volume(_("the rest"), self._volume(total), True)
         if off_peak is not None:
             yield Volume(_("normal"), self._volume(total - off_peak), True)
             yield Volume(_("off-peak"), self._volume(off_peak), True)
@@ -177,6 +193,19 @@ class InvoiceWording:
                     "Since %(day)s there is no net metering: all that you take is charged, and all"
                     " that you feed in is paid for separately."
                 ) % {"day": day(netted.period.end)}
+        for days in self.stated.shared:
+            yield _("Energy sharing: from %(days)s your share in %(group)s is %(share)s.") % {
+                "days": first_to_last(days.period),
+                "group": days.group,
+                "share": percent(days.share),
+            }
+        if self.stated.shared:
+            yield _(
+                "In each quarter of an hour you are offered your share of all that the group feeds"
+                " in, and take what you use at that moment. Members who feed in give that, each in"
+                " proportion. Your own prices apply to the rest, and energy tax to all that you"
+                " take from the grid."
+            )
         for split in self.stated.estimated_splits:
             yield _(
                 "The split at %(day)s is estimated, since your meter was not read that day. We"

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from apps.billing.cycle.account import Instalments, Measured
-from apps.billing.rating.terms import Dated
+from apps.billing.rating.terms import Dated, Membership
 from kestrel.core.periods import Period
 
 
@@ -47,6 +47,9 @@ class Volumes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     exported_estimated: Decimal
     # Each correction factor of gas that applied.
     factors: tuple[Decimal, ...] = ()
+    # Of the above, from a sharing group and to it. Off-peak volumes are of what that leaves.
+    taken: Decimal | None = None
+    given: Decimal | None = None
 
 
 class Netted(Struct, frozen=True):
@@ -56,6 +59,12 @@ class Netted(Struct, frozen=True):
     volume: Decimal
     # Whether the invoice goes on into days without net metering.
     has_ended: bool
+
+
+class SharedDays(Struct, frozen=True):
+    period: Period
+    group: str
+    share: Decimal
 
 
 class Register(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -114,6 +123,7 @@ class Statement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     estimated_splits: tuple[EstimatedSplit, ...] = ()
     # Days beyond the contract's end that earlier invoices charged.
     taken_back: Period | None = None
+    shared: tuple[SharedDays, ...] = ()
 
 
 class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -126,3 +136,4 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Of a dynamic product: the spans with a feed-in minimum, with its share and the markup.
     floors: tuple[tuple[Period, Decimal, Decimal], ...] = ()
     closes: bool = False
+    sharing: tuple[Membership, ...] = ()

@@ -19,6 +19,7 @@ from apps.billing.operations.snapshots import Snapshots, basis_of
 from apps.billing.queries.plans import BillingPlan, closing_of, plans_for
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.terms import CannotRate
+from apps.billing.sharing import pools
 from apps.contracts.models import Ending
 from apps.contracts.operations import lock_contract, lock_contracts, set_instalments
 from apps.contracts.queries import contracts
@@ -189,6 +190,7 @@ def _carry_out(plans: Sequence[BillingPlan], supplier: Supplier | None, today: d
                     ending_id=closing.ending_id if closing else None,
                 )
             )
+    pools.keep_for(each.basis for each in invoices)
     issue(invoices, today=today)
 
 

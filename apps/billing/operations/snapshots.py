@@ -16,6 +16,7 @@ from apps.billing.models.statement import (
     Netted,
     Party,
     Register,
+    SharedDays,
     Statement,
     UsagePoint,
     Volumes,
@@ -94,6 +95,7 @@ class Snapshots:
             next_instalment=draft.next_instalment,
             estimated_splits=self._estimated_splits(plan, draft),
             taken_back=draft.takes_back,
+            shared=_shared(plan.account.terms, own),
         )
 
     def _estimated_splits(self, plan: BillingPlan, draft: Draft) -> tuple[EstimatedSplit, ...]:
@@ -128,6 +130,7 @@ def basis_of(terms: Terms, draft: Draft) -> Basis:
         gas_factors=terms.gas_factors,
         floors=tuple((span.period, *span.floor) for span in spans if span.floor),
         closes=draft.closes,
+        sharing=terms.sharing,
     )
 
 
@@ -146,14 +149,27 @@ def _volumes(terms: Terms, measured: Sequence[Measured]) -> Volumes:
     sums, dual = added([each.sums for each in measured]), pricing_of(terms).has_off_peak
     factors = [terms.factor_on(each.period.start) for each in measured if terms.gas_factors]
     return Volumes(
-        imported=in_units(sums.imported),
-        exported=in_units(sums.exported),
+        imported=in_units(sums.metered[0]),
+        exported=in_units(sums.metered[1]),
         imported_off_peak=in_units(sums.imported_off_peak) if dual else None,
         exported_off_peak=in_units(sums.exported_off_peak) if dual else None,
         imported_estimated=in_units(sum(each.estimated[0] for each in measured)),
         exported_estimated=in_units(sum(each.estimated[1] for each in measured)),
         factors=tuple(dict.fromkeys(factors)),
+        taken=in_units(sums.import_shared or None),
+        given=in_units(sums.export_shared or None),
     )
+
+
+def _shared(terms: Terms, measured: Sequence[Measured]) -> tuple[SharedDays, ...]:
+    found: list[SharedDays] = []
+    for each in measured if terms.sharing else ():
+        if member := terms.sharing_on(each.period.start):
+            days, same = each.period, (member.name, member.share, each.period.start)
+            if found and (found[-1].group, found[-1].share, found[-1].period.end) == same:
+                days = Period(found.pop().period.start, days.end)
+            found.append(SharedDays(days, member.name, member.share))
+    return tuple(found)
 
 
 def _netted(terms: Terms, measured: Sequence[Measured]) -> Netted | None:
@@ -195,6 +211,6 @@ def _by_month(measured: Sequence[Measured]) -> tuple[UsagePoint, ...]:
     for each in measured:
         months.setdefault(Period.month_of(each.period.start), []).append(each)
     return tuple(
-        UsagePoint(spans[0].period.start, *added(each.sums for each in spans)[:2])
+        UsagePoint(spans[0].period.start, *added(each.sums for each in spans).metered)
         for spans in months.values()
     )

@@ -73,6 +73,24 @@ def take_over_years(taken: Sequence[TakenOverYear]) -> None:
     )
 
 
+@transaction.atomic
+def rate_openings_again(eans: Sequence[str]) -> None:
+    """For terms that come later in the same book. A year that has an invoice is left alone."""
+    ids = Contract.objects.filter(connection__in=eans, taken_over_on__isnull=False)
+    accounts = accounts_of(lock_contracts(ids.values_list("pk", flat=True)))
+    years = [
+        (pk, year)
+        for pk, account in accounts.items()
+        for year in account.years.values()
+        if year.billed
+        and year.billed_until == year.taken_over_on
+        and year.charged == year.uninvoiced
+    ]
+    for _, year in years:
+        year.charged, year.uninvoiced, year.measured, year.awaits_opening = [], [], [], True
+    save_years(years)
+
+
 def _check_unbilled(settled: Mapping[Contract, Period]) -> None:
     """An ending or a voiding frees a connection at once, and its billed days only later."""
     billed = defaultdict(list)

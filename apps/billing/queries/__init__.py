@@ -2,6 +2,7 @@
 
 from apps.billing.cycle.estimates import Caveat
 from apps.billing.rating.terms import CannotRate
+from apps.billing.sharing.pools import recent_pools
 
 from .advice import Advice, instalment_advice
 from .audit import audit
@@ -12,6 +13,7 @@ from .previews import Estimator, preview, previews
 from .quotes import Home, Quote, quote
 from .readiness import lacks, still_to_settle
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
+from .shared import Shared, memberships_from, shared_volumes
 from .tariffs import QuarterPrice, Tariff, UnitPrice
 from .typical_year import OwnYear
 from .unbilled import Unbilled, unbilled
@@ -30,6 +32,7 @@ __all__ = [
     "OwnYear",
     "QuarterPrice",
     "Quote",
+    "Shared",
     "Tariff",
     "Unbilled",
     "UnitPrice",
@@ -45,9 +48,12 @@ __all__ = [
     "invoice",
     "invoices",
     "lacks",
+    "memberships_from",
     "preview",
     "previews",
     "quote",
+    "recent_pools",
+    "shared_volumes",
     "still_to_settle",
     "supplier",
     "tax_rows",

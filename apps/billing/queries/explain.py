@@ -17,6 +17,7 @@ from apps.billing.rating.kinds import INSTALMENTS, Counts
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.sums import PRICE_SCALE
 from apps.billing.rating.terms import in_force
+from apps.billing.sharing.pools import as_invoiced
 from apps.contracts.queries import contracts_of
 from apps.metering.queries import QUARTER, Quality, off_peak_mask, read_usage
 from kestrel.core.money import rounded
@@ -145,28 +146,33 @@ def _on_own_days(invoice: Invoice, spans: Sequence[Measured]) -> list[Measured]:
 
 def _intervals(invoice: Invoice, line: Line, measured: Sequence[Measured]) -> Iterator[Row]:
     ean, basis, counts = invoice.statement.ean, invoice.basis, line.type.counts
-    exported = counts is Counts.EXPORT
+    exported = counts in (Counts.EXPORT, Counts.GIVEN)
     other_rate = {Counts.NORMAL_IMPORT: True, Counts.OFF_PEAK_IMPORT: False}.get(counts)
     for (versions, market_version), group in groupby(
         measured, key=lambda each: (each.versions, each.market_version)
     ):
-        spans = [each.period for each in group]
-        period = hull(spans)
+        spans = list(group)
+        period = hull([each.period for each in spans])
         usage = read_usage([ean], period, as_of={ean: versions})
         imports, exports = usage.imports.values[0].tolist(), usage.exports.values[0].tolist()
         qualities = (usage.exports if exported else usage.imports).qualities[0].tolist()
         market = None if line.price else market_prices(period, as_of=market_version).values.tolist()
         off_peak = off_peak_mask(period, basis.off_peak_from) if basis.off_peak_from else None
         starts_at = period.starts_at
-        for days in spans:
+        for span in spans:
+            days = span.period
             factor = in_force(basis.gas_factors, days.start)
             floor = next((terms for part, *terms in basis.floors if days.start in part), None)
             slots = columns(period, days)
-            for slot in range(slots.start, slots.stop):
+            metered = (side.values[0, slots] for side in (usage.imports, usage.exports))
+            shared = as_invoiced(basis, span, ean, *metered)[exported]
+            for slot, part in enumerate(shared, slots.start):
                 if off_peak is not None and off_peak[slot] == other_rate:
                     continue
                 volumes = [in_units(side[slot]) for side in (imports, exports)]
-                quantity = volumes[exported] * (factor.value if factor else 1)
+                quantity = _counted(line, volumes[exported], in_units(part)) * (
+                    factor.value if factor else 1
+                )
                 price = line.price or ZERO
                 if market and line.price is None:
                     price = Decimal(market[slot]) / PRICE_SCALE
@@ -174,6 +180,12 @@ def _intervals(invoice: Invoice, line: Line, measured: Sequence[Measured]) -> It
                         price = -max(price, floor[0] * (price + floor[1]) if floor else price)
                 start, quality = starts_at + QUARTER * slot, Quality(qualities[slot]).name.lower()
                 yield ("interval", start, *volumes, quality, quantity, price, quantity * price + 0)
+
+
+def _counted(line: Line, metered: Decimal, shared: Decimal) -> Decimal:
+    if line.type.counts in (Counts.TAKEN, Counts.GIVEN):
+        return shared
+    return metered if line.type.counts_shared_too else metered - shared
 
 
 def _summary(what: str, quantity: Decimal, price: Decimal | None, amount: Decimal) -> Row:

@@ -3,18 +3,22 @@
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from apps.billing.cycle import instalments
 from apps.billing.cycle.estimates import Caveat, estimate
-from apps.billing.cycle.forecast import TYPICAL_ELECTRICITY, TYPICAL_GAS
+from apps.billing.cycle.forecast import TYPICAL_ELECTRICITY, TYPICAL_GAS, as_expected
 from apps.billing.queries.measuring import Market, columns
 from apps.billing.queries.tariffs import Tariff
 from apps.billing.queries.terms import terms_of
 from apps.billing.queries.typical_year import OwnYear, PastPrices, volumes
 from apps.billing.rating.lines import Line
 from apps.billing.rating.parts import spans_of
+from apps.billing.sharing.queries import membership_of_newcomer
+from apps.billing.sharing.schemas import Joining
 from apps.contracts.models import Commodity, Connection, Contract, Customer, Product
 from apps.contracts.queries import grid_operators
 from apps.metering.queries import Direction
@@ -43,6 +47,7 @@ class Home:
     connection: Connection | None = None
     # Stands in for the typical profile, and for the yearly volumes where those are left out.
     own_year: OwnYear | None = None
+    sharing: Joining | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,11 +86,19 @@ def quote(product: Product, home: Home, *, starts_on: date, today: date) -> Quot
     imported, exported = volumes(
         product.commodity, period, use=use, export=export, own=home.own_year
     )
-    spans, past = spans_of(terms.for_estimates(), period), PastPrices(today)
+    if home.sharing:
+        if terms.gas:
+            raise CannotQuote("Only electricity is shared.")
+        profile = partial(volumes, product.commodity, use=use, export=export, own=home.own_year)
+        joined = membership_of_newcomer(home.sharing, profile, starts_on=starts_on, today=today)
+        terms = replace(terms, sharing=joined)
+    spans = [replace(span, pool=None) for span in spans_of(terms.for_estimates(), period)]
+    past = PastPrices(today)
     market, usage = Market(spans, past), {}
     for span in spans:
         at = (np.newaxis, columns(period, span.period))
-        [usage[span.period]] = market.sums(span, imported[at], exported[at])
+        [sums] = market.sums(span, imported[at], exported[at])
+        usage[span.period] = as_expected(sums, terms.sharing_on(span.period.start))
     rating, caveats = estimate(terms, period, usage)
     if past.known_days is not None and past.known_days < ENOUGH_PRICE_DAYS:
         detail = f"Market prices are known for {past.known_days} of the last {past.past.days} days."

@@ -95,6 +95,11 @@ class LineType:
         return self.counts not in (Counts.INSTALMENTS, Counts.TERM_LEFT)
 
     @property
+    def counts_shared_too(self) -> bool:
+        """A product prices what sharing leaves, and tax is due on all."""
+        return self.group == Group.TAXES
+
+    @property
     def is_metered(self) -> bool:
         return self.is_rated and self.counts is not Counts.DAYS
 

@@ -88,8 +88,6 @@ class StoredPool(models.Model):
     month = models.DateField()
     stamp = models.BigIntegerField()
     made_at = models.DateTimeField()
-    # Set when it has been replaced, and is kept for an invoice.
-    is_invoiced = models.BooleanField(default=False)
     content = models.BinaryField()
     # For staff alone: the EANs whose readings fall short.
     lacking = ArrayField(models.CharField(max_length=18))
@@ -100,3 +98,16 @@ class StoredPool(models.Model):
 
     def __str__(self) -> str:
         return f"{self.group} in {self.month:%Y-%m}"
+
+
+class InvoicedPool(models.Model):
+    """Says that a pool must be kept. Each batch of invoices adds its own, and so waits for none."""
+
+    group = models.CharField(max_length=64)
+    stamp = models.BigIntegerField(db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.group}, {self.stamp}"

@@ -6,7 +6,7 @@ filled where it is read, so a dry run or a page may add to it.
 """
 
 import zlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date, timedelta
@@ -18,23 +18,25 @@ from msgspec import json
 from numpy.typing import NDArray
 
 from apps.billing.booked import BOOKING, Months, booked_versions
+from apps.billing.cycle.account import Measured
 from apps.billing.models import TaxRow
+from apps.billing.models.statement import Basis
 from apps.billing.rating.sums import Span
 from apps.billing.rating.terms import CannotRate, checksum, in_force
 from apps.billing.sharing import queries
 from apps.billing.sharing.division import WHOLE, Division, Integers, divide
-from apps.billing.sharing.models import StoredPool
+from apps.billing.sharing.models import InvoicedPool, StoredPool
 from apps.billing.sharing.queries import Seat
 from apps.metering import queries as metering
 from apps.metering.events import ReadingReceived
-from kestrel.core.periods import DAY, Period
+from kestrel.core.periods import DAY, Period, midnight
 from kestrel.events.queries import waiting_events
 
 # How many days of a member are in memory at once: about 6 kB each.
 DAYS_PER_READ = 10_000
 # Pages may show a group of more members than this as it was divided so long ago.
 LARGE_GROUP = 100
-RECENT = timedelta(minutes=15)
+RECENT = timedelta(minutes=30)
 
 Key = tuple[str, date]  # a group, and the first day of a month
 
@@ -87,15 +89,36 @@ class Pools:
         return self._unpacked[key][:, _columns(span.period)]
 
 
+def keep_for(bases: Iterable[Basis]) -> None:
+    """The pools that these invoices are explained from."""
+    used = {
+        (member.group, each.pool)
+        for basis in bases
+        if basis.sharing
+        for each in basis.measured
+        if each.pool and (member := in_force(basis.sharing, each.period.start))
+    }
+    InvoicedPool.objects.bulk_create(InvoicedPool(group=pk, stamp=stamp) for pk, stamp in used)
+
+
 def as_invoiced(
-    stamp: int, days: Period, pool: tuple[str, Decimal], usage: tuple[str, Integers, Integers]
-) -> tuple[Integers, Integers]:
-    """What one EAN, with this import and export, took and gave by the pool with this stamp."""
-    (group, share), (ean, imported, exported) = pool, usage
-    stored = StoredPool.objects.filter(group=group, month=days.start.replace(day=1), stamp=stamp)
-    table = _unpack(stored.earliest("pk"))[:, _columns(days)]
-    taken, given = _parts(table, [ean], share, imported[np.newaxis], exported[np.newaxis])
-    return taken[0], given[0]
+    basis: Basis, span: Measured, ean: str, imported: Integers, exported: Integers
+) -> tuple[list[int], list[int]]:
+    """What an invoice's connection took and gave in each quarter-hour of one of its spans."""
+    days = span.period
+    if not (span.pool and (member := in_force(basis.sharing, days.start))):
+        return [0] * len(imported), [0] * len(exported)
+    stored = StoredPool.objects.filter(group=member.group, month=days.start.replace(day=1))
+    table = _unpack(stored.filter(stamp=span.pool).earliest("pk"))[:, _columns(days)]
+    taken, given = _parts(table, [ean], member.share, imported[np.newaxis], exported[np.newaxis])
+    return taken[0].tolist(), given[0].tolist()
+
+
+def lacking(group: str) -> list[StoredPool]:
+    """The months that were short of readings when they were last divided, and still are."""
+    latest = StoredPool.objects.filter(group=group).order_by("month", "-pk").distinct("month")
+    keys = {(group, month) for month, eans in latest.values_list("month", "lacking") if eans}
+    return [pool for _, pool in sorted(current(keys).items()) if pool.lacking] if keys else []
 
 
 def current(keys: Collection[Key]) -> dict[Key, StoredPool]:
@@ -158,6 +181,7 @@ def _store(group: str, month: Period, stamp: int, seats: Sequence[Seat]) -> Stor
         shares[row_of[seat.ean], days] = seat.share
 
     step = max(DAYS_PER_READ // (len(eans) or 1), 1)
+    today_from = midnight(timezone.localdate())
     tables, lacking = [], np.zeros(len(eans), np.bool_)
     for first in range(0, month.days, step):
         period = Period(
@@ -170,7 +194,8 @@ def _store(group: str, month: Period, stamp: int, seats: Sequence[Seat]) -> Stor
         short = (
             _falls_short(usage.imports, period) | _falls_short(usage.exports, period)
         ) & takes_part
-        lacking |= short.any(axis=1)
+        past = max(metering.slot_of(today_from) - metering.slots_of(period).start, 0)
+        lacking |= short[:, :past].any(axis=1)
         division = divide(_numbers(eans), own.clip(0), imported, exported)
         tables.append(np.array([*division, short.any(axis=0)], "<i8"))
     return StoredPool.objects.create(

@@ -14,8 +14,10 @@ from msgspec.structs import replace
 
 from apps.billing.models.taxes import trimmed
 from apps.billing.rating.terms import Membership, in_force
+from apps.billing.sharing import checks, typical
 from apps.billing.sharing.division import WHOLE
 from apps.billing.sharing.models import Member, SharingGroup
+from apps.billing.sharing.schemas import Joining
 from apps.contracts.models import Connection, Contract
 from kestrel.core.money import rounded
 from kestrel.core.refusals import NotFound
@@ -59,6 +61,21 @@ def memberships(eans: Collection[str]) -> dict[tuple[str, str], tuple[Membership
             rows = found[member.connection_id, member.customer_id]
             rows |= {row.starts_on: row for row in _rows_of(member)}
     return {key: tuple(rows.values()) for key, rows in found.items()}
+
+
+def membership_of_newcomer(
+    joining: Joining, profile: typical.Profile, *, starts_on: date, today: date
+) -> tuple[Membership, ...]:
+    """For a quote: as it would be if a home with this usage joined."""
+    joined = group(joining.group)
+    day = max(starts_on, joined.starts_on)
+    new = Member(group=joined, connection_id="", share=joining.share, starts_on=day)
+    if new.until <= day:
+        raise checks.InvalidGroup(f"{joined.id} ends on {joined.ends_on}.")
+    checks.check_shares([new, *joined.members.all()])
+    others = [each for each in joined.members.all() if each.starts_on <= day < each.until]
+    typical.work_out([new, *others], today=today, profile=profile)
+    return tuple(_rows_of(new))
 
 
 def seats(group_ids: Collection[str]) -> dict[str, list[Seat]]:

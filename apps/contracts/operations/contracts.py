@@ -88,6 +88,7 @@ def add_contracts(
             starts_on=form.starts_on,
             ends_on=form.ends_on,
             invoicing=form.invoicing,
+            invoicing_changes=[x for x in [form.invoicing_from] if x and x > form.starts_on],
             instalment=form.instalment,
             fixed_until=form.fixed_until,
             signed_on=form.signed_on or min(today, form.starts_on),

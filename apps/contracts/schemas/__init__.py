@@ -1,5 +1,7 @@
 """The API's forms, which the operations take too."""
 
+from apps.contracts.codes import new_code
+
 from .connections import (
     ConnectionChange,
     ConnectionDetails,
@@ -64,4 +66,5 @@ __all__ = [
     "StepOut",
     "Timeline",
     "VoidingIn",
+    "new_code",
 ]

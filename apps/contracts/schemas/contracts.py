@@ -21,6 +21,7 @@ class ContractIn(Schema):
     starts_on: Day = Field(alias="from")
     ends_on: Day | None = Field(None, alias="to")
     invoicing: Contract.Invoicing = Contract.Invoicing.YEARLY
+    invoicing_from: Day | None = Field(None, description="Before it, it is invoiced the other way")
     instalment: Amount | None = Field(None, description="Per month, with VAT")
     fixed_until: Day | None = Field(None, description="The end of its fixed term, not of supply")
     signed_on: Day | None = Field(None, description="If left out: today, or an earlier `from`")

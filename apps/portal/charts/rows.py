@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from apps.billing.queries import CostPoint
+from apps.billing.queries import CostPoint, Shared
 from apps.portal import wording
 from apps.portal.queries.usage import ExportGaps, Point
 from apps.portal.sums import Sums
@@ -30,6 +30,7 @@ class Row:
     point: Point
     priced: CostPoint | None = None
     earlier: "Row | None" = None
+    shared: Shared | None = None
 
     @property
     def starts_at(self) -> datetime:
@@ -75,6 +76,14 @@ class Row:
     @property
     def exported(self) -> Decimal | None:
         return in_units(self.point.exported)
+
+    @property
+    def taken(self) -> Decimal | None:
+        return in_units(self.shared.taken) if self.shared and self.point.has_figures else None
+
+    @property
+    def given(self) -> Decimal | None:
+        return in_units(self.shared.given) if self.shared and self.point.has_figures else None
 
     @property
     def off_peak(self) -> Decimal | None:
@@ -152,7 +161,9 @@ def total_of(rows: Sequence[Row], period: Period) -> Row:
         Sums.total(lows) if lows else None,
         ExportGaps(*map(sum, zip(*(point.export_gaps for point in points), strict=True))),
     )
-    return Row(rows[0].zoom, whole)
+    parts = [row.shared for row in rows if row.shared]
+    shared = Shared(*map(sum, zip(*parts, strict=True))) if parts else None
+    return Row(rows[0].zoom, whole, shared=shared)
 
 
 def percent_more_than_earlier(rows: Sequence[Row]) -> Decimal | None:

@@ -34,8 +34,12 @@ def columns_of(
     if any(row.off_peak is not None for row in rows):
         yield Column(_("Normal"), unit, lambda row: row.normal)
         yield Column(_("Off-peak"), unit, lambda row: row.off_peak)
+    if any(row.taken for row in rows):
+        yield Column(_("From your group"), unit, lambda row: row.taken)
     if any(row.exported or row.point.export_gaps.missing for row in rows):
         yield Column(_("Fed in"), unit, lambda row: row.exported)
+    if any(row.given for row in rows):
+        yield Column(_("To your group"), unit, lambda row: row.given)
     if in_euros:
         yield Column(_("Cost"), EUROS, lambda row: row.cost)
     if any(row.earlier for row in rows):

@@ -41,11 +41,13 @@ def usage_chart(
         unit=unit,
         columns=columns,
         legend={
+            "taken": _("From your group"),
             "import": _("Used"),
             "gas": _("Used"),
             "normal": _("Normal"),
             "off_peak": _("Off-peak"),
             "export": _("Fed in"),
+            "given": _("To your group"),
             "cost": _("Cost"),
             "earned": _("Earned"),
             "estimated": _("Estimated"),
@@ -59,7 +61,11 @@ def usage_chart(
 
 def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
     measured, estimated, beyond = row.point.tally
-    if row.point.off_peak:
+    taken, given = row.shared or (0, 0)
+    taken, given = min(taken, measured.imported), min(given, measured.exported)
+    if row.shared:
+        used = [("taken", taken), ("import", measured.imported - taken)]
+    elif row.point.off_peak:
         low = row.point.off_peak.measured.imported
         used = [("off_peak", low), ("normal", measured.imported - low)]
     else:
@@ -67,7 +73,8 @@ def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
     parts = [
         *used,
         ("estimated", estimated.imported + beyond.imported),
-        ("export", -measured.exported),
+        ("given", -given),
+        ("export", given - measured.exported),
         ("estimated", -estimated.exported - beyond.exported),
     ]
     return [(name, in_units(amount)) for name, amount in parts]
@@ -98,7 +105,9 @@ def _readout(row: Row, unit: str, in_euros: bool) -> Iterator[str]:
         (_("Used"), row.imported),
         (_("Normal"), row.normal if row.off_peak else None),
         (_("Off-peak"), row.off_peak or None),
+        (_("From your group"), row.taken or None),
         (_("Fed in"), row.exported or None),
+        (_("To your group"), row.given or None),
     ]
     yield from (f"{name}: {notation.quantity(x, unit)}" for name, x in amounts if x is not None)
     if row.cost is not None:

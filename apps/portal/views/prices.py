@@ -7,7 +7,13 @@ from django.http import Http404, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from apps.billing.queries import QuarterPrice, Tariff, estimate_exit_fee, exit_fee_for
+from apps.billing.queries import (
+    QuarterPrice,
+    Tariff,
+    estimate_exit_fee,
+    exit_fee_for,
+    memberships_from,
+)
 from apps.contracts.models import Contract
 from apps.contracts.queries import standing_endings
 from apps.metering.queries import QUARTER
@@ -23,10 +29,18 @@ from kestrel.core.periods import DAY
 def contract(visit: Visit, ean: str) -> HttpResponse:
     supply = visit.supply(ean)
     tariff, day = Tariff(supply.contract), supply.so_far.last_day
-    coming = [each for each in tariff.changes_after(day) if supply.contract.supplies_on(each)]
+    changes = {*tariff.changes_after(day), *tariff.sharing_changes_after(day)}
+    coming = sorted(filter(supply.contract.supplies_on, changes))
     tariffs = [(on, list(tariff.prices_on(on))) for on in [day, *coming]]
     leaving = _leaving(visit, supply.contract)
-    return visit.page("contract", "account", supply=supply, tariffs=tariffs, **leaving)
+    return visit.page(
+        "contract",
+        "account",
+        supply=supply,
+        tariffs=tariffs,
+        shares=memberships_from(supply.contract, day),
+        **leaving,
+    )
 
 
 def _leaving(visit: Visit, contract: Contract) -> dict[str, object]:

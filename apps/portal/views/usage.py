@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.dateparse import parse_date
 from django.utils.translation import gettext as _
 
+from apps.billing.queries import shared_volumes
 from apps.contracts.models import Commodity
 from apps.portal.charts.rows import Row, beside, percent_more_than_earlier, remarks_on, total_of
 from apps.portal.charts.table import Column, columns_of
@@ -74,7 +75,12 @@ class Choice:
             points = window.detailed(resolution, None if is_gas else connection.off_peak_from)
         cost = cost_of(self.supply, resolution.bounds(period)) if self.in_euros else None
         priced = cost.points if cost else {}
-        rows = [Row(self.zoom, point, priced.get(point.starts_at)) for point in points]
+        read_until = self.supply.usage_up_to or period.starts_at
+        shared = shared_volumes(self.supply.contracts, resolution.bounds(period), until=read_until)
+        rows = [
+            Row(self.zoom, x, priced.get(x.starts_at), shared=shared.get(x.starts_at))
+            for x in points
+        ]
         return Figures(period, rows, total_of(rows, period), cost)
 
     def compared(self) -> tuple["Figures", "Figures | None"]:

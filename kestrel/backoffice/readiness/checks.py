@@ -35,6 +35,7 @@ PAGES = {
     "coarse_readings": ("metering_point", "connection_id"),
     "readings_under_review": ("metering_finding", None),
     "missing_market_prices": ("market_priceday", None),
+    "group_lacks_readings": ("sharing_sharinggroup", None),
     "parked_event": ("events_parkedsubject", None),
 }
 

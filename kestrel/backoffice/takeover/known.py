@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from apps.billing.ledger.models import Item, Kind
+from apps.billing.sharing.models import Member
 from apps.contracts.models import Connection, Contract, Customer
 from kestrel.core.refusals import Conflict
 
@@ -48,6 +50,12 @@ def _contracts(keys: list[str]) -> Iterable[Facts]:
     ]
 
 
+def _shares(keys: list[tuple[str, date, str]]) -> Iterable[Facts]:
+    found = Member.objects.filter(connection__in={key[-1] for key in keys})
+    rows = found.values_list("group", "starts_on", "connection", "share")
+    return [(tuple(key), share) for *key, share in rows]
+
+
 CUSTOMERS = Known(
     key=lambda form: form.id,
     facts=lambda form: (form.name,),
@@ -69,6 +77,11 @@ OPEN_ITEMS = Known(
     key=lambda item: (item.customer_id, item.reference),
     facts=lambda item: (item.amount,),
     stored=_items,
+)
+SHARES = Known(
+    key=lambda share: (share.group_id, share.starts_on, share.member.ean),
+    facts=lambda share: (share.member.share,),
+    stored=_shares,
 )
 # The same notice again changes nothing.
 LOSSES = Known(key=lambda loss: loss, facts=lambda loss: (), stored=lambda keys: [])

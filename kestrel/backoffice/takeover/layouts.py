@@ -16,10 +16,12 @@ NUMBERS = {
     **dict.fromkeys(["import_normal", "import_off_peak", "import_total", "kwh"], "kWh"),
     **dict.fromkeys(["export_normal", "export_off_peak", "export_total"], "kWh"),
     "m3": "m3",
+    "price": "EUR",
+    "share": "",
 }
 DATES = [
     *["mandate_signed_on", "mandate_last_used_on", "from", "to", "fixed_until", "signed_on"],
-    *["taken_over_on", "settled_until", "due_on", "issued_on", "ends_on"],
+    *["taken_over_on", "settled_until", "due_on", "issued_on", "ends_on", "invoicing_from"],
 ]
 MOMENTS = ["read_at", "start"]
 
@@ -48,7 +50,7 @@ CONTRACTS = Layout(
     name="contracts",
     needs=headed("contract|id|contract id", "customer|customer id", "ean", "product", "from"),
     may_have=headed(
-        *["to", "invoicing", "instalment", "fixed_until", "signed_on"],
+        *["to", "invoicing", "invoicing_from", "instalment", "fixed_until", "signed_on"],
         *["taken_over_on", "settled_until", "instalments_invoiced", "instalments_count"],
     ),
     identifiers=["contract", "customer", "product"],
@@ -68,6 +70,13 @@ LOSSES = Layout(
     may_have=headed("reason"),
 )
 
+SHARES = Layout(
+    name="sharing groups",
+    needs=headed("group", "group_name", "price", "ean", "share", "from"),
+    may_have=headed("to"),
+    identifiers=["group"],
+)
+
 CONTROL_TOTALS = Layout(name="control totals", needs=headed("control", "expected"))
 
-LAYOUTS = [CONTRACTS, CONNECTIONS, CUSTOMERS, OPEN_ITEMS, LOSSES, CONTROL_TOTALS]
+LAYOUTS = [CONTRACTS, CONNECTIONS, CUSTOMERS, OPEN_ITEMS, LOSSES, SHARES, CONTROL_TOTALS]

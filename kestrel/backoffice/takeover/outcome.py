@@ -20,6 +20,7 @@ COUNTS = [
     "readings",
     "open_items",
     "losses",
+    "shares",
 ]
 AMOUNTS = ["monthly_instalments", "instalments_invoiced", "open_amount"]
 

@@ -51,7 +51,8 @@ class Pass:
 
     def store(self, rows_at_a_time: int, *, is_rehearsal: bool) -> None:
         """A rehearsal goes without the readings, and so without the control totals."""
-        steps, parts = Steps(self.outcome, self.now), [] if is_rehearsal else self.book.parts
+        steps = Steps(self.outcome, self.now, has_readings=not is_rehearsal)
+        parts = [] if is_rehearsal else self.book.parts
         for step in steps.before_readings():
             self._apply(step, rows_at_a_time)
         for upload in dict.fromkeys(part.upload for part in parts if part.has_readings):

@@ -13,6 +13,8 @@ from pydantic.alias_generators import to_snake
 
 from apps.billing.collection.operations import TakenOverItem
 from apps.billing.operations import TakenOverYear
+from apps.billing.sharing.operations import TakenOverShare
+from apps.billing.sharing.schemas import GroupForm
 from apps.contracts.models import Commodity, Connection, Contract, Customer
 from apps.contracts.schemas import Address, ConnectionForm, ContractIn, CustomerIn
 from kestrel.core.periods import add_months
@@ -70,7 +72,7 @@ def contract(row: Row, *, today: date) -> tuple[ContractIn, TakenOverYear | None
         ContractIn,
         {"id": row.code("contract"), "ean": row.ean("ean")}
         | _filled(row, row.code, "customer", "product")
-        | _filled(row, row.day, "from", "to", "fixed_until", "signed_on")
+        | _filled(row, row.day, "from", "to", "fixed_until", "signed_on", "invoicing_from")
         | _filled(row, partial(_amount, row), "instalment")
         | _chosen(row, invoicing=Contract.Invoicing),
         id="contract",
@@ -105,6 +107,17 @@ def loss(row: Row) -> Loss:
         raise BadRow("it names no contract and no EAN.")
     ean = row.ean("ean") if row.has("ean") else ""
     return Loss(row.code("contract"), ean, row.day("ends_on"), row.text("reason")[:500])
+
+
+def share(row: Row) -> TakenOverShare:
+    member = {"ean": row.ean("ean"), "share": row.decimal("share")} | _filled(
+        row, row.day, "from", "to"
+    )
+    group = {"id": row.code("group"), "name": row.text("group_name"), "from": row.day("from")}
+    price = row.decimal("price", "EUR")
+    values = group | {"price": price, "members": [member]}
+    form = _form(GroupForm, values, id="group", name="group_name")
+    return TakenOverShare(form.id, form.name, form.starts_on, form.price, form.members[0])
 
 
 def _year_so_far(row: Row, form: ContractIn) -> TakenOverYear:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from apps.billing import operations as billing
 from apps.billing.collection import operations as collection
+from apps.billing.sharing import operations as sharing
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract
 from apps.contracts.queries import NoSuchContract
@@ -38,6 +39,7 @@ class Step:
 class Steps:
     outcome: Outcome
     now: datetime
+    has_readings: bool = True
 
     @property
     def today(self) -> date:
@@ -61,6 +63,7 @@ class Steps:
                 known.CONTRACTS,
             ),
             Step(layouts.OPEN_ITEMS, rows.open_item, self._add_open_items, known.OPEN_ITEMS),
+            Step(layouts.SHARES, rows.share, self._add_shares, known.SHARES),
         ]
 
     def _end_contracts(self, losses: Sequence[rows.Loss]) -> None:
@@ -94,6 +97,10 @@ class Steps:
             years_taken_over=len(years),
             instalments_invoiced=sum(year.instalments_total for year in years),
         )
+
+    def _add_shares(self, shares: Sequence[sharing.TakenOverShare]) -> None:
+        sharing.take_over_shares(shares, today=self.today, has_readings=self.has_readings)
+        self.outcome.count(shares=len(shares))
 
     def _add_open_items(self, items: Sequence[collection.TakenOverItem]) -> None:
         collection.take_over_items(items, today=self.today)
