@@ -1,4 +1,4 @@
-from django.http import HttpRequest
+from django.http import HttpRequest, StreamingHttpResponse
 from django.utils import timezone
 from ninja import Query, Router, Status
 
@@ -9,11 +9,15 @@ from apps.switching.schemas import (
     MarketNoticeIn,
     MarketNoticeOut,
     MarketRequestOut,
+    ReconciliationOut,
     RejectionIn,
     SignUpIn,
     SignUpOut,
 )
 from kestrel.core.paging import Page, Paging
+from kestrel.core.schema import Day
+from kestrel.core.spreadsheets import csv_download
+from kestrel.core.uploads import FILE_BODY, upload_of
 
 router = Router(tags=["Market"], by_alias=True)
 
@@ -87,3 +91,25 @@ def list_market_notices(
 ) -> Page[MarketNoticeOut]:
     filters = {name: value for name, value in [("status", status), ("ean", ean)] if value}
     return paging.page(MarketNotice.objects.filter(**filters), MarketNoticeOut.model_validate)
+
+
+@router.post("/reconciliations", response=ReconciliationOut, openapi_extra=FILE_BODY)
+def reconcile(request: HttpRequest, on: Day | None = None) -> ReconciliationOut:
+    """The hub's list of your connections, as a table with a column `ean`. It changes nothing."""
+    with upload_of(request) as upload:
+        run = operations.reconcile(upload, on=on or timezone.localdate(), now=timezone.now())
+    return ReconciliationOut.of(run)
+
+
+@router.get("/reconciliations/{id}", response=ReconciliationOut)
+def get_reconciliation(request: HttpRequest, id: int) -> ReconciliationOut:
+    return ReconciliationOut.of(queries.reconciliation(id))
+
+
+@router.get(
+    "/reconciliations/{id}/csv", openapi_extra={"responses": {200: {"content": {"text/csv": {}}}}}
+)
+def reconciliation_as_csv(request: HttpRequest, id: int) -> StreamingHttpResponse:
+    """Every difference."""
+    table = queries.differences_table(queries.reconciliation(id))
+    return csv_download(f"reconciliation-{id}.csv", *table)

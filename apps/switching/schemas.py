@@ -18,8 +18,17 @@ from apps.contracts.schemas.fields import (
     Reason,
     YearlyVolume,
 )
-from apps.switching.models import MarketNotice, MarketRequest, SignUp, Supply
+from apps.switching.models import (
+    Difference,
+    MarketNotice,
+    MarketRequest,
+    Reconciliation,
+    SignUp,
+    Supply,
+)
 from kestrel.core.schema import Day, Schema
+
+MOST_LISTED = 1000
 
 Reference = Annotated[str, Field(max_length=64, coerce_numbers_to_str=True), OneLine]
 Register = Annotated[Decimal, Field(ge=0, lt=10**9, decimal_places=3)]
@@ -213,4 +222,29 @@ class MarketNoticeOut(Schema):
     dossier: str
     status: MarketNotice.Status
     outcome: str
-    contract_id: str | None = Field(alias="contract")
+    contract: str | None = Field(validation_alias="contract_id")
+
+
+class DifferenceOut(Schema):
+    kind: Difference.Kind
+    ean: str
+    contract: str
+    row: int | None
+    detail: str
+
+
+class ReconciliationOut(Schema):
+    id: int
+    on: date
+    matched: int
+    not_billed: int = Field(description="Supplied according to the hub, without a contract")
+    not_supplied: int = Field(description="Under contract, and not in the hub's list")
+    other_data: int
+    unreadable: int
+    differences: list[DifferenceOut] = Field(description=f"The first {MOST_LISTED:,}")
+
+    @classmethod
+    def of(cls, run: Reconciliation) -> Self:
+        values = {name: getattr(run, name) for name in cls.model_fields}
+        first = run.differences.order_by("pk")[:MOST_LISTED]
+        return cls.model_validate(values | {"differences": list(first)})

@@ -36,13 +36,15 @@ ROLES = {
             "contracts.mandate",
             "contracts.move",
             "portal",
+            "switching",
         ),
         views=(*CUSTOMERS, *METERING, *BILLING),
         never=("contracts.delete_customer",),  # It allows anonymising.
     ),
-    "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts",)),
+    "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts", "switching")),
     "Billing": Role(
-        changes=(*BILLING, "contracts", "takeover", "backoffice"), views=(*CUSTOMERS, *METERING)
+        changes=(*BILLING, "contracts", "switching", "takeover", "backoffice"),
+        views=(*CUSTOMERS, *METERING),
     ),
     # Not tokens or users: with either, an operator could give themselves every other role.
     "Operations": Role(changes=("events", "sagas", "mail"), views=("access",)),

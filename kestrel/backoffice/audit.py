@@ -8,6 +8,7 @@ from apps.billing import queries as billing
 from apps.billing.collection import queries as collection
 from apps.billing.ledger import queries as ledger
 from apps.portal import queries as portal
+from apps.switching import queries as switching
 
 Check = Callable[[], Iterable[str]]
 
@@ -30,4 +31,5 @@ CHECKS: dict[str, Check] = {
     "The ledger against the bank statements": _in_one_snapshot(collection.audit),
     "Debits and refunds against what is owed": _in_one_snapshot(collection.audit_positions),
     "The payment provider's account": _in_one_snapshot(collection.audit_provider),
+    "Sign-ups and notices against the market's answers": _in_one_snapshot(switching.audit),
 }

@@ -8,6 +8,8 @@ from typing import Any
 SECTIONS = {
     "Customers": ["contracts.customer", "contracts.contract", "contracts.connection",
                   "contracts.move", "mail"],
+    "Market": ["switching.signup", "switching.marketrequest", "switching.marketnotice",
+               "switching"],
     "Metering": ["metering.finding", "metering.point", "meter_files", "metering", "final_readings",
                  "p4"],
     "Billing": ["billing.invoice", "billing.billrun", "billing.hold", "billing"],

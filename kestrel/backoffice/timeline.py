@@ -11,6 +11,8 @@ from django.utils.timezone import localdate
 from apps.billing.ledger.models import INVOICED, Item
 from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Ending
+from apps.switching import queries as switching
+from apps.switching.models import MarketNotice, MarketRequest
 from kestrel.core.notation import day, euros
 from kestrel.core.periods import midnight
 from kestrel.mail.models import Mail
@@ -29,7 +31,7 @@ class Moment(NamedTuple):
 
 def timeline_of(customer: Customer) -> list[Moment]:
     """The latest first. Each source gives its own in order, which settles ties."""
-    moments = [*_contracts(customer), *_money(customer), *_contact(customer)]
+    moments = [*_market(customer), *_contracts(customer), *_money(customer), *_contact(customer)]
     return sorted(moments, key=lambda moment: moment.at)[::-1]
 
 
@@ -39,12 +41,34 @@ def staff_changes_to(customer: Customer) -> QuerySet[LogEntry]:
         "customer": [customer.pk],
         "debtor": [customer.pk],
         "contract": Contract.of_any_status.filter(customer=customer).values_list("pk", flat=True),
+        "signup": switching.signups_about(customer).values_list("pk", flat=True),
+        "marketrequest": _requests_of(customer).values_list("pk", flat=True),
         "move": customer.moves.values_list("pk", flat=True),
     }
     about = [
         Q(content_type__model=name, object_id__in=[*map(str, pks)]) for name, pks in keys.items()
     ]
     return LogEntry.objects.filter(Q(*about, _connector=Q.OR)).order_by("-pk")
+
+
+def _requests_of(customer: Customer) -> QuerySet[MarketRequest]:
+    """By keys, since an OR across the two joins would read every request."""
+    requests = MarketRequest.objects.values_list("pk", flat=True)
+    keys = [
+        *requests.filter(contract__customer=customer),
+        *requests.filter(supply__signup__customer=customer),
+    ]
+    return MarketRequest.objects.filter(pk__in=keys).order_by("pk")
+
+
+def _market(customer: Customer) -> Iterator[Moment]:
+    for signup in customer.signups.order_by("created_at"):
+        yield Moment(signup.created_at, f"Signed up for {signup.address_line}")
+    for request in _requests_of(customer):
+        status = request.get_status_display().lower()
+        yield Moment(request.answered_at or request.created_at, f"Market: {request}: {status}")
+    for notice in MarketNotice.objects.filter(contract__customer=customer).order_by("pk"):
+        yield Moment(notice.received_at, f"Market: {notice}")
 
 
 def _contracts(customer: Customer) -> Iterator[Moment]:

@@ -15,6 +15,7 @@ from apps.contracts import queries as contracts
 from apps.metering import queries as metering
 from apps.metering.models import Finding
 from apps.metering.p4 import queries as p4
+from apps.switching import queries as switching
 from kestrel.events.models import ParkedSubject
 from kestrel.events.sagas import queries as sagas
 from kestrel.mail.models import Mail
@@ -162,6 +163,24 @@ def _piles(today: date) -> Iterator[Pile]:
         "Customers who are in credit",
         collection.awaiting_refund(),
         "collection.debtor?standing=credit",
+    )
+    yield Pile(
+        "Requests for the market",
+        "Enter each in your provider's portal, and its answer here",
+        switching.requests_at_the_desk(),
+        "switching.marketrequest?status__exact=open",
+    )
+    yield Pile(
+        "Market answers to look at",
+        "Rejected, or not answered in time",
+        switching.requests_needing_attention(),
+        "switching.marketrequest?needs_attention__exact=1",
+    )
+    yield Pile(
+        "Market notices to look at",
+        "A loss or master data that does not fit",
+        switching.notices_needing_attention(),
+        "switching.marketnotice?needs_attention__exact=1",
     )
     yield Pile(
         "Stuck moves",

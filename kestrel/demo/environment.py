@@ -21,5 +21,6 @@ def isolate() -> None:
     folder = os.environ.setdefault("KESTREL_DEMO_HOME", str(chosen_home() / "demo"))
     os.environ["KESTREL_HOME"] = folder
     os.environ["KESTREL_PAYMENT_PROVIDER"] = "practice"
+    os.environ["KESTREL_MARKET_GATEWAY"] = "demo"
     for name in OUTSIDE:
         os.environ.pop(name, None)

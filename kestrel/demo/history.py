@@ -15,8 +15,9 @@ from apps.billing.models import Invoice
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Move
 from apps.contracts.schemas import MoveIn
+from apps.switching.models import Reconciliation
 from kestrel.core.periods import DAY, Period, add_months, midnight
-from kestrel.demo import bank, book, logins, meters, provider
+from kestrel.demo import bank, book, logins, meters, newcomers, provider
 from kestrel.demo.households import BOUNCES, MOVES, STAYS
 from kestrel.events.operations import drain
 
@@ -56,6 +57,10 @@ def catch_up(*, progress: Progress, now: datetime) -> None:
         for contract in meters.supplied():
             meters.send_readings(contract, now=now)
         progress.advance(task)
+    if not Reconciliation.objects.exists():
+        with transaction.atomic():
+            newcomers.reconcile(now=now)
+            newcomers.sign_up(now=now)
     drain()
 
 

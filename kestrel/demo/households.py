@@ -19,11 +19,12 @@ class Meter:
     silent_days: int = 0
     is_large: bool = False
     """Over 3x80A, so that it has never had net metering."""
+    given_ean: str = ""
 
     @property
     def ean(self) -> str:
         digits = f"8716874{self.number:010}"
-        return digits + str(gs1.calc_check_digit(digits))
+        return self.given_ean or digits + str(gs1.calc_check_digit(digits))
 
     @property
     def commodity(self) -> str:

@@ -9,14 +9,17 @@ from threading import Event, Thread
 
 import numpy as np
 from django.db import Error, close_old_connections
+from django.db.models import Q
 from django.utils import timezone
 
+from apps.billing import operations as billing
 from apps.billing.market import operations as market
 from apps.billing.market.queries import complete_days
-from apps.contracts.models import Contract
+from apps.contracts.models import Commodity, Connection, Contract
 from apps.metering import operations as metering
 from apps.metering import queries as store
 from apps.metering.schemas import Run
+from apps.switching.models import Supply
 from kestrel.core.periods import DAY, Period, midnight
 from kestrel.demo import simulation
 from kestrel.demo.households import HOUSEHOLDS, Meter
@@ -25,16 +28,41 @@ logger = logging.getLogger(__name__)
 
 METERS = {each.ean: each for home in HOUSEHOLDS for each in [*home.meters, home.next_meter]}
 SECONDS_BETWEEN_LOOKS = 10
+MOST_A_YEAR = 20_000
 
 
 def supplied() -> list[Contract]:
-    """The contracts that have one of these meters; a visitor may have added others."""
-    contracts = Contract.objects.filter(connection__in=METERS, status=Contract.Status.SIGNED)
-    return list(contracts.order_by("starts_on", "pk"))
+    """The contracts that have a meter: the households', and those of whoever has signed up."""
+    contracts = Contract.objects.filter(Q(connection__in=METERS) | _of_newcomers())
+    return list(contracts.select_related("connection").order_by("starts_on", "pk"))
+
+
+def bill_newcomers(*, now: datetime) -> None:
+    """At once, so that a visitor need not wait for a bill run."""
+    if ids := list(Contract.objects.filter(_of_newcomers()).values_list("pk", flat=True)):
+        billing.bill_contracts(ids, until=timezone.localdate(now), now=now)
+
+
+def _of_newcomers() -> Q:
+    return Q(connection__in=Supply.objects.exclude(contract=None).values("ean"))
+
+
+def _meter_at(connection: Connection) -> Meter:
+    """A newcomer's follows the use that they expect."""
+    gas = connection.commodity == Commodity.GAS
+    export = min(connection.expected_yearly_export or 0, MOST_A_YEAR)
+    use = min(connection.expected_yearly_use or (1000 if gas else 2500), MOST_A_YEAR)
+    return METERS.get(connection.ean) or Meter(
+        int(connection.ean[-9:]),
+        use + export // 3,  # A third as much again is used straight from the panels.
+        gas=gas,
+        peak_watts=export * 3 // 2,
+        given_ean=connection.ean,
+    )
 
 
 def send_readings(contract: Contract, *, now: datetime) -> None:
-    meter = METERS[contract.connection_id]
+    meter = _meter_at(contract.connection)
     extent = store.extents([meter.ean]).get((meter.ean, store.Direction.IMPORT))
     sent_until = extent.measured_until if extent else None
     if sent_until and meter.silent_days:
@@ -89,6 +117,7 @@ def keep_sending() -> Iterator[None]:
                 send_prices(since=timezone.localdate(now) - 7 * DAY, now=now)
                 for contract in supplied():
                     send_readings(contract, now=now)
+                bill_newcomers(now=now)
             except Error as error:
                 logger.warning("The meters will send again: %s", error)
 

@@ -19,6 +19,7 @@ PAGES = {
     "contracts.customer": FRONT_DESK,
     "contracts.contract": FRONT_DESK,
     "contracts.move": FRONT_DESK,
+    "switching": FRONT_DESK,
     "contracts.connection": ({BILLING, METERING}, {SUPPORT}),
     **dict.fromkeys(["metering", "meter_files", "final_readings", "p4"], READINGS),
     **dict.fromkeys(["billing", "market", "ledger", "collection", "reports", "sharing"], MONEY),

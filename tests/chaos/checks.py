@@ -56,6 +56,7 @@ class Checks:
             self.invoices,
             self.bank_files,
             self.moves,
+            self.world.market.faults,
             self.bill_runs,
             self.mail,
             self.webhooks,

@@ -38,6 +38,7 @@ def world(disk, installation, tmp_path):
         installation.env |= {
             "KESTREL_CORRECTION_THRESHOLD": "0",
             "KESTREL_ESTIMATE_AFTER_DAYS": "1000",  # these meters stopped sending last year
+            "KESTREL_MARKET_GATEWAY": "api",
             "KESTREL_SMTP_URL": mail.url,
             "KESTREL_WEBHOOKS_ALLOW_PRIVATE": "true",
             # A thousand faults fit in minutes only if a hang and the wait after it are short.
@@ -60,6 +61,7 @@ def report(world):
     if not world.disk:
         print("The disk was not filled: only root can mount one.")
     print(f"Meanwhile: {dict(world.money_during_faults)}")
+    print(f"{len(world.market.newcomers)} newcomers signed up.")
     print(f"Requests that were repeated: {dict(world.client.repeats)}")
     print(f"Taken: {len(world.mail.taken)} mails and {len(world.receiver.taken)} webhooks")
     print(f"The database or the web process was down for {down:.0f} s, which is not timed.")

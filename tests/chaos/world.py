@@ -8,6 +8,7 @@ from threading import Event
 from tests.chaos.client import Client
 from tests.chaos.faults import Faults
 from tests.chaos.latency import TimedMeter
+from tests.chaos.market import Market
 from tests.chaos.money import Money
 from tests.chaos.traffic import END, Traffic
 
@@ -22,6 +23,7 @@ class World:
         self.client = Client(cluster.web)
         self.traffic = Traffic(self.client, Random(seed))
         self.money = Money(self.client, Random(seed))
+        self.market = Market(self.client, Random(seed))
         self.meter = TimedMeter(self.client)
         self.faults = Faults(self, Random(seed))
 
@@ -46,7 +48,7 @@ class World:
         def traffic():
             self.traffic.round(progress=0.3 + 0.7 * len(self.faults.struck) / count)
 
-        with ThreadPoolExecutor(3 + len(tracks)) as pool:
+        with ThreadPoolExecutor(4 + len(tracks)) as pool:
 
             def start(work, *arguments, **options):
                 future = pool.submit(work, *arguments, **options)
@@ -57,6 +59,7 @@ class World:
             working = [
                 start(keep_on, traffic),
                 start(keep_on, self.money.round, pause=2),
+                start(keep_on, self.market.round, pause=2),
                 start(self.meter.run, over),
             ]
             try:
@@ -78,5 +81,7 @@ class World:
         for work in (lambda: self.traffic.round(progress=1), self.money.round):
             work()
             self.cluster.settle()
+            while self.market.go_on():
+                self.cluster.settle()
             self.traffic.bill(until=END)
             self.cluster.settle()

@@ -3,13 +3,17 @@
 import re
 import subprocess
 import sys
+from datetime import timedelta
 from http.cookiejar import CookieJar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
+from django.utils import timezone
 
+from tests.support.contracts import address
 from tests.support.processes import ROOT, free_port
+from tests.support.switching import signup_form
 
 
 def start(installation):
@@ -28,13 +32,26 @@ def visit(web, path, *, login):
         return page.read().decode()
 
 
+def a_visitor_is_confirmed_metered_and_billed(demo):
+    web, next_month = demo.web, f"{timezone.localdate() + timedelta(30)}"
+    supplies = [{"product": "dynamic", "yearlyExport": 1500}, {"product": "gas"}]
+    elsewhere = address("Dorpsstraat", "5") | {"postcode": "3511 AA"}
+    form = signup_form(*supplies, address=elsewhere, from_=next_month)
+    path = f"/signups/{web.post('/signups', form)['id']}"
+    contracts = demo.wait_until(lambda: web.get(path)["contracts"])
+    assert len(contracts) == 2
+    for contract in contracts:
+        demo.wait_until(lambda c=contract: web.get(f"/invoices?contract={c}")["items"])
+    demo.wait_until(lambda: web.get(f"/customers/{web.get(path)['customer']}")["usageUpTo"])
+
+
 @pytest.mark.system
 def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installation):
     installation.env["DATABASE_URL"] = f"postgres://real@127.0.0.1:{free_port()}/real"
     demo = start(installation)
     web = demo.web
     assert "Usage up to" in visit(web, "/", login="merel@example.com")
-    assert len(web.get("/customers")["items"]) == 20
+    assert len(web.get("/customers")["items"]) == 21
     invoices = web.get("/invoices?limit=1000")["items"]
     kinds = {invoice["kind"] for invoice in invoices}
     assert kinds >= {"instalment", "settlement", "final", "credit_note"}
@@ -42,6 +59,8 @@ def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installatio
     assert {move["status"] for move in web.get("/moves")["items"]} == {"completed", "canceled"}
     assert len(web.get("/collections")["items"]) >= 13
     assert web.get("/customers/C-006")["usageUpTo"] < web.get("/customers/C-001")["usageUpTo"]
+    assert len({each["status"] for each in web.get("/signups")["items"]}) == 3
+    a_visitor_is_confirmed_metered_and_billed(demo)
     assert demo.stop() == 0
     assert "Traceback" not in demo.output
 

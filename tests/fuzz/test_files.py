@@ -129,6 +129,13 @@ def test_customer_books(api, fuzz, crashes):
     crashes.assert_none()
 
 
+def test_the_hubs_list(api, fuzz, crashes):
+    add_household(api)
+    rows = [f"{ean_of(n)},2026-01-{n:02},9999-12-31,Sample Grid,3x25A" for n in range(1, 20)]
+    fuzz("/reconciliations", "hub.csv", lines("ean,from,to,grid_operator,capacity", *rows))
+    crashes.assert_none()
+
+
 def test_a_reader_that_crashes_is_caught(fuzz, crashes, monkeypatch):
     monkeypatch.setattr("kestrel.core.tables.sheets.UnreadableFile", IndexError)
     monkeypatch.setattr("kestrel.core.tables.layouts.UnknownLayout", IndexError)

@@ -1,4 +1,5 @@
 from .messages import MarketNotice, MarketRequest
+from .reconciliations import Difference, Reconciliation
 from .signups import SignUp, Supply
 
-__all__ = ["MarketNotice", "MarketRequest", "SignUp", "Supply"]
+__all__ = ["Difference", "MarketNotice", "MarketRequest", "Reconciliation", "SignUp", "Supply"]

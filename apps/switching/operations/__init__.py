@@ -4,6 +4,7 @@ from .answers import AlreadyAnswered, InvalidAnswer, confirm, expire_requests, r
 from .leaving import InvalidNotice, give_notice
 from .notices import mark_notice_seen, receive_notice, take_up_notices
 from .privacy import erase_signups_of, erase_unfinished
+from .reconciling import reconcile
 from .requests import mark_request_seen
 from .signups import (
     CannotAskAgain,
@@ -31,6 +32,7 @@ __all__ = [
     "mark_notice_seen",
     "mark_request_seen",
     "receive_notice",
+    "reconcile",
     "reject",
     "submit",
     "take_up_notices",

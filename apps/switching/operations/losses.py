@@ -86,10 +86,11 @@ def _same_case(notice: MarketNotice, kind: str) -> QuerySet[MarketNotice]:
 def _own_request(loss: MarketNotice) -> MarketRequest | None:
     """Our own move-out or end of supply comes back as a loss too."""
     same = Q(agreed_on=loss.on) | Q(on=loss.on, status=MarketRequest.Status.OPEN)
+    same &= Q(wanted=True)
     if loss.dossier:
         same |= Q(dossier=loss.dossier)
     asked = MarketRequest.objects.filter(same, ean=loss.ean, kind__in=MarketRequest.LOSSES)
-    own = asked.filter(Q(wanted=True) | Q(dossier=loss.dossier)).order_by("pk").last()
+    own = asked.order_by("pk").last()
     return requests.lock(own.pk) if own else None
 
 

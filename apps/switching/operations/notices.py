@@ -45,6 +45,8 @@ def receive_notice(form: MarketNoticeIn, *, now: datetime) -> MarketNotice:
     )
     if is_new or notice.status == Status.WAITING:
         _apply(notice, now=now)
+        if notice.kind == Kind.LOSS_WITHDRAWN:  # A later loss may have waited behind it.
+            take_up_notices([form.ean], now=now)
     return notice
 
 

@@ -102,14 +102,14 @@ def withdraw(signup_id: str, *, now: datetime) -> SignUp:
 @transaction.atomic
 def ask_again(request_id: int, *, ean: str, on: date, now: datetime) -> SignUp:
     """For a supply that did not get through. Without an EAN, the market is asked to find it."""
-    failed = queries.market_request(request_id).supply
-    if failed is None:
+    request = queries.market_request(request_id)
+    if (failed := request.supply) is None:
         raise CannotAskAgain("It is not part of a sign-up, or that has been erased.")
     signup = _lock(failed.signup_id)
     supply = signup.supplies.get(pk=failed.pk)
     if signup.status == Status.CANCELED:
         raise CannotAskAgain(f"{signup} was withdrawn.")
-    if supply.contract_id or supply.requests.filter(pk__gt=request_id, reverses=None).exists():
+    if supply.contract_id or queries.later_requests(request).exists():
         raise CannotAskAgain("This supply has a contract or a later request.")
     supply.ean = ean
     supply.save()

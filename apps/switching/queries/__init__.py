@@ -1,16 +1,17 @@
 """What other apps may read about sign-ups and the market."""
 
-from apps.switching.gateways import Gateway, gateway
-
+from .audit import audit
 from .messages import (
     NoSuchRequest,
     is_practice,
+    later_requests,
     market_request,
     market_requests,
     notices_needing_attention,
     requests_at_the_desk,
     requests_needing_attention,
 )
+from .reconciliations import differences_table, reconciliation
 from .signups import (
     NoSuchSignUp,
     can_withdraw,
@@ -22,15 +23,17 @@ from .signups import (
 )
 
 __all__ = [
-    "Gateway",
     "NoSuchRequest",
     "NoSuchSignUp",
+    "audit",
     "can_withdraw",
-    "gateway",
+    "differences_table",
     "is_practice",
+    "later_requests",
     "market_request",
     "market_requests",
     "notices_needing_attention",
+    "reconciliation",
     "requests_at_the_desk",
     "requests_needing_attention",
     "signup",

@@ -29,6 +29,11 @@ def market_request(request_id: int | str) -> MarketRequest:
         raise NoSuchRequest(f"There is no market request {request_id}.") from None
 
 
+def later_requests(request: MarketRequest) -> QuerySet[MarketRequest]:
+    """Those for the same supply of a sign-up, which have taken its place."""
+    return MarketRequest.objects.filter(supply=request.supply_id, pk__gt=request.pk, reverses=None)
+
+
 def wanted_by(saga_id: UUID) -> QuerySet[MarketRequest]:
     """The requests that a saga goes by, oldest first."""
     return MarketRequest.objects.filter(saga=saga_id, wanted=True).order_by("pk")

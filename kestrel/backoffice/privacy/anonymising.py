@@ -15,6 +15,7 @@ from apps.billing.ledger import queries as ledger
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from apps.contracts.operations.privacy import erase_details
+from apps.switching.operations import erase_signups_of
 from kestrel.access.models import Submission
 from kestrel.backoffice.models import ComparedBill
 from kestrel.backoffice.timeline import staff_changes_to
@@ -42,6 +43,7 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
     ComparedBill.objects.filter(contract__in=own.values("pk")).delete()
     _erase_login(customer)
     erase_remarks(customer.pk)
+    erase_signups_of(customer)
     erase_details(customer, now=now)
 
 

@@ -19,6 +19,7 @@ from apps.billing.models import StoredPdf
 from apps.contracts.models import Connection, Contract, Customer
 from apps.metering.files.queries import Export
 from apps.metering.models import Point
+from apps.switching.queries import signups_about
 from kestrel.backoffice.models import ComparedBill
 from kestrel.backoffice.timeline import staff_changes_to
 from kestrel.core.periods import DAY, Period
@@ -56,6 +57,7 @@ def _tables(customer: Customer) -> dict[str, list[Any]]:
         ],
         "mail": [*mail.values("to", "subject", "body", "status", "created_at")],
         "shadow runs": [*ComparedBill.objects.filter(contract__in=own).values()],
+        "sign-ups without a contract": [*signups_about(customer).filter(customer=None).values()],
         "staff changes": [*staff_changes_to(customer).values("action_time", "change_message")],
     }
 

@@ -15,6 +15,8 @@ from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Mandate
 from apps.metering import queries as metering
 from apps.metering.models import Point
+from apps.switching import queries as switching
+from apps.switching.models import Reconciliation
 from kestrel.backoffice.models import Obstacle
 from kestrel.core.health import disk_warnings
 from kestrel.core.notation import day
@@ -69,6 +71,12 @@ def of_the_installation() -> Iterator[Obstacle]:
     elif urlsplit(settings.KESTREL_URL).hostname in ("127.0.0.1", "localhost"):
         detail = f"Links in mail lead to {settings.KESTREL_URL}, which customers cannot reach."
         yield Obstacle(code="no_public_address", subject="KESTREL_URL", detail=detail)
+    if switching.is_practice():
+        detail = "The market's answers are made up, so no customer is really switched."
+        yield Obstacle(code="practice_market", subject="KESTREL_MARKET_GATEWAY", detail=detail)
+    if (run := Reconciliation.objects.order_by("pk").last()) and not run.agrees:
+        detail = f"The hub's latest list does not agree with the contracts. {run.summary}"
+        yield _at("switching_reconciliation", run.pk, "hub_differs", str(run.on), detail)
     if dead := ParkedSubject.objects.filter(retry_at=None).count():
         detail = f"Events of {dead:,} subjects have failed, and wait to be retried or skipped."
         yield _at("events_parkedsubject", None, "dead_letters", "events", detail)

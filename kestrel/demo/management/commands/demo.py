@@ -35,6 +35,8 @@ class Command(serve.Command):
             f"Every login has the password {logins.PASSWORD}\n",
             f"  Portal  {address}/",
             *customers,
+            f"  Join    {address}/join/",
+            "          A practice market answers: house number 13 is rejected, and 99 is lost",
             f"  Admin   {address}/admin/",
             f"          {logins.STAFF}",
             f"  API     {address}/api/v1/docs",
