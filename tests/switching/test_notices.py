@@ -66,7 +66,7 @@ def test_a_loss_of_a_strange_connection_is_kept_for_staff(api):
 
 
 def test_agreed_readings_open_and_close_the_bill(api):
-    tell(api, "master_data", "2026-09-01", meter="E-7", digits=5, expectedYearlyUse=3100)
+    tell(api, "master_data", "2026-09-01", meter="E-7", multiplier=2, expectedYearlyUse=3100)
     tell(api, "reading", "2026-10-01", importNormal=1150, importOffPeak=2050)
     tell(api, "loss", "2026-10-01")
     tell(api, "reading", "2026-09-01", importNormal=1000, importOffPeak=2000)
@@ -74,8 +74,8 @@ def test_agreed_readings_open_and_close_the_bill(api):
     asked(api)
 
     [final] = invoices(api)
-    assert (final["kind"], Decimal(amounts(final)["supply"])) == ("final", 200 * Decimal("0.25"))
-    assert [(each.serial, each.digits) for each in Meter.objects.all()] == [("E-7", 5)]
+    assert (final["kind"], Decimal(amounts(final)["supply"])) == ("final", 400 * Decimal("0.25"))
+    assert [each.serial for each in Meter.objects.all()] == ["E-7"]
     assert api.get(f"/connections/{EAN}").json()["expectedYearlyUse"] == 3100
 
 

@@ -72,10 +72,9 @@ def apply_master_data(notice: MarketNotice, now: datetime) -> None:
 def apply_reading(notice: MarketNotice, now: datetime) -> None:
     """It bounds the use on both sides of its day, whichever contract that is billed to."""
     told = AgreedReading.model_validate(notice.content)
-    registers = vars(told) | {
-        "read_at": told.read_at or midnight(notice.on),
-        "meter": told.meter or _first_meter(notice),
-    }
+    read_at = told.read_at or midnight(notice.on)
+    meter = told.meter or _first_meter(notice, read_at)
+    registers = vars(told) | {"read_at": read_at, "meter": meter}
     result = metering.store_register_readings([Registers(ean=notice.ean, **registers)], now=now)
     if result.rejected:
         raise InvalidReading(result.rejected[0].detail)
@@ -87,12 +86,13 @@ def _master_data(ean: str) -> QuerySet[MarketNotice]:
     return MarketNotice.objects.filter(ean=ean, kind=Kind.MASTER_DATA).order_by("on", "pk")
 
 
-def _first_meter(notice: MarketNotice) -> str:
-    """Once there are readings, metering knows whose one without a serial number is."""
-    if RegisterReading.objects.filter(meter__point=notice.ean).exists():
+def _first_meter(notice: MarketNotice, read_at: datetime) -> str:
+    """That of the master data. After another reading, metering knows whose this one is."""
+    if RegisterReading.objects.filter(meter__point=notice.ean, read_at__lt=read_at).exists():
         return ""
-    named = _master_data(notice.ean).filter(content__has_key="meter").last()
-    return str(named.content["meter"]) if named else ""
+    named = _master_data(notice.ean).filter(content__has_key="meter")
+    told = named.filter(on__lte=notice.on).last() or named.first()
+    return str(told.content["meter"]) if told else ""
 
 
 def _fees_across(connection: Connection, data: MasterData, on: date) -> list[dict[str, Any]]:
