@@ -1,11 +1,13 @@
 """Rating a dynamic month from the database, beside NREL's PySAM from memory.
 
 PySAM only rates whole years, so both are counted in quarter-hours of a contract per second.
+The same readings are then rated on a day-and-night product, and on one with three windows.
 """
 
 import sys
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 from django.conf import settings
@@ -16,7 +18,10 @@ from apps.billing.queries.measuring import measure
 from apps.billing.queries.terms import terms_of
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.rate import rate
+from apps.contracts.models import Product
+from apps.contracts.operations import add_products
 from apps.contracts.queries import contracts
+from apps.contracts.schemas import ProductForm
 from apps.metering.queries import slots_of
 from apps.metering.schemas import Direction
 from benchmarks import book
@@ -30,9 +35,29 @@ YEAR_OF_QUARTERS = 365 * 96
 PYSAM_YEARS = 30
 
 
-def rate_month(ids: list[str]) -> list[Rating]:
+BY_THE_CLOCK = {
+    "dual": {"prices": [{"normal": "0.14", "offPeak": "0.12"}]},
+    "windows": {
+        "windows": [
+            {"name": "night", "from": "22:00", "to": "06:00"},
+            {"name": "noon", "from": "11:00", "to": "16:00", "weekdays": [6, 7]},
+            {"name": "peak", "from": "17:00", "to": "20:00", "months": [11, 12, 1, 2]},
+        ],
+        "prices": [{"rates": {"night": "0.08", "noon": "0", "peak": "0.3", "other": "0.2"}}],
+    },
+}
+
+
+def add_product(pricing: str) -> Product:
+    form = {"code": pricing, "name": pricing, "commodity": "electricity", "pricing": pricing}
+    form |= BY_THE_CLOCK[pricing]
+    form["prices"] = [form["prices"][0] | {"from": MONTH.start, "perDay": "0.2", "feedIn": "0.05"}]
+    return add_products([ProductForm(**form)])[0]
+
+
+def rate_month(ids: list[str], product: Product | None = None) -> list[Rating]:
     """As a bill run does: contracts, terms, readings and prices are read, and every line priced."""
-    terms = terms_of(list(contracts().filter(pk__in=ids)))
+    terms = terms_of(list(contracts().filter(pk__in=ids)), product=product)
     wanted = [(ean, span) for ean in ids for span in spans_of(terms[ean], MONTH)]
     found = measure(wanted)
     return [
@@ -40,10 +65,10 @@ def rate_month(ids: list[str]) -> list[Rating]:
     ]
 
 
-def kestrel(eans: list[str]) -> float:
+def kestrel(eans: list[str], product: Product | None = None) -> float:
     size = settings.KESTREL_BILL_BATCH
     batches = [eans[first : first + size] for first in range(0, len(eans), size)]
-    seconds = sum(seconds_of(lambda ids=ids: rate_month(ids)) for ids in batches)
+    seconds = sum(seconds_of(lambda ids=ids: rate_month(ids, product)) for ids in batches)
     return len(eans) * len(slots_of(MONTH)) / seconds
 
 
@@ -95,9 +120,14 @@ def main() -> None:
         book.tidy()
         theirs, ours = medians_in_turn(pysam, lambda: kestrel(eans), runs=9)
         verify(eans[-1])
+        rounds = [partial(kestrel, eans, add_product(pricing)) for pricing in BY_THE_CLOCK]
+        dual, windows = medians_in_turn(*rounds, runs=9)
     report("PySAM Utilityrate5, from memory", theirs, "intervals/s")
     report(f"Kestrel, {len(eans):,} contracts from the database", ours, "intervals/s")
     report("  against PySAM", ours / theirs, "x", at_least=3)
+    report("Day and night", dual, "intervals/s")
+    report("Three windows", windows, "intervals/s")
+    report("  against day and night", windows / dual, "x", at_least=0.5)
     report("Peak memory", own_peak_mb(), "MB", at_most=1000)
 
 

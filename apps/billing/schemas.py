@@ -92,6 +92,8 @@ class LineOut(Days):
     kind: str = Field(json_schema_extra=lambda schema: schema.update(enum=list(LINE_TYPES)))
     group: Group
     band: int = Field(description="Of the energy tax, from 1; otherwise 0")
+    window: str | None = Field(None, description="Of a `supply_window` line")
+    text: str | None = Field(None, description="Of an `extra`")
     quantity: Decimal
     price: Decimal | None = Field(description="Per unit; null where it differs per interval")
     amount: Decimal

@@ -52,6 +52,10 @@ JSON_DEPTH = Limit("The body is nested too deeply: about {} levels or more.", 10
 RECORDS = Limit("One request adds at most {} records.", 10_000)
 GROUP_SHARES = Limit("A sharing group has at most {} shares, past ones included.", 10_000)
 
+# Products
+WINDOWS = Limit("A product has at most {} windows.", 100)
+EXTRAS = Limit("A product or a contract has at most {} extras.", 200)
+
 # Readings
 READINGS = Limit("One request takes at most {} readings.", 1, "KESTREL_MAX_READINGS")
 INTERVALS = Limit(

@@ -44,7 +44,7 @@ def unit_price(price: Decimal) -> str:
 
 def percent(rate: Decimal) -> str:
     """0.21 is 21%."""
-    return f"{exact(rate * 100)}%"
+    return f"{exact(rate * 100)}%".replace("-", "\N{MINUS SIGN}")
 
 
 @overload

@@ -18,12 +18,36 @@ from kestrel.demo.households import HOUSEHOLDS, MOVES, STAYS, Household, Meter
 IBAN = "NL13TEST0123456789"
 
 FEED_IN = {"feedIn": "0.07", "feedInCost": "0.045"}
-PRODUCTS = {
+PRODUCTS: dict[str, tuple[str, dict[str, Any]]] = {
     "single": ("One rate", {"rate": "0.129", **FEED_IN}),
     "dual": ("Day and night", {"normal": "0.138", "offPeak": "0.116", **FEED_IN}),
     "dynamic": ("Dynamic", {"markup": "0.018"}),
+    "windows": (
+        "Car and sun",
+        {"rates": {"Night": "0.08", "Free hours": "0", "other": "0.165"}, "feedIn": "0.03"},
+    ),
     "gas": ("Gas", {"rate": "0.52"}),
+    "dynamic-gas": ("Dynamic gas", {"markup": "0.07"}),
 }
+WINDOWS = [
+    {"name": "Night", "from": "23:00", "to": "06:00"},
+    {
+        "name": "Free hours",
+        "from": "12:00",
+        "to": "16:00",
+        "weekdays": [6, 7],
+        "months": [5, 6, 7, 8],
+    },
+]
+# Of the product with windows, and then of each contract on it.
+PRODUCT_EXTRAS = [
+    {"text": "Welcome bonus", "kind": "welcome", "value": "-50"},
+    {"text": "Dutch wind", "kind": "per_unit", "value": "0.005"},
+]
+CONTRACT_EXTRAS = [
+    {"text": "Member discount", "kind": "percent", "value": "-5"},
+    {"text": "Charger rental", "kind": "per_day", "value": "0.15"},
+]
 
 
 def _address(street: str, number: int) -> dict[str, str]:
@@ -73,9 +97,11 @@ def _home_address(home: Household) -> dict[str, str]:
 
 def _product(code: str, starts_on: date) -> ProductForm:
     name, rates = PRODUCTS[code]
-    kind = {"commodity": "electricity", "pricing": code}
-    if code == "gas":
-        kind = {"commodity": "gas", "pricing": "single"}
+    kind: dict[str, Any] = {"commodity": "electricity", "pricing": code}
+    if code.endswith("gas"):
+        kind = {"commodity": "gas", "pricing": "dynamic" if "markup" in rates else "single"}
+    if code == "windows":
+        kind |= {"windows": WINDOWS, "extras": [x | {"from": starts_on} for x in PRODUCT_EXTRAS]}
     prices = [{"from": starts_on, "perDay": "0.23", **rates}]
     return ProductForm.model_validate({"code": code, "name": name, "prices": prices, **kind})
 
@@ -112,10 +138,12 @@ def _connection(
 
 
 def _contract(home: Household, meter: Meter, starts_on: date) -> ContractIn:
-    product = "gas" if meter.gas else home.product
+    product = home.gas_product if meter.gas else home.product
     terms: dict[str, Any] = {"invoicing": "monthly"}
-    if product != "dynamic" and not home.is_business:
+    if not product.startswith("dynamic") and not home.is_business:
         terms = {"instalment": _instalment(meter), "fixedUntil": add_months(starts_on, 36)}
+    if product == "windows":
+        terms["extras"] = [extra | {"from": starts_on} for extra in CONTRACT_EXTRAS]
     names = {"id": meter.contract, "customer": home.customer, "ean": meter.ean, "product": product}
     return ContractIn.model_validate({**names, "from": starts_on, **terms})
 

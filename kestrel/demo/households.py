@@ -39,9 +39,10 @@ class Meter:
 class Household:
     number: int
     bird: str
-    product: Literal["single", "dual", "dynamic"]
+    product: Literal["single", "dual", "dynamic", "windows"]
     kwh: int
     m3: int = 0
+    gas_product: Literal["gas", "dynamic-gas"] = "gas"
     peak_watts: int = 0
     car: bool = False
     silent_days: int = 0
@@ -101,13 +102,23 @@ HOUSEHOLDS = [
     SILENT,
     BOUNCES,
     Household(8, "Kievit", "dynamic", 3300, peak_watts=4400),
-    Household(9, "Grutto", "dual", 4200, peak_watts=6000, car=True),
+    Household(
+        9,
+        "Grutto",
+        "windows",
+        4200,
+        peak_watts=6000,
+        car=True,
+        story="a night rate, free hours and discounts",
+    ),
     Household(10, "Specht", "single", 1500, share="0.05"),
     Household(11, "Lijster", "dual", 3100, m3=1400, language="nl"),
     Household(12, "Fuut", "single", 2700, peak_watts=2400),
     Household(13, "Koolmees", "single", 1800, m3=700),
     Household(14, "Buizerd", "dual", 5200, language="nl"),
-    Household(15, "Putter", "dynamic", 2200),
+    Household(
+        15, "Putter", "dynamic", 2200, m3=900, gas_product="dynamic-gas", story="dynamic gas"
+    ),
     Household(16, "Wulp", "single", 2400, m3=1250),
     Household(17, "Spreeuw", "dual", 3900, peak_watts=3200, language="nl"),
     Household(18, "Kauw", "single", 2000),

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from apps.billing import operations as billing
 from apps.billing.market import operations as market
-from apps.billing.market.queries import complete_days
+from apps.billing.market.queries import complete_days, gas_prices
 from apps.contracts.models import Commodity, Connection, Contract
 from apps.metering import operations as metering
 from apps.metering import queries as store
@@ -103,6 +103,10 @@ def send_prices(*, since: date, now: datetime) -> None:
     }
     if prices:
         market.store_prices(prices, source="Demo", now=now)
+    gas_days = Period(since - DAY, period.end)
+    if days := set(gas_days) - gas_prices(gas_days).keys():
+        gas = {day: Decimal(simulation.gas_price(day)) / 10_000 for day in days}
+        market.store_gas_prices(gas, source="Demo", now=now)
 
 
 @contextmanager

@@ -91,5 +91,11 @@ def market_prices(on: date) -> Volumes:
     return np.rint(euros * 100).astype(np.int64)
 
 
+def gas_price(on: date) -> int:
+    """Hundredths of a cent per m³: dearer in winter, and when there is no wind."""
+    day = _day(on)
+    return round(3400 + 500 * day.winter - 300 * day.wind)
+
+
 def _whole(volumes: Curve) -> Volumes:
     return np.rint(np.maximum(volumes, 0)).astype(np.int64)

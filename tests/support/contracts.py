@@ -17,6 +17,22 @@ RATES = {
 }
 
 
+WINDOWS = {
+    "pricing": "windows",
+    "windows": [
+        {"name": "night", "from": "22:00", "to": "06:00"},
+        {"name": "sun", "from": "11:00", "to": "16:00", "weekdays": [1, 2, 3, 4, 5]},
+    ],
+    "prices": [
+        {
+            "from": "2023-01-01",
+            "rates": {"night": "0.08", "sun": "0.02", "other": "0.21"},
+            "perDay": "0.30",
+        }
+    ],
+}
+
+
 def ean_of(number):
     """A different EAN for each number, with a right check digit."""
     digits = f"8716874{number:010}"
@@ -68,7 +84,7 @@ def product_form(**overrides):
         "name": f"Sample {code}",
         "commodity": "electricity",
         "pricing": pricing,
-        "prices": [{"from": "2023-01-01", "perDay": "0.20", **RATES[pricing]}],
+        "prices": [{"from": "2023-01-01", "perDay": "0.20", **RATES.get(pricing, {})}],
     }
     return _form(defaults, overrides)
 

@@ -1,3 +1,3 @@
-from . import contracts, invoices, runs, setup
+from . import contracts, invoices, products, runs, setup
 
-__all__ = ["contracts", "invoices", "runs", "setup"]
+__all__ = ["contracts", "invoices", "products", "runs", "setup"]

@@ -13,7 +13,7 @@ from apps.billing import queries
 from apps.billing.admin.consequences import counted, how_far, of_due, of_new_terms
 from apps.billing.models import Invoice
 from apps.billing.queries import effects
-from apps.contracts.models import Connection, Contract, Move, Product, SharedGridFee
+from apps.contracts.models import Connection, Contract, Move, SharedGridFee
 from apps.contracts.queries import standing_endings
 from kestrel.core import notation
 from kestrel.core.forms import Consequence, rehearsing
@@ -37,7 +37,8 @@ class ContractInMoney(Extension):
 
     @consequence_of("save")
     def changing(self, request: HttpRequest, before: Contract, act: Act) -> Consequence:
-        contract, said = act(), Consequence("")
+        said = of_new_terms(Contract.objects.filter(pk=before.pk), act)
+        contract = Contract.objects.get(pk=before.pk)
         if contract.fixed_until != before.fixed_until:
             said += _fixed_term(contract)
         if contract.instalment != before.instalment:
@@ -86,13 +87,6 @@ class MoveInMoney(Extension):
     def undoing(self, request: HttpRequest, move: Move, act: Act, **values: Any) -> Consequence:
         finals = queries.invoices().filter(ending__in=move.legs.values("ending"), credit_note=None)
         return _credits(finals)
-
-
-@extends(Product)
-class ProductInMoney(Extension):
-    @consequence_of("save")
-    def repricing(self, request: HttpRequest, product: Product, act: Act) -> Consequence:
-        return of_new_terms(Contract.objects.filter(product=product), act)
 
 
 @extends(Connection)

@@ -26,7 +26,7 @@ class Measured(Struct, frozen=True, array_like=True, gc=False):
     estimated: tuple[int, int]
     versions: tuple[int, int]
     market_version: int
-    # A checksum of how the span was summed: its off-peak hours, market prices and floor.
+    # A checksum of how the span was summed: its off-peak hours, windows, market prices and floor.
     method: int
     # The stamp of the sharing group's pool, if it had a share in one.
     pool: int = 0

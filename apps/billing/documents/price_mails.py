@@ -3,6 +3,8 @@
 from collections import defaultdict
 from datetime import date
 
+from django.db.models import Q
+
 from apps.billing.queries.price_changes import PriceChange, price_changes
 from apps.contracts import queries as contracts
 from apps.contracts.events import MailPriceChange, MailRollover
@@ -13,7 +15,8 @@ from kestrel.mail.operations import compose, send_mail, send_template
 def mail_price_change(command: MailPriceChange, *, today: date) -> None:
     """One mail per customer, about all their contracts. None if the change is off already."""
     product, day = contracts.product(command.product), command.starts_on
-    if not product.prices.filter(starts_on=day).exists():
+    extras = product.extras.filter(Q(starts_on=day) | Q(ends_on=day))
+    if not (product.prices.filter(starts_on=day).exists() or extras.exists()):
         return
     supplied = Contract.objects.filter(
         contracts.running_after(day), product=product, customer__in=command.customer_ids

@@ -5,13 +5,15 @@ All of it comes from the invoice's own stored row.
 
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import groupby
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
 from apps.billing.models import Group, Invoice, Kind, Line
-from apps.billing.rating.kinds import Counts
+from apps.billing.rating.kinds import IMPORTS, LINE_TYPES, SUPPLY_GAS_MARKET, Counts
 from apps.billing.rating.lines import ZERO, Vat, combined_vat, net_of, vat_on
+from apps.billing.rating.windows import window_label
 from apps.contracts.models import PRICINGS
 from kestrel.core import notation
 from kestrel.core.notation import day, euros, first_to_last, percent
@@ -19,7 +21,6 @@ from kestrel.core.periods import Period
 
 # How far rounding can take lines from the figure that they come from, in euros or in kWh.
 ROUNDING = Decimal("0.02")
-IMPORTS = (Counts.IMPORT, Counts.NORMAL_IMPORT, Counts.OFF_PEAK_IMPORT)
 
 
 class Volume(NamedTuple):
@@ -130,12 +131,18 @@ class InvoiceWording:
             return
         imports = (volumes.imported, volumes.imported_off_peak, volumes.imported_estimated)
         yield from self._direction(
-            _("Taken from the grid"), *imports, (_("from your group"), volumes.taken)
+            _("Taken from the grid"),
+            *imports,
+            shared=(_("from your group"), volumes.taken),
+            windows={each.name: each.imported for each in self.stated.windows},
         )
         if volumes.exported:
             exports = (volumes.exported, volumes.exported_off_peak, volumes.exported_estimated)
             yield from self._direction(
-                _("Fed into the grid"), *exports, (_("to your group"), volumes.given)
+                _("Fed into the grid"),
+                *exports,
+                shared=(_("to your group"), volumes.given),
+                windows={each.name: each.exported for each in self.stated.windows},
             )
         if (netted := self._netted()) is not None:
             yield Volume(_("Netted"), self._volume(netted))
@@ -149,17 +156,22 @@ class InvoiceWording:
         total: Decimal,
         off_peak: Decimal | None,
         estimated: Decimal,
+        *,
         shared: tuple[str, Decimal | None],
+        windows: dict[str, Decimal],
     ) -> Iterator[Volume]:
         yield Volume(label, self._volume(total))
         if shared[1]:
             total -= shared[1]
             yield Volume(shared[0], self._volume(shared[1]), True)
-            if off_peak is None:
+            if off_peak is None and not windows:
                 yield Volume(_("the rest"), self._volume(total), True)
         if off_peak is not None:
             yield Volume(_("normal"), self._volume(total - off_peak), True)
             yield Volume(_("off-peak"), self._volume(off_peak), True)
+        for name, volume in windows.items():
+            if volume:
+                yield Volume(window_label(name), self._volume(volume), True)
         if estimated:
             yield Volume(_("of which estimated"), self._volume(estimated), True)
 
@@ -178,11 +190,20 @@ class InvoiceWording:
 
     def notes(self) -> Iterator[str]:
         """What it takes to get from the volumes to the lines."""
+        if times := [f"{x.name}: {x.window}" for x in self.stated.windows if x.window]:
+            yield _("A quarter of an hour has the first rate that fits: %(windows)s.") % {
+                "windows": "; ".join(times)
+            }
         if netted := self.stated.netted:
             yield _(
                 "Net metering: from %(days)s, %(volume)s that you fed in is set off against what"
                 " you took. You pay no energy tax on that."
             ) % {"days": first_to_last(netted.period), "volume": self._volume(netted.volume)}
+            if self.stated.windows:
+                yield _(
+                    "Feed-in first comes off the use at its own rate, and what is left comes off"
+                    " the dearest rate."
+                )
             if self._netted() is None:
                 yield _(
                     "Netting runs over your whole settlement year, so the lines show what has"
@@ -193,6 +214,7 @@ class InvoiceWording:
                     "Since %(day)s there is no net metering: all that you take is charged, and all"
                     " that you feed in is paid for separately."
                 ) % {"day": day(netted.period.end)}
+        yield from self._workings()
         for days in self.stated.shared:
             yield _("Energy sharing: from %(days)s your share in %(group)s is %(share)s.") % {
                 "days": first_to_last(days.period),
@@ -218,6 +240,21 @@ class InvoiceWording:
                 "after": day(split.read_after),
             }
 
+    def _workings(self) -> Iterator[str]:
+        """For the lines that have no one price."""
+        for (kind, period), rows in groupby(self.stated.workings, lambda x: (x.kind, x.period)):
+            sums = [
+                f"{window_label(x.name)} {self._volume(x.quantity)} \N{MULTIPLICATION SIGN} "
+                + notation.unit_price(x.price)
+                for x in rows
+            ]
+            yield f"{LINE_TYPES[kind].label}, {first_to_last(period)}: {'; '.join(sums)}."
+        if any(line.type is SUPPLY_GAS_MARKET for line in self.invoice.lines):
+            yield _(
+                "Gas has one market price for each gas day, from 06:00 to 06:00. This invoice's"
+                " page in the portal lists your use with each of those prices."
+            )
+
     def sections(self) -> Iterator[Section]:
         """The charges by group. Deducted instalments are among the totals."""
         charges = self.invoice.charges
@@ -234,7 +271,12 @@ class InvoiceWording:
             quantity = ""  # A flat fee counts nothing.
         elif line.quantity < 0:
             quantity = _("%(quantity)s back") % {"quantity": quantity}
-        if line.price is None:
+        if line.type.counts is Counts.EUROS:
+            quantity, price = euros(line.quantity), percent(line.price or ZERO)
+            price += "*" if _reprices(line) else ""
+        elif line.type.counts is Counts.TIMES:
+            price = ""
+        elif line.price is None:
             price = _("per interval") if line.type.is_metered else ""
         else:
             price = notation.unit_price(line.price) + ("*" if _reprices(line) else "")

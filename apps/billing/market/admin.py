@@ -11,7 +11,8 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from apps.billing.market import operations, queries
-from apps.billing.market.models import PriceDay
+from apps.billing.market.models import GasDay, PriceDay
+from apps.contracts.models import Commodity
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button
 from kestrel.core.money import cents
 from kestrel.core.periods import DAY, Period
@@ -101,6 +102,40 @@ class PriceDayAdmin(ReadOnlyAdmin[PriceDay]):
         days = rows.order_by("day").values_list("day", flat=True)
         prices = (price for day in days for price in queries.market_prices(Period.day(day)).known())
         return csv_download("market-prices.csv", ["start", "eur_per_mwh"], prices)
+
+
+@admin.register(GasDay)
+class GasDayAdmin(ReadOnlyAdmin[GasDay]):
+    list_display = ["day", "per_m3", "source"]
+    date_hierarchy = "day"
+    ordering = ["-day"]
+    fields = ["day", "per_m3", "source", "replaced"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[GasDay]:
+        return queries.gas_days().select_related("version").order_by("-day")
+
+    @admin.display(description="Price (€/m³)")
+    def per_m3(self, row: GasDay) -> Decimal:
+        return queries.eur_per_m3(row.price)
+
+    def source(self, row: GasDay) -> str:
+        return row.version.source
+
+    def replaced(self, row: GasDay) -> str:
+        older = GasDay.objects.filter(day=row.day).exclude(pk=row.pk).order_by("-version")
+        return "; ".join(f"{self.per_m3(each)} ({self.source(each)})" for each in older) or "-"
+
+    @button("Upload prices", on="list", form=UploadForm)
+    def upload(self, request: HttpRequest, file: UploadedFile) -> str:
+        """A CSV file or workbook with a row per gas day: start, and eur_per_m3 or eur_per_mwh."""
+        upload, now = Upload.from_form(file), timezone.now()
+        outcome = operations.import_prices(upload, now=now, commodity=Commodity.GAS)
+        return _reported(request, outcome)
+
+    @button("Download as CSV", on="selection", permission="view")
+    def download(self, request: HttpRequest, rows: QuerySet[GasDay]) -> StreamingHttpResponse:
+        prices = [(row.day, self.per_m3(row)) for row in rows.order_by("day")]
+        return csv_download("gas-prices.csv", ["start", "eur_per_m3"], prices)
 
 
 def _known(row: PriceDay) -> list[Decimal]:

@@ -50,3 +50,22 @@ class PriceDay(models.Model):
     def all_zero(self) -> bool:
         """What a platform publishes when the auction's result has not reached it."""
         return not self.missing and not any(self.prices)
+
+
+class GasDay(models.Model):
+    """The price from 06:00 on this day to 06:00 on the next, as one version left it."""
+
+    day = models.DateField()
+    version = models.ForeignKey(PriceVersion, models.PROTECT, related_name="gas_days")
+    # Euros per m³, in units of `queries.SCALE`.
+    price = models.BigIntegerField()
+
+    class Meta:
+        verbose_name = "gas price"
+        constraints = [
+            models.UniqueConstraint(fields=["day", "version"], name="one_gas_day_per_version")
+        ]
+        triggers = [APPEND_ONLY]
+
+    def __str__(self) -> str:
+        return f"Gas day {notation.day(self.day)}"

@@ -12,9 +12,18 @@ from django.utils import timezone
 
 from apps.billing.market.a44 import read_a44
 from apps.billing.market.entsoe import download_prices
-from apps.billing.market.models import PriceDay, PriceVersion
+from apps.billing.market.gas_table import read_gas_table
+from apps.billing.market.models import GasDay, PriceDay, PriceVersion
 from apps.billing.market.price_table import read_price_table
-from apps.billing.market.queries import QUARTER, SCALE, complete_days, latest_version, price_days
+from apps.billing.market.queries import (
+    QUARTER,
+    SCALE,
+    complete_days,
+    gas_days,
+    latest_version,
+    price_days,
+)
+from apps.contracts.models import Commodity
 from kestrel.core.money import rounded
 from kestrel.core.periods import DAY, Period
 from kestrel.core.uploads import Upload
@@ -25,7 +34,7 @@ FETCH_DAYS_BACK = 31
 
 @dataclass
 class PriceOutcome:
-    """Counts quarter hours."""
+    """Counts quarter hours, or gas days."""
 
     accepted: int = 0
     duplicates: int = 0
@@ -40,8 +49,12 @@ class PriceOutcome:
         )
 
 
-def import_prices(upload: Upload, *, now: datetime) -> PriceOutcome:
-    """Takes an A44 document, a CSV file or a workbook."""
+def import_prices(
+    upload: Upload, *, now: datetime, commodity: str = Commodity.ELECTRICITY
+) -> PriceOutcome:
+    """Takes a CSV file or a workbook, and for electricity also an A44 document."""
+    if commodity == Commodity.GAS:
+        return store_gas_prices(read_gas_table(upload), source=upload.name or "Upload", now=now)
     if is_xml(upload):
         prices = read_a44(parse_xml(upload), zone=settings.KESTREL_PRICE_ZONE)
     else:
@@ -74,9 +87,7 @@ def store_prices(prices: Mapping[datetime, Decimal], *, source: str, now: dateti
     for start, price in prices.items():
         by_day[timezone.localdate(start)][start] = int(rounded(price * SCALE / 1000, 0))
 
-    with connection.cursor() as cursor:
-        # One writer at a time, so that no version can appear below one that has been read.
-        cursor.execute(f"LOCK TABLE {PriceVersion._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
+    _take_turn()
     stored = {row.day: row.prices for row in price_days().filter(day__in=by_day)}
     outcome, changed = PriceOutcome(), []
     for day, new in sorted(by_day.items()):
@@ -94,6 +105,31 @@ def store_prices(prices: Mapping[datetime, Decimal], *, source: str, now: dateti
         PriceDay.objects.bulk_create(changed)
     outcome.version = latest_version()
     return outcome
+
+
+@transaction.atomic
+def store_gas_prices(prices: Mapping[date, Decimal], *, source: str, now: datetime) -> PriceOutcome:
+    """Takes euros per m³ by gas day."""
+    new = {day: int(rounded(price * SCALE, 0)) for day, price in sorted(prices.items())}
+    _take_turn()
+    stored = dict(gas_days().filter(day__in=new).values_list("day", "price"))
+    if changed := [day for day, price in new.items() if stored.get(day) != price]:
+        version = PriceVersion.objects.create(source=source, received_at=now)
+        GasDay.objects.bulk_create(GasDay(day=x, version=version, price=new[x]) for x in changed)
+    accepted = len(new) - len(stored)
+    return PriceOutcome(
+        accepted=accepted,
+        duplicates=len(new) - len(changed),
+        corrected=len(changed) - accepted,
+        version=latest_version(),
+        warnings=[f"The gas price of {x} is zero. Check it." for x in new if not new[x]],
+    )
+
+
+def _take_turn() -> None:
+    """One writer at a time, so that no version can appear below one that has been read."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"LOCK TABLE {PriceVersion._meta.db_table} IN SHARE ROW EXCLUSIVE MODE")
 
 
 def _merged(

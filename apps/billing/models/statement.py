@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from apps.billing.cycle.account import Instalments, Measured
 from apps.billing.rating.terms import Dated, Membership
+from apps.billing.rating.windows import Window
 from kestrel.core.periods import Period
 
 
@@ -50,6 +51,25 @@ class Volumes(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Of the above, from a sharing group and to it. Off-peak volumes are of what that leaves.
     taken: Decimal | None = None
     given: Decimal | None = None
+
+
+class WindowVolume(Struct, frozen=True):
+    """In kWh. The rate outside all windows has no `window`."""
+
+    name: str
+    window: Window | None
+    imported: Decimal
+    exported: Decimal
+
+
+class Working(Struct, frozen=True):
+    """A window's share of a line whose windows each have their own price."""
+
+    kind: str
+    period: Period
+    name: str
+    quantity: Decimal
+    price: Decimal
 
 
 class Netted(Struct, frozen=True):
@@ -124,6 +144,8 @@ class Statement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Days beyond the contract's end that earlier invoices charged.
     taken_back: Period | None = None
     shared: tuple[SharedDays, ...] = ()
+    windows: tuple[WindowVolume, ...] = ()
+    workings: tuple[Working, ...] = ()
 
 
 class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -137,3 +159,4 @@ class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):
     floors: tuple[tuple[Period, Decimal, Decimal], ...] = ()
     closes: bool = False
     sharing: tuple[Membership, ...] = ()
+    windows: tuple[Window, ...] = ()

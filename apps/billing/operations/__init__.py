@@ -22,7 +22,7 @@ from .setup import (
     set_supplier,
     set_tax_row,
 )
-from .takeover import CannotTakeOver, TakenOverYear, take_over_years
+from .takeover import CannotTakeOver, TakenOverYear, rate_openings_again, take_over_years
 
 __all__ = [
     "AlreadyCredited",
@@ -41,6 +41,7 @@ __all__ = [
     "confirm_tax_rows",
     "issue_credit_note",
     "issue_final_invoice",
+    "rate_openings_again",
     "remove_tax_row",
     "replace_tax_rows",
     "run_batch",

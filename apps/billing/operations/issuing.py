@@ -155,7 +155,7 @@ def _postings(new: NewInvoice) -> list[NewPosting]:
     postings = [NewPosting(role=ledger.Role.RECEIVABLES, amount=new.total)]
     postings += [
         NewPosting(
-            role=line.type.role,
+            role=line.role,
             amount=-line.amount,
             detail=f"{commodity}, {_heading(line)}",
             quantity=line.quantity if line.type.is_metered else None,
@@ -174,4 +174,6 @@ def _postings(new: NewInvoice) -> list[NewPosting]:
 def _heading(line: Line) -> str:
     """Reports add up by it, so it is the same in every language."""
     heading = "instalment" if line.is_instalment else line.kind.replace("_", " ")
+    if which := line.window or (line.detail.role and line.detail.variant.replace("_", " ")):
+        return f"{heading} {which}"
     return f"{heading} band {line.band}" if line.band else heading

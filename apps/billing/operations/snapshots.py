@@ -1,6 +1,6 @@
 """Copying into an invoice all that it states."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 
@@ -20,6 +20,8 @@ from apps.billing.models.statement import (
     Statement,
     UsagePoint,
     Volumes,
+    WindowVolume,
+    Working,
 )
 from apps.billing.queries.mandates import valid_mandates
 from apps.billing.queries.measuring import hull
@@ -27,8 +29,10 @@ from apps.billing.queries.plans import BillingPlan
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.parts import parts_of
 from apps.billing.rating.pricings import pricing_of
+from apps.billing.rating.rate import usage_in
 from apps.billing.rating.sums import added
 from apps.billing.rating.terms import Terms, in_force
+from apps.billing.rating.windows import names_of
 from apps.metering.queries import registers_near, spread_across
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period, midnight
@@ -63,7 +67,7 @@ class Snapshots:
         )
 
     def statement(self, plan: BillingPlan, draft: Draft) -> Statement:
-        contract = plan.contract
+        contract, terms = plan.contract, plan.account.terms
         customer, connection = contract.customer, contract.connection
         mandate, address = self._mandates.get(customer.pk), connection.address_lines
         own = [each for each in draft.measured if each.period.start in draft.period]
@@ -96,6 +100,8 @@ class Snapshots:
             estimated_splits=self._estimated_splits(plan, draft),
             taken_back=draft.takes_back,
             shared=_shared(plan.account.terms, own),
+            windows=_by_window(terms, own) if own and terms.windows else (),
+            workings=tuple(_workings(terms, own)) if own and terms.windows else (),
         )
 
     def _estimated_splits(self, plan: BillingPlan, draft: Draft) -> tuple[EstimatedSplit, ...]:
@@ -131,6 +137,7 @@ def basis_of(terms: Terms, draft: Draft) -> Basis:
         floors=tuple((span.period, *span.floor) for span in spans if span.floor),
         closes=draft.closes,
         sharing=terms.sharing,
+        windows=terms.windows,
     )
 
 
@@ -170,6 +177,23 @@ def _shared(terms: Terms, measured: Sequence[Measured]) -> tuple[SharedDays, ...
                 days = Period(found.pop().period.start, days.end)
             found.append(SharedDays(days, member.name, member.share))
     return tuple(found)
+
+
+def _by_window(terms: Terms, measured: Sequence[Measured]) -> tuple[WindowVolume, ...]:
+    sums = added([each.sums for each in measured])
+    sides = [
+        map(in_units, [*sums.windows[side::2], total - sum(sums.windows[side::2])])
+        for side, total in enumerate([sums.imported, sums.exported])
+    ]
+    return tuple(map(WindowVolume, names_of(terms.windows), [*terms.windows, None], *sides))
+
+
+def _workings(terms: Terms, measured: Sequence[Measured]) -> Iterator[Working]:
+    usage = {each.period: each.sums for each in measured}
+    for part in parts_of(terms, hull(usage)):
+        for rate, quantity in pricing_of(terms).workings(usage_in(part, usage)):
+            if quantity:
+                yield Working(rate.type.kind, part.period, rate.name, quantity, rate.price)
 
 
 def _netted(terms: Terms, measured: Sequence[Measured]) -> Netted | None:

@@ -1,7 +1,7 @@
 """Carrying on a settlement year that another system began."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -59,14 +59,7 @@ def take_over_years(taken: Sequence[TakenOverYear]) -> None:
 
     settled = {pk: year for pk, year in years.items() if year.billed}
     _check_unbilled({contracts[pk]: year.billed[0] for pk, year in settled.items()})
-    spans = {
-        pk: year_spans(accounts[pk], year.starts_on, {year.billed_until})
-        for pk, year in settled.items()
-    }
-    for pk, sums in sums_of(contracts.values(), accounts, spans).items():
-        with suppress(CannotRate):
-            usage = {days: found.gap or found.measured for days, found in sums.items()}
-            open_year(accounts[pk], usage, years[pk])
+    _open(contracts.values(), accounts, settled)
     save_years([(pk, year) for pk in years for year in accounts[pk].years.values()])
     bulk.insert(
         BilledDays, [billed_days(contracts[pk], y.billed[0], None) for pk, y in settled.items()]
@@ -74,21 +67,40 @@ def take_over_years(taken: Sequence[TakenOverYear]) -> None:
 
 
 @transaction.atomic
-def rate_openings_again(eans: Sequence[str]) -> None:
-    """For terms that come later in the same book. A year that has an invoice is left alone."""
-    ids = Contract.objects.filter(connection__in=eans, taken_over_on__isnull=False)
-    accounts = accounts_of(lock_contracts(ids.values_list("pk", flat=True)))
-    years = [
-        (pk, year)
+def rate_openings_again(contract_ids: Collection[str]) -> None:
+    """For terms that come after their contract, and that the other system has charged too.
+
+    A year that Kestrel has charged anything for since is left to a correction.
+    """
+    contracts = lock_contracts(contract_ids)
+    accounts = accounts_of(contracts)
+    untouched = {
+        pk: year
         for pk, account in accounts.items()
         for year in account.years.values()
         if year.billed
         and year.billed_until == year.taken_over_on
         and year.charged == year.uninvoiced
-    ]
-    for _, year in years:
+    }
+    for year in untouched.values():
         year.charged, year.uninvoiced, year.measured, year.awaits_opening = [], [], [], True
-    save_years(years)
+    _open(contracts, accounts, untouched)
+    save_years(list(untouched.items()))
+
+
+def _open(
+    contracts: Collection[Contract],
+    accounts: Mapping[str, ContractAccount],
+    years: Mapping[str, Year],
+) -> None:
+    spans = {
+        pk: year_spans(accounts[pk], year.starts_on, {year.billed_until})
+        for pk, year in years.items()
+    }
+    for pk, sums in sums_of(contracts, accounts, spans).items():
+        with suppress(CannotRate):
+            usage = {days: found.gap or found.measured for days, found in sums.items()}
+            open_year(accounts[pk], usage, years[pk])
 
 
 def _check_unbilled(settled: Mapping[Contract, Period]) -> None:

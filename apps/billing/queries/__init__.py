@@ -14,7 +14,7 @@ from .quotes import Home, Quote, quote
 from .readiness import lacks, still_to_settle
 from .records import NoSuchInvoice, bill_run, holds, invoice, invoices, supplier, tax_rows
 from .shared import Shared, memberships_from, shared_volumes
-from .tariffs import QuarterPrice, Tariff, UnitPrice
+from .tariffs import ExtraPrice, QuarterPrice, Tariff, UnitPrice, window_masks
 from .typical_year import OwnYear
 from .unbilled import Unbilled, unbilled
 
@@ -26,6 +26,7 @@ __all__ = [
     "Costs",
     "Estimator",
     "ExitFee",
+    "ExtraPrice",
     "Home",
     "NoSuchInvoice",
     "NoSuchLine",
@@ -58,4 +59,5 @@ __all__ = [
     "supplier",
     "tax_rows",
     "unbilled",
+    "window_masks",
 ]

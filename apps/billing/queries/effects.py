@@ -113,6 +113,7 @@ def _changed_days(before: Terms, after: Terms, today: date) -> set[date]:
         for name in ("prices", "taxes", "grid_fees", "gas_factors", "sharing")
         for row in set(getattr(before, name) or ()) ^ set(getattr(after, name) or ())
     }
+    days.update(*(extra.days for extra in set(before.extras) ^ set(after.extras)))
     return days or (set() if before == after else {today})
 
 

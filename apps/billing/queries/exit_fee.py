@@ -13,6 +13,7 @@ from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
 from apps.billing.queries.advice import own_history
 from apps.billing.queries.terms import terms_of
+from apps.billing.rating.extras import with_extras
 from apps.billing.rating.kinds import EXIT_FEE
 from apps.billing.rating.lines import Line, Rating
 from apps.billing.rating.parts import parts_of
@@ -53,7 +54,9 @@ def estimate_exit_fee(contract: Contract, *, on: date, noticed_on: date) -> Exit
         net = Fraction(total) / Fraction(1 + part.vat_rate(EXIT_FEE))
         return ExitFee(part.line(EXIT_FEE, 1, net), total)
 
-    offer = replace(account, terms=terms_of([contract], product=comparable)[contract.pk])
+    offered = terms_of([contract], product=comparable)[contract.pk]
+    to_anyone = tuple(each for each in offered.extras if not each.is_own)
+    offer = replace(account, terms=replace(offered, extras=to_anyone))
     volume, own_rate = _still_to_take(contract, account, left, rates_of=on)
     _, offered_rate = _still_to_take(contract, offer, left, rates_of=noticed_on)
     loss = Fraction(volume) * (own_rate - offered_rate)
@@ -85,7 +88,10 @@ def _flat_fee(left: Period) -> Decimal:
 def _still_to_take(
     contract: Contract, account: ContractAccount, left: Period, *, rates_of: date
 ) -> tuple[Decimal, Fraction]:
-    """The expected import less export, and the average of the rates, weighed by the import."""
+    """The expected import less export, and the average of the rates, weighed by the import.
+
+    A surcharge or discount on each kWh or m³ is part of the rate.
+    """
     terms, history = account.terms.for_estimates(), {}
     if not account.expected.imported:
         year_start = account.year_of(left.start - DAY).start
@@ -94,11 +100,10 @@ def _still_to_take(
     if sums.imported <= sums.exported:
         return Decimal(0), Fraction()
     imported, exported = in_units(sums.imported), in_units(sums.exported)
-    buckets = pricing_of(terms).buckets(
-        Usage(_part_on(terms, rates_of), [], sums, imported, exported)
-    )
+    part = _part_on(terms, rates_of)
+    buckets = pricing_of(terms).buckets(Usage(part, [], sums, imported, exported))
     cost = sum(each.imported * each.rate for each in buckets)
-    return imported - exported, Fraction(cost) / Fraction(imported)
+    return imported - exported, with_extras(part, Fraction(cost) / Fraction(imported))
 
 
 def _part_on(terms: Terms, day: date) -> Part:

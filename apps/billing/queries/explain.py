@@ -17,7 +17,9 @@ from apps.billing.rating.kinds import INSTALMENTS, Counts
 from apps.billing.rating.lines import ZERO
 from apps.billing.rating.sums import PRICE_SCALE
 from apps.billing.rating.terms import in_force
+from apps.billing.rating.windows import names_of, places_in
 from apps.billing.sharing.pools import as_invoiced
+from apps.contracts.models import Commodity
 from apps.contracts.queries import contracts_of
 from apps.metering.queries import QUARTER, Quality, off_peak_mask, read_usage
 from kestrel.core.money import rounded
@@ -86,7 +88,9 @@ def _rows(invoice: Invoice, line_number: int) -> list[Row]:
     is_cut = False
     if line.type.counts is Counts.DAYS:
         rows = _days(invoice, original)
-    elif line.is_rated:
+    elif line.type.counts is Counts.EUROS:
+        rows = _supplied(invoice, line)
+    elif line.type.is_metered:
         billed = _spans(invoice, original)
         own = _on_own_days(invoice, billed)
         rows, is_cut = list(_intervals(invoice, original, own)), own != billed
@@ -119,6 +123,16 @@ def _days(invoice: Invoice, line: Line) -> list[Row]:
     return [("day", midnight(day), None, None, None, 1, line.price, line.price) for day in rated]
 
 
+def _supplied(invoice: Invoice, share: Line) -> list[Row]:
+    """The lines that it is a percentage of."""
+    sign, price = -1 if invoice.credits else 1, share.price or ZERO
+    return [
+        _summary(line.label, sign * line.amount, price, sign * line.amount * price)
+        for line in invoice.lines
+        if line.key[0] == share.key[0] and line.type.is_supply
+    ]
+
+
 def _deducted(invoice: Invoice, line: Line) -> list[Row]:
     if not line.is_instalment:
         return []
@@ -146,6 +160,7 @@ def _on_own_days(invoice: Invoice, spans: Sequence[Measured]) -> list[Measured]:
 
 def _intervals(invoice: Invoice, line: Line, measured: Sequence[Measured]) -> Iterator[Row]:
     ean, basis, counts = invoice.statement.ean, invoice.basis, line.type.counts
+    gas, names = invoice.statement.commodity == Commodity.GAS, names_of(basis.windows)
     exported = counts in (Counts.EXPORT, Counts.GIVEN)
     other_rate = {Counts.NORMAL_IMPORT: True, Counts.OFF_PEAK_IMPORT: False}.get(counts)
     for (versions, market_version), group in groupby(
@@ -156,25 +171,34 @@ def _intervals(invoice: Invoice, line: Line, measured: Sequence[Measured]) -> It
         usage = read_usage([ean], period, as_of={ean: versions})
         imports, exports = usage.imports.values[0].tolist(), usage.exports.values[0].tolist()
         qualities = (usage.exports if exported else usage.imports).qualities[0].tolist()
-        market = None if line.price else market_prices(period, as_of=market_version).values.tolist()
+        market = None
+        if line.price is None and not basis.windows:
+            market = market_prices(period, as_of=market_version, gas=gas).values.tolist()
+        windows = [names[place] for place in places_in(period, basis.windows)] if names else []
         off_peak = off_peak_mask(period, basis.off_peak_from) if basis.off_peak_from else None
         starts_at = period.starts_at
         for span in spans:
             days = span.period
             factor = in_force(basis.gas_factors, days.start)
             floor = next((terms for part, *terms in basis.floors if days.start in part), None)
+            by_window = {
+                each.name: each.price
+                for each in invoice.statement.workings
+                if each.kind == line.kind and days.start in each.period
+            }
             slots = columns(period, days)
             metered = (side.values[0, slots] for side in (usage.imports, usage.exports))
             shared = as_invoiced(basis, span, ean, *metered)[exported]
             for slot, part in enumerate(shared, slots.start):
                 if off_peak is not None and off_peak[slot] == other_rate:
                     continue
+                if line.window and windows[slot] != line.window:
+                    continue
                 volumes = [in_units(side[slot]) for side in (imports, exports)]
-                quantity = _counted(line, volumes[exported], in_units(part)) * (
-                    factor.value if factor else 1
-                )
-                price = line.price or ZERO
-                if market and line.price is None:
+                quantity = _counted(line, volumes[exported], in_units(part))
+                quantity *= factor.value if factor else 1
+                price = by_window.get(windows[slot], ZERO) if by_window else line.price or ZERO
+                if market:
                     price = Decimal(market[slot]) / PRICE_SCALE
                     if exported:
                         price = -max(price, floor[0] * (price + floor[1]) if floor else price)

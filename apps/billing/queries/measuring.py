@@ -6,13 +6,14 @@ from datetime import date, datetime
 
 import numpy as np
 from django.utils import timezone
-from msgspec import Struct
+from msgspec import Struct, json
 from numpy.typing import NDArray
 
 from apps.billing.cycle.account import Measured
-from apps.billing.market.queries import MarketPrices, market_prices
+from apps.billing.market.queries import MarketPrices, gas_day_of, market_prices
 from apps.billing.rating.sums import Span, Sums, sum_intervals
 from apps.billing.rating.terms import CannotRate, checksum
+from apps.billing.rating.windows import places_in
 from apps.billing.sharing.pools import Pools
 from apps.metering import queries as metering
 from kestrel.core.periods import Period
@@ -58,22 +59,29 @@ class Market:
     def __init__(
         self, spans: Collection[Span], read: Callable[..., MarketPrices] = market_prices
     ) -> None:
-        periods = [span.period for span in spans if span.dynamic]
-        self._found = read(hull(periods)) if periods else None
+        periods: dict[bool, list[Period]] = defaultdict(list)
+        for span in spans:
+            if span.dynamic:
+                periods[span.gas].append(span.period)
+        self._found = {gas: read(hull(each), gas=gas) for gas, each in periods.items()}
         self.pools = Pools(spans)
         self._methods: dict[Span, int] = {}
-        self.version = self._found.version if self._found else 0
+
+    def version_of(self, span: Span) -> int:
+        return self._found[span.gas].version if span.dynamic else 0
 
     def prices(self, span: Span) -> NDArray[np.int64] | None:
-        if not (self._found and span.dynamic):
+        if not span.dynamic:
             return None
-        return self._found.values[columns(self._found.period, span.period)]
+        found = self._found[span.gas]
+        return found.values[columns(found.period, span.period)]
 
     def gap(self, span: Span) -> CannotRate | None:
-        if self._found and span.dynamic:
-            missing = self._found.missing[columns(self._found.period, span.period)]
-            if missing.any():
-                return MissingMarketPrices(f"Market prices are missing for {_when(span, missing)}.")
+        if span.dynamic:
+            found = self._found[span.gas]
+            if (missing := found.missing[columns(found.period, span.period)]).any():
+                when = _gas_days(span, missing) if span.gas else _when(span, missing)
+                return MissingMarketPrices(f"Market prices are missing for {when}.")
         return None
 
     def method(self, span: Span) -> int:
@@ -81,6 +89,7 @@ class Market:
         if span not in self._methods:
             prices = self.prices(span)
             how = f"{span.off_peak_from} {span.floor} {bool(self.gap(span))}".encode()
+            how += json.encode(span.windows) if span.windows else b""
             how += f"{span.pool} {self.pools.stamp(span)}".encode() if span.pool else b""
             self._methods[span] = checksum(how + (b"" if prices is None else prices.tobytes()))
         return self._methods[span]
@@ -107,7 +116,15 @@ class Market:
             metering.off_peak_mask(span.period, span.off_peak_from) if span.off_peak_from else None
         )
         prices = self.prices(span)
-        return sum_intervals(imported, exported, off_peak=mask, prices=prices, floor=span.floor)
+        windows = span.windows and (places_in(span.period, span.windows), len(span.windows))
+        return sum_intervals(
+            imported,
+            exported,
+            off_peak=mask,
+            prices=prices,
+            floor=span.floor,
+            windows=windows or None,
+        )
 
 
 def measure(
@@ -194,12 +211,13 @@ def _summed(usage: metering.Usage, rows: list[int], span: Span, market: Market) 
         estimated.append((volumes * guessed).sum(axis=1).tolist() if guessed.any() else None)
 
     method, gaps = market.method(span), _gaps(usage, rows, span, slots, market)
+    version = market.version_of(span)
     guesses = zip(*(each or [0] * len(rows) for each in estimated), strict=True)
     eans, pool = [usage.eans[row] for row in rows], market.pools.stamp(span)
     every = zip(rows, market.sums(span, values[0], values[1], eans), guesses, *daily, strict=True)
     for place, (row, sums, guess, imports, exports) in enumerate(every):
         versions = (usage.imports.versions[row], usage.exports.versions[row])
-        measured = Measured(span.period, sums, guess, versions, market.version, method, pool)
+        measured = Measured(span.period, sums, guess, versions, version, method, pool)
         own = gaps.get(place, ())
         yield Summed(measured, own[0] if own else None, (imports, exports), own[1:])
 
@@ -215,11 +233,10 @@ def _gaps(
             (MissingReadings, series.missing[at], "are missing"),
             (ReadingsUnderReview, series.held[at], "wait for staff to check them"),
         ]
-        if span.dynamic:
+        if span.needs_intervals:
             coarse = series.qualities[at] == metering.Quality.COARSE.value
-            checks.append(
-                (CoarseReadings, coarse, "are coarser than the hour a dynamic price needs")
-            )
+            needs = "a dynamic price" if span.dynamic else "a window"
+            checks.append((CoarseReadings, coarse, f"are coarser than the hour {needs} needs"))
         for refusal, mask, trouble in checks:
             for place in np.flatnonzero(mask.any(axis=1)).tolist():
                 ean, when = usage.eans[rows[place]], _when(span, mask[place])
@@ -235,6 +252,12 @@ def _gaps(
 def _cells(usage: metering.Usage, rows: list[int], slots: slice) -> tuple[list[int] | slice, slice]:
     # Taking all rows as a slice copies nothing.
     return rows if len(rows) < len(usage.eans) else slice(None), slots
+
+
+def _gas_days(span: Span, mask: NDArray[np.bool_]) -> str:
+    starts_at = span.period.starts_at
+    days = {gas_day_of(starts_at + metering.QUARTER * int(n)) for n in np.flatnonzero(mask)}
+    return f"{len(days)} gas days, from {min(days)}" if len(days) > 1 else f"gas day {min(days)}"
 
 
 def _when(span: Span, mask: NDArray[np.bool_]) -> str:

@@ -1,10 +1,11 @@
 """What other prices mean for one contract: old beside new, and a year at each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from django.utils.functional import lazy
 from django_stubs_ext import StrOrPromise
 from msgspec.structs import replace
 
@@ -12,11 +13,13 @@ from apps.billing.cycle.account import ContractAccount
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.accounts import accounts_of
 from apps.billing.queries.advice import own_history
-from apps.billing.queries.tariffs import Tariff
+from apps.billing.queries.tariffs import ExtraPrice, Tariff
 from apps.billing.queries.terms import terms_of
 from apps.billing.rating.kinds import LINE_TYPES
+from apps.billing.rating.lines import label_of
 from apps.billing.rating.sums import Sums, added
 from apps.billing.rating.terms import Terms
+from apps.billing.rating.windows import Window
 from apps.contracts.models import Contract, Product
 from kestrel.core.periods import DAY, Period, add_months
 
@@ -29,6 +32,7 @@ class ChangedPrice:
     is_per_day: bool
     old: Decimal | None
     new: Decimal | None
+    window: Window | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class PriceChange:
     starts_on: date
     prices: list[ChangedPrice]
     year: YearlyEffect
+    extras: Sequence[ExtraPrice] = ()
+    ended_extras: Sequence[ExtraPrice] = ()
 
 
 def price_changes(
@@ -67,18 +73,33 @@ def price_changes(
         if day == starts_on or day < (contract.ends_on or date.max):
             prices = _prices(old_tariff, tariff, day, all_in=terms.household)
             year = _effect(contract, account, old_terms, terms, day=day, today=today)
-            yield PriceChange(contract, product, day, prices, year)
+            extras = tariff.extras_on(day), _ended_extras(old_tariff, tariff, day)
+            yield PriceChange(contract, product, day, prices, year, *extras)
         old_tariff, old_terms = tariff, terms
 
 
 def _prices(before: Tariff, after: Tariff, day: date, *, all_in: bool) -> list[ChangedPrice]:
     sides = list(before.prices_on(day - DAY)), list(after.prices_on(day))
-    old, new = ({x.kind: x.gross if all_in else x.bare for x in side} for side in sides)
-    per_day = {x.kind: x.is_per_day for side in sides for x in side}
+    old, new = ({(x.kind, x.name): x.gross if all_in else x.bare for x in side} for side in sides)
+    every = {(x.kind, x.name): x for side in reversed(sides) for x in side}
     return [
-        ChangedPrice(of.label, per_day[of.kind], old.get(of.kind), new.get(of.kind))
-        for of in LINE_TYPES.values()
-        if of.kind in per_day
+        ChangedPrice(
+            lazy(label_of, str)(LINE_TYPES[x.kind], x.name),
+            x.is_per_day,
+            old.get(key),
+            new.get(key),
+            x.window,
+        )
+        for key, x in sorted(every.items(), key=lambda item: LINE_TYPES[item[1].kind].place)
+    ]
+
+
+def _ended_extras(before: Tariff, after: Tariff, day: date) -> list[ExtraPrice]:
+    going_on = {(x.label, x.extra.kind, x.extra.value) for x in after.extras_on(day)}
+    return [
+        x
+        for x in before.extras_on(day - DAY)
+        if not x.extra.is_once and (x.label, x.extra.kind, x.extra.value) not in going_on
     ]
 
 
@@ -94,6 +115,8 @@ def _effect(
     """Each side sums the past in its own way, so only the months that both have count."""
     year = Period(day, add_months(day, 12))
     old, new = before.for_estimates().as_on(day - DAY), after.for_estimates().as_on(day)
+    # What is due once is named beside the prices, and is no part of a year at them.
+    old, new = (replace(x, extras=tuple(e for e in x.extras if not e.is_once)) for x in (old, new))
     old_past, new_past = (
         own_history(contract, replace(account, terms=terms), today, today) for terms in (old, new)
     )

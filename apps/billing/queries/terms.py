@@ -1,15 +1,19 @@
 """Gathering what a contract is rated on."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
 
 from msgspec.structs import replace
 
+from apps.billing.ledger.models import Role
 from apps.billing.models import TaxRow
 from apps.billing.models.taxes import trimmed
-from apps.billing.rating.terms import Dated, Price, Tax, Terms, in_force
+from apps.billing.rating.extras import kind_of
+from apps.billing.rating.terms import Dated, Extra, Price, Tax, Terms, in_force
+from apps.billing.rating.windows import Window
 from apps.billing.sharing.queries import memberships
 from apps.contracts import models, queries
 
@@ -22,7 +26,11 @@ def terms_of(
 ) -> dict[str, Terms]:
     """By contract id, in a fixed number of queries. `product` stands in for their own."""
     taxes = _tax_rows()
-    codes = {product.code} if product else {each.product_id for each in contracts}
+    products = {product.code: product} if product else {x.product_id: x.product for x in contracts}
+    codes, windows = products.keys(), windows_of(products.values())
+    extras: dict[tuple[str | None, str | None], list[Extra]] = defaultdict(list)
+    for extra in queries.extras(products=codes, contracts=[each.pk for each in contracts]):
+        extras[extra.product_id, extra.contract_id].append(_extra(extra))
     prices = {code: tuple(map(_price, found)) for code, found in queries.prices(codes).items()}
     connections = [each.connection for each in contracts]
     fees = queries.grid_fees(connections)
@@ -34,6 +42,7 @@ def terms_of(
     for contract, connection in zip(contracts, connections, strict=True):
         chosen, gas = product or contract.product, connection.ean in gas_eans
         own_fees = fees[connection.ean]
+        theirs = extras and extras[chosen.code, None] + extras[None, contract.pk]
         terms = Terms(
             pricing=chosen.pricing,
             prices=prices[chosen.code],
@@ -44,10 +53,46 @@ def terms_of(
             off_peak_from=connection.off_peak_from,
             residential=connection.residential,
             household=contract.customer.is_household,
+            windows=windows.get(chosen.code, ()),
+            extras=tuple(_for(contract, chosen, theirs)) if theirs else (),
             sharing=sharing.get((connection.ean, contract.customer_id), ()),
         )
         found[contract.pk] = _shared(terms)
     return found
+
+
+def windows_of(products: Iterable[models.Product]) -> dict[str, tuple[Window, ...]]:
+    """By the code of each product that has any."""
+    return {
+        code: tuple(
+            Window(x.name, x.opens_at, x.closes_at, tuple(x.weekdays or ()), tuple(x.months or ()))
+            for x in found
+        )
+        for code, found in queries.windows(products).items()
+    }
+
+
+def _extra(row: models.Extra) -> Extra:
+    return Extra(
+        kind=row.kind,
+        text=row.text,
+        value=trimmed(row.value),
+        role=row.role or (Role.DISCOUNTS if row.value < 0 else Role.EXTRAS).value,
+        starts_on=row.starts_on,
+        ends_on=row.ends_on,
+        vat_rate=None if row.vat_rate is None else trimmed(row.vat_rate),
+        is_own=row.contract_id is not None,
+    )
+
+
+def _for(
+    contract: models.Contract, product: models.Product, extras: Sequence[Extra]
+) -> Iterator[Extra]:
+    """Nobody is new who has moved, has changed product, or only compares this one."""
+    is_new = contract.follows_id is None and contract.product_id == product.code
+    for extra in extras:
+        if own := kind_of(extra.kind).for_contract(extra, contract.starts_on if is_new else None):
+            yield own
 
 
 @lru_cache(maxsize=1024)

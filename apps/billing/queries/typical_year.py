@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.billing.cycle.forecast import TYPICAL_MARKET_PRICE
+from apps.billing.cycle.forecast import TYPICAL_GAS_PRICE, TYPICAL_MARKET_PRICE
 from apps.billing.market.queries import MarketPrices, market_prices
 from apps.metering.queries import Direction, apportion, shape_of, slots_of
 from kestrel.core.periods import DAY, Period
@@ -89,7 +89,8 @@ class PastPrices:
         time_of_day = np.arange(len(known)) % QUARTERS_A_DAY
         counts = np.bincount(time_of_day, known)
         means = np.bincount(time_of_day, found.values * known) / counts.clip(1)
-        usual = np.where(counts, means, TYPICAL_MARKET_PRICE).astype(np.int64)
+        typical = TYPICAL_GAS_PRICE if which.get("gas") else TYPICAL_MARKET_PRICE
+        usual = np.where(counts, means, typical).astype(np.int64)
         values = np.where(known, found.values, usual[time_of_day])
         at = ((_slots(period) - slots_of(self.past).start) % TURN).clip(max=len(values) - 1)
         return replace(found, period=period, values=values[at], missing=np.zeros(len(at), np.bool_))

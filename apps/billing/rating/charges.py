@@ -11,6 +11,7 @@ from apps.billing.rating.kinds import Counts, LineType
 from apps.billing.rating.lines import Line
 from apps.billing.rating.terms import CannotRate
 from apps.billing.rating.usage import MILLI, Exact, Netting, Part, Usage
+from apps.contracts.models import CHARGE_AMOUNTS
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
 
@@ -20,6 +21,9 @@ class AboveLastBand(CannotRate):
 
 
 class Charge(ABC):
+    # Its own amounts, such as "rates.green". A product's prices may then have them.
+    amounts: tuple[str, ...] = ()
+
     def __init__(self, of: LineType) -> None:
         self.type = of
 
@@ -58,6 +62,7 @@ def charge(of: LineType) -> Callable[[Declared], Declared]:
 
     def declare(cls: Declared) -> Declared:
         made = cls(of)
+        CHARGE_AMOUNTS.update(made.amounts)
         if isinstance(made, DailyCharge):
             DAILY_CHARGES.append(made)
         else:

@@ -1,5 +1,6 @@
 """Every kind of line: how it is taxed, booked, named and explained. Nothing has a default."""
 
+from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Self
@@ -24,14 +25,22 @@ class Counts(Enum):
     IMPORT = auto()
     NORMAL_IMPORT = auto()
     OFF_PEAK_IMPORT = auto()
+    WINDOW_IMPORT = auto()
+    # Netted, shared or neither.
+    ALL_IMPORT = auto()
     EXPORT = auto()
     # From a sharing group, and to it.
     TAKEN = auto()
     GIVEN = auto()
     DAYS = auto()
+    TIMES = auto()
+    EUROS = auto()
     # These two are no part of the rating.
     INSTALMENTS = auto()
     TERM_LEFT = auto()
+
+
+IMPORTS = (Counts.IMPORT, Counts.NORMAL_IMPORT, Counts.OFF_PEAK_IMPORT, Counts.WINDOW_IMPORT)
 
 
 class VatRule(Enum):
@@ -45,6 +54,7 @@ class LineKind(StrEnum):
     SUPPLY = "supply"
     SUPPLY_NORMAL = "supply_normal"
     SUPPLY_OFF_PEAK = "supply_off_peak"
+    SUPPLY_WINDOW = "supply_window"
     SUPPLY_MARKET = "supply_market"
     MARKUP = "markup"
     SHARED_IN = "shared_in"
@@ -53,6 +63,7 @@ class LineKind(StrEnum):
     FEED_IN = "feed_in"
     FEED_IN_COST = "feed_in_cost"
     STANDING_CHARGE = "standing_charge"
+    EXTRA = "extra"
     GRID_FEE = "grid_fee"
     ENERGY_TAX = "energy_tax"
     TAX_REDUCTION = "tax_reduction"
@@ -84,11 +95,19 @@ class LineType:
     explanation: StrOrPromise
     kind: LineKind = field(init=False)
     place: int = field(init=False)
+    variant: str = field(init=False, default="")
+    variants: dict[str, "LineType"] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
         if LINE_TYPES.setdefault(self.code, self) is not self:
             raise ImproperlyConfigured(f"The kind of line {self.code} is declared twice.")
         self.kind, self.place, self.role = LineKind(self.code), len(LINE_TYPES), Role(self.role)
+
+    def vary(self, variant: str, *, counts: Counts, explanation: StrOrPromise) -> "LineType":
+        """Declares lines of the same kind that count something else, or need other words."""
+        varied = self.variants[variant] = copy(self)
+        varied.variant, varied.counts, varied.explanation = variant, counts, explanation
+        return varied
 
     @property
     def is_rated(self) -> bool:
@@ -97,11 +116,16 @@ class LineType:
     @property
     def counts_shared_too(self) -> bool:
         """A product prices what sharing leaves, and tax is due on all."""
-        return self.group == Group.TAXES
+        return self.group == Group.TAXES or self.counts is Counts.ALL_IMPORT
+
+    @property
+    def is_supply(self) -> bool:
+        """The energy itself, with any markup on it."""
+        return self.group == Group.SUPPLY and self.counts in IMPORTS
 
     @property
     def is_metered(self) -> bool:
-        return self.is_rated and self.counts is not Counts.DAYS
+        return self.is_rated and self.counts not in (Counts.DAYS, Counts.TIMES, Counts.EUROS)
 
 
 LINE_TYPES: dict[str, LineType] = {}
@@ -133,6 +157,15 @@ SUPPLY_OFF_PEAK = LineType(
     label=_("Supply, off-peak"),
     explanation=_("What you used at night, at weekends and on holidays."),
 )
+SUPPLY_WINDOW = LineType(
+    code=LineKind.SUPPLY_WINDOW,
+    group=Group.SUPPLY,
+    role=Role.SUPPLY,
+    vat=VatRule.STANDARD,
+    counts=Counts.WINDOW_IMPORT,
+    label=_("Supply"),
+    explanation=_("What you used at the times of this rate."),
+)
 SUPPLY_MARKET = LineType(
     code=LineKind.SUPPLY_MARKET,
     group=Group.SUPPLY,
@@ -141,6 +174,11 @@ SUPPLY_MARKET = LineType(
     counts=Counts.IMPORT,
     label=_("Supply at the market price"),
     explanation=_("Each quarter of an hour at the market price of that moment."),
+)
+SUPPLY_GAS_MARKET = SUPPLY_MARKET.vary(
+    "gas",
+    counts=Counts.IMPORT,
+    explanation=_("Each gas day, from 06:00 to 06:00, at the market price of that day."),
 )
 MARKUP = LineType(
     code=LineKind.MARKUP,
@@ -204,6 +242,16 @@ STANDING_CHARGE = LineType(
     counts=Counts.DAYS,
     label=_("Standing charge"),
     explanation=_("A fixed amount per day for being our customer."),
+)
+# Each kind of extra is a variant of it, and each line has its own text, VAT rate and role.
+EXTRA = LineType(
+    code=LineKind.EXTRA,
+    group=Group.SUPPLY,
+    role=Role.EXTRAS,
+    vat=VatRule.STANDARD,
+    counts=Counts.TIMES,
+    label=_("Extra"),
+    explanation=_("A one-off amount."),
 )
 GRID_FEE = LineType(
     code=LineKind.GRID_FEE,

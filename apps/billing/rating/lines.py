@@ -9,13 +9,30 @@ from django.utils.translation import ngettext
 from msgspec import Struct
 from msgspec.structs import replace
 
+from apps.billing.ledger.models import Role
 from apps.billing.rating.kinds import LINE_TYPES, Counts, Group, LineKind, LineType
+from apps.billing.rating.windows import window_label
 from kestrel.core.money import cents
 from kestrel.core.periods import Period
 
 ZERO = Decimal("0.00")
 
-Key = tuple[date, int, int, Decimal]
+
+class Detail(Struct, frozen=True, order=True, omit_defaults=True, gc=False):
+    """What tells apart the lines of one kind in one part."""
+
+    # Keeps windows in their order, and extras that are alike apart.
+    place: int = 0
+    # The window's name, or the extra's text.
+    name: str = ""
+    variant: str = ""
+    # In the ledger, where it is not that of its kind.
+    role: str = ""
+
+
+PLAIN = Detail()
+
+Key = tuple[date, int, int, Decimal, Detail]
 
 
 class Line(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -33,6 +50,7 @@ class Line(Struct, frozen=True, omit_defaults=True, gc=False):
     band: int = 0
     # Set where the line shows only the later days of its part, as on a monthly invoice.
     part_starts_on: date | None = None
+    detail: Detail = PLAIN
 
     @property
     def period(self) -> Period:
@@ -40,7 +58,21 @@ class Line(Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def type(self) -> LineType:
-        return LINE_TYPES[self.kind]
+        of, variant = LINE_TYPES[self.kind], self.detail.variant
+        return of.variants[variant] if variant else of
+
+    @property
+    def role(self) -> Role:
+        return Role(self.detail.role) if self.detail.role else LINE_TYPES[self.kind].role
+
+    @property
+    def window(self) -> str | None:
+        return self.detail.name if self.type.counts is Counts.WINDOW_IMPORT else None
+
+    @property
+    def text(self) -> str | None:
+        """The supplier's own words for it."""
+        return None if self.window else self.detail.name or None
 
     @property
     def group(self) -> Group:
@@ -58,18 +90,22 @@ class Line(Struct, frozen=True, omit_defaults=True, gc=False):
     def key(self) -> Key:
         """What makes it the same line in two ratings of one year."""
         starts_on = self.part_starts_on or self.starts_on
-        return (starts_on, LINE_TYPES[self.kind].place, self.band, self.vat_rate)
+        return (starts_on, LINE_TYPES[self.kind].place, self.band, self.vat_rate, self.detail)
 
     @property
     def label(self) -> str:
         if self.band > 1:
             return _("%(label)s, band %(band)s") % {"label": self.type.label, "band": self.band}
-        return str(self.type.label)
+        return label_of(self.type, self.detail.name)
 
     def unit(self, commodity: str) -> str:
         """Of the quantity; empty for what is simply counted."""
         if self.type.counts is Counts.DAYS:
             return ngettext("day", "days", int(abs(self.quantity)))
+        if self.type.counts is Counts.EUROS:
+            return "€"
+        if self.type.counts is Counts.TIMES:
+            return ""
         if self.is_instalment or (not self.is_rated and self.price is None):
             return ""
         return "m³" if commodity == "gas" else "kWh"
@@ -102,6 +138,13 @@ class Rating(Struct, frozen=True):
     @property
     def total(self) -> Decimal:
         return self.net + self.vat
+
+
+def label_of(of: LineType, name: str = "") -> str:
+    """An extra goes by its text alone."""
+    if name and not of.variant:
+        return f"{of.label}, {window_label(name)}"
+    return name or str(of.label)
 
 
 def net_of(lines: Iterable[Line]) -> Decimal:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from apps.billing.rating.charges import DAILY_CHARGES
+from apps.billing.rating.extras import extras_from
 from apps.billing.rating.pricings import pricing_of
 from apps.billing.rating.sums import Span
 from apps.billing.rating.terms import CannotRate, Terms, in_force
@@ -31,6 +32,7 @@ def parts_of(terms: Terms, period: Period) -> tuple[Part, ...]:
     new_years = [date(year + 1, 1, 1) for year in range(period.start.year, period.end.year)]
     series = (terms.prices, terms.taxes, terms.grid_fees or (), terms.sharing)
     changes = [row.starts_on for rows in series for row in rows]
+    changes += [day for extra in terms.extras for day in extra.days]
     pieces = period.cut_at(new_years + changes)
     years = sum(map(_year_share, pieces), Fraction())
     return tuple(_part(terms, piece, years) for piece in pieces)
@@ -72,4 +74,4 @@ def _part(terms: Terms, days: Period, years: Fraction) -> Part:
     part = Part(terms, days, price, tax, fee.value if fee else None, limits)
     per_day = {charge: charge.price(part) for charge in DAILY_CHARGES}
     fixed = [charge.line(part, each) for charge, each in per_day.items() if each is not None]
-    return replace(part, fixed=tuple(fixed))
+    return replace(part, fixed=tuple(fixed), extras=tuple(extras_from(terms.extras, days.start)))

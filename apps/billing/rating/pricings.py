@@ -5,31 +5,44 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
 
 from apps.billing.rating import kinds
 from apps.billing.rating.kinds import Counts, LineType
-from apps.billing.rating.lines import ZERO
+from apps.billing.rating.lines import PLAIN, ZERO, Detail
 from apps.billing.rating.sums import PRICE_SCALE, Span, Sums, added
-from apps.billing.rating.terms import CannotRate, Terms
+from apps.billing.rating.terms import CannotRate, Price, Terms
 from apps.billing.rating.usage import MILLI, Bucket, Netting, Part, Usage
-from apps.contracts.models import PRICINGS, Commodity, PricingRules
+from apps.billing.rating.windows import Window, names_of
+from apps.contracts.models import NAMED, PRICINGS, Commodity, PricingRules
 from kestrel.core.periods import Period
 
 VALUE_IN_EUROS = MILLI / PRICE_SCALE
+BY_GAS_DAY = Detail(variant=kinds.SUPPLY_GAS_MARKET.variant)
 
 
 class NoFeedInPrice(CannotRate):
     pass
 
 
+class Rate(NamedTuple):
+    """Per unit and without VAT."""
+
+    type: LineType
+    price: Decimal
+    # Of its window.
+    name: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pricing(PricingRules, ABC):
     """Making one declares it, to contracts too."""
 
-    # The kind of line that each of a price's fields is the rate of.
+    # The kind of line that each of a price's amounts is the rate of.
     rates: Mapping[str, LineType]
 
     def __post_init__(self) -> None:
@@ -51,9 +64,13 @@ class Pricing(PricingRules, ABC):
             buckets.append(Bucket(of, used.part.price[name], imported, exported))
         return buckets
 
-    def prices(self, part: Part) -> Iterator[tuple[LineType, Decimal]]:
-        """Those that are known beforehand, per unit and without VAT."""
-        return ((of, part.price[name]) for name, of in self.rates.items())
+    def prices(self, part: Part) -> Iterator[Rate]:
+        """Those that are known beforehand."""
+        return (Rate(of, part.price[name]) for name, of in self.rates.items())
+
+    def workings(self, used: Usage) -> Iterator[tuple[Rate, Decimal]]:
+        """The prices and volumes within a line that has no one price, for an invoice to state."""
+        return iter(())
 
     @abstractmethod
     def charge(self, used: Usage, netting: Netting) -> None:
@@ -65,20 +82,24 @@ class FixedRates(Pricing):
 
     def charge(self, used: Usage, netting: Netting) -> None:
         for bucket in used.buckets:
-            used.charge(bucket.type, bucket.imported, bucket.imported * bucket.rate, bucket.rate)
+            volume, rate = bucket.imported, bucket.rate
+            used.charge(bucket.type, volume, volume * rate, rate, 0, bucket.detail)
         surplus = netting.surplus if used is netting.last else ZERO
         if volume := surplus if used.part.tax.netting else used.exported:
-            if (paid := self.feed_in_price(used.part)) is None:
-                raise NoFeedInPrice(
-                    f"{volume} kWh of export is to be paid for {used.part.period},"
-                    " and the product has no feed-in price."
-                )
-            used.charge(kinds.FEED_IN, volume, -volume * paid, -paid)
+            self.pay(used, volume)
 
-    def prices(self, part: Part) -> Iterator[tuple[LineType, Decimal]]:
+    def pay(self, used: Usage, volume: Decimal) -> None:
+        if (paid := self.feed_in_price(used.part)) is None:
+            raise NoFeedInPrice(
+                f"{volume} kWh of export is to be paid for {used.part.period},"
+                " and the product has no feed-in price."
+            )
+        used.charge(kinds.FEED_IN, volume, -volume * paid, -paid)
+
+    def prices(self, part: Part) -> Iterator[Rate]:
         yield from super().prices(part)
         if not part.terms.gas and (paid := self.feed_in_price(part)):
-            yield kinds.FEED_IN, -paid
+            yield Rate(kinds.FEED_IN, -paid)
 
     def feed_in_price(self, part: Part) -> Decimal | None:
         share = part.tax.feed_in_minimum
@@ -86,16 +107,79 @@ class FixedRates(Pricing):
         return max((x for x in (part.price.get("feed_in"), floor) if x is not None), default=None)
 
 
+class WindowRates(FixedRates):
+    """Each window is a bucket. Export earns at least a share of the rate of its own window."""
+
+    def span(self, part: Part, days: Period) -> Span:
+        return Span(days, windows=part.terms.windows)
+
+    def buckets(self, used: Usage) -> list[Bucket]:
+        rates = _window_rates(used.part.terms.windows, used.part.price)
+        volumes = [each * MILLI for each in used.sums.windows] or [ZERO, ZERO] * (len(rates) - 1)
+        volumes += [used.imported - sum(volumes[::2]), used.exported - sum(volumes[1::2])]
+        return [
+            Bucket(kinds.SUPPLY_WINDOW, rate, imported, exported, detail)
+            for (detail, rate), imported, exported in zip(
+                rates, volumes[::2], volumes[1::2], strict=True
+            )
+        ]
+
+    def pay(self, used: Usage, volume: Decimal) -> None:
+        """A surplus after netting is spread over the windows as the part's own export is."""
+        if (paid := self._paid(used.part)) is None:
+            super().pay(used, volume)
+            return
+        weights = [bucket.exported for bucket in used.buckets]
+        weights[-1] += not any(weights)
+        value = sum((weight * price for weight, price in zip(weights, paid, strict=True)), ZERO)
+        share = Fraction(volume) / Fraction(sum(weights))
+        used.charge(kinds.FEED_IN, volume, -Fraction(value) * share, None)
+
+    def prices(self, part: Part) -> Iterator[Rate]:
+        for detail, rate in _window_rates(part.terms.windows, part.price):
+            yield Rate(kinds.SUPPLY_WINDOW, rate, detail.name)
+        if paid := self._paid(part):
+            for name, price in zip(names_of(part.terms.windows), paid, strict=True):
+                yield Rate(kinds.FEED_IN, -price, name)
+        elif alike := self.feed_in_price(part):
+            yield Rate(kinds.FEED_IN, -alike)
+
+    def workings(self, used: Usage) -> Iterator[tuple[Rate, Decimal]]:
+        if (paid := self._paid(used.part)) and not used.part.tax.netting:
+            for bucket, price in zip(self.buckets(used), paid, strict=True):
+                yield Rate(kinds.FEED_IN, -price, bucket.detail.name), bucket.exported
+
+    def feed_in_price(self, part: Part) -> Decimal | None:
+        """Where all windows earn the same."""
+        return self._floored(part)[0] if part.tax.feed_in_minimum else part.price.get("feed_in")
+
+    def _paid(self, part: Part) -> list[Decimal] | None:
+        """What each window's export earns, where that differs."""
+        paid = self._floored(part) if part.tax.feed_in_minimum else []
+        return paid if len(set(paid)) > 1 else None
+
+    def _floored(self, part: Part) -> list[Decimal]:
+        own, share = part.price.get("feed_in") or ZERO, part.tax.feed_in_minimum or ZERO
+        return [max(own, share * rate) for _, rate in _window_rates(part.terms.windows, part.price)]
+
+
+@lru_cache(maxsize=1024)
+def _window_rates(windows: tuple[Window, ...], price: Price) -> list[tuple[Detail, Decimal]]:
+    return [(Detail(at, name), price[NAMED + name]) for at, name in enumerate(names_of(windows))]
+
+
 class MarketPrices(Pricing):
     """Each interval has its own price, in both directions, so only the energy tax is netted."""
 
     def span(self, part: Part, days: Period) -> Span:
         share = part.tax.feed_in_minimum
-        return Span(days, dynamic=True, floor=(share, part.price["markup"]) if share else None)
+        floor = (share, part.price["markup"]) if share else None
+        return Span(days, dynamic=True, floor=floor, gas=part.terms.gas)
 
     def charge(self, used: Usage, netting: Netting) -> None:
         volume, markup = used.imported, used.part.price["markup"]
-        used.charge(kinds.SUPPLY_MARKET, volume, used.sums.import_value * VALUE_IN_EUROS, None)
+        detail = BY_GAS_DAY if used.part.terms.gas else PLAIN
+        used.charge(kinds.SUPPLY_MARKET, volume, self._bought(used), None, 0, detail)
         used.charge(kinds.MARKUP, volume, volume * markup, markup)
         if not used.exported:
             return
@@ -110,6 +194,14 @@ class MarketPrices(Pricing):
             left = Fraction(netting.surplus) / Fraction(netting.exported)
             for of, share in [(kinds.FEED_IN_NETTED, 1 - left), (kinds.FEED_IN, left)]:
                 used.charge(of, exported * share, -worth * share, None)
+
+    def _bought(self, used: Usage) -> Decimal:
+        """The market value of the import, which for gas is that of the corrected m³."""
+        terms = used.part.terms
+        if not terms.gas_factors:
+            return used.sums.import_value * VALUE_IN_EUROS
+        values = (sums.import_value * terms.factor_on(days.start) for days, sums in used.spans)
+        return sum(values, ZERO) * VALUE_IN_EUROS
 
     def _earned(self, part: Part, sums: Sums) -> Decimal:
         """The export's market value, with the floored intervals paid at the minimum."""
@@ -150,8 +242,17 @@ DUAL = FixedRates(
 DYNAMIC = MarketPrices(
     name="dynamic",
     label="Dynamic",
-    commodities=[Commodity.ELECTRICITY],
+    commodities=[Commodity.ELECTRICITY, Commodity.GAS],
     rates={"markup": kinds.MARKUP},
     follows_market=True,
     has_off_peak=False,
+)
+WINDOWS = WindowRates(
+    name="windows",
+    label="Windows",
+    commodities=[Commodity.ELECTRICITY],
+    rates={},
+    follows_market=False,
+    has_off_peak=False,
+    has_windows=True,
 )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 
 from apps.billing.rating.charges import USAGE_CHARGES
+from apps.billing.rating.extras import extra_lines
 from apps.billing.rating.lines import Line, Rating
 from apps.billing.rating.parts import parts_of
 from apps.billing.rating.pricings import pricing_of
@@ -24,6 +25,8 @@ def rate(terms: Terms, period: Period, usage: Mapping[Period, Sums], *, places: 
     lines: list[Line] = []
     for each in used:
         pricing.charge(each, netting)
+        if each.part.extras:
+            lines += extra_lines(each)
         for charge in USAGE_CHARGES:
             charge.charge(each, netting)
         lines += each.lines

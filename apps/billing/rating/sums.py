@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import time
 from decimal import Decimal
 from fractions import Fraction
+from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
 
@@ -11,9 +12,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from apps.billing.rating.windows import Window
 from kestrel.core.periods import Period
 
-# A market price is in euros per kWh times this.
+# A market price is in euros per kWh or m³ times this.
 PRICE_SCALE = 10**7
 
 Integers = NDArray[np.integer]
@@ -31,6 +33,14 @@ class Span(Struct, frozen=True, cache_hash=True):
     floor: tuple[Decimal, Decimal] | None = None
     # The group that it shares with, and its share of that group's pool.
     pool: tuple[str, Decimal] | None = None
+    # The market is that of gas.
+    gas: bool = False
+    # The volumes of each are summed apart.
+    windows: tuple[Window, ...] = ()
+
+    @property
+    def needs_intervals(self) -> bool:
+        return self.dynamic or bool(self.windows)
 
 
 class Sums(NamedTuple):
@@ -48,6 +58,8 @@ class Sums(NamedTuple):
     # Taken from a sharing group, and given to it. All other sums are of what that leaves.
     import_shared: int = 0
     export_shared: int = 0
+    # The import and then the export of each of the span's windows. The rest is outside them.
+    windows: tuple[int, ...] = ()
 
     @property
     def metered(self) -> tuple[int, int]:
@@ -55,8 +67,13 @@ class Sums(NamedTuple):
         return self.imported + self.import_shared, self.exported + self.export_shared
 
 
+PLAIN_SUMS = Sums._fields[:-1]
+
+
 def added(sums: Iterable[Sums]) -> Sums:
-    return Sums(*map(sum, zip(*sums, strict=True)))
+    *plain, windows = [*zip(*sums, strict=True)] or [()]
+    by_window = tuple(map(sum, zip_longest(*windows, fillvalue=0))) if any(windows) else ()
+    return Sums._make([*map(sum, plain), by_window]) if plain else Sums()
 
 
 def sum_intervals(
@@ -66,8 +83,12 @@ def sum_intervals(
     off_peak: NDArray[np.bool_] | None = None,
     prices: Integers | None = None,
     floor: tuple[Decimal, Decimal] | None = None,
+    windows: tuple[Integers, int] | None = None,
 ) -> list[Sums]:
-    """The volumes have a row per contract and a column per interval; the rest one per interval."""
+    """The volumes have a row per contract and a column per interval; the rest one per interval.
+
+    `windows` has the place of each interval's window, and how many windows there are.
+    """
     columns = {"imported": _total(imported), "exported": _total(exported)}
     if off_peak is not None:
         columns["imported_off_peak"] = _total(imported[:, off_peak])
@@ -80,7 +101,10 @@ def sum_intervals(
             columns["floored"] = _total(exported[:, low])
             columns["floored_value"] = _valued(exported[:, low], prices[low])
     nothing = [0] * len(imported)
-    return list(map(Sums, *(columns.get(name, nothing) for name in Sums._fields)))
+    plain = [columns.get(name, nothing) for name in PLAIN_SUMS]
+    if windows:
+        return list(map(Sums, *plain, _by_window(imported, exported, *windows)))
+    return list(map(Sums, *plain))
 
 
 def below_floor(prices: Integers, share: Decimal, markup: Decimal) -> NDArray[np.bool_]:
@@ -88,6 +112,19 @@ def below_floor(prices: Integers, share: Decimal, markup: Decimal) -> NDArray[np
     if share == 1:
         return np.full(len(prices), markup > 0)
     return prices < ceil(Fraction(share * markup * PRICE_SCALE) / Fraction(1 - share))
+
+
+def _by_window(
+    imported: Integers, exported: Integers, places: Integers, count: int
+) -> list[tuple[int, ...]]:
+    """One pass over the intervals, however many windows: each run of one window is summed first."""
+    starts = np.flatnonzero(np.diff(places, prepend=-1))
+    owners = places[starts, None] == np.arange(count)
+    sides = [
+        np.add.reduceat(volumes, starts, axis=1, dtype=np.int64) @ owners
+        for volumes in (imported, exported)
+    ]
+    return list(map(tuple, np.stack(sides, axis=2).reshape(len(imported), -1).tolist()))
 
 
 def _total(volumes: Integers) -> list[int]:

@@ -10,6 +10,7 @@ from typing import Protocol, TypeVar
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from apps.billing.rating.windows import Window
 from kestrel.core.refusals import Conflict
 
 UNLIMITED = 10**15
@@ -67,6 +68,32 @@ class Membership(Struct, frozen=True, omit_defaults=True):
     gives: Decimal = Decimal(0)
 
 
+class Extra(Struct, frozen=True, kw_only=True, cache_hash=True):
+    """An extra or a discount. Without a VAT rate it has that of the tax row."""
+
+    kind: str
+    text: str
+    value: Decimal
+    role: str
+    starts_on: date
+    ends_on: date | None = None
+    vat_rate: Decimal | None = None
+    # It falls on `starts_on`, and on no other day.
+    is_once: bool = False
+    # It is the contract's own, and no part of its product.
+    is_own: bool = False
+
+    @property
+    def days(self) -> tuple[date, ...]:
+        """Those that cut parts."""
+        return (self.starts_on, self.ends_on) if self.ends_on else (self.starts_on,)
+
+    def holds_on(self, day: date) -> bool:
+        if self.is_once:
+            return day == self.starts_on
+        return self.starts_on <= day < (self.ends_on or date.max)
+
+
 class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
     """Each series is in date order, and a row holds until the next one starts."""
 
@@ -80,6 +107,8 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
     off_peak_from: time = time(23)
     residential: bool = True
     household: bool = True
+    windows: tuple[Window, ...] = ()
+    extras: tuple[Extra, ...] = ()
     sharing: tuple[Membership, ...] = ()
 
     @property
@@ -104,10 +133,19 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
         return replace(self, taxes=_backdated(rows or forced))
 
     def as_on(self, day: date) -> "Terms":
-        """As if the price, fee and taxes of this day had always applied."""
+        """As if the price, fee and taxes of this day had always applied.
+
+        So had its extras. One that is due once keeps its date, unless that has passed.
+        """
+        extras = [
+            each if each.is_once else replace(each, starts_on=date.min, ends_on=None)
+            for each in self.extras
+            if (each.starts_on >= day if each.is_once else each.holds_on(day))
+        ]
         return replace(
             self,
             prices=_always(self.prices, day),
+            extras=tuple(extras),
             taxes=_always(self.taxes, day),
             sharing=_always(self.sharing, day),
             grid_fees=self.grid_fees and _always(self.grid_fees, day),

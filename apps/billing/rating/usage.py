@@ -7,9 +7,9 @@ from fractions import Fraction
 from msgspec import Struct
 
 from apps.billing.rating.kinds import LineType, VatRule
-from apps.billing.rating.lines import ZERO, Line
+from apps.billing.rating.lines import PLAIN, ZERO, Detail, Line
 from apps.billing.rating.sums import Sums
-from apps.billing.rating.terms import Price, Tax, Terms
+from apps.billing.rating.terms import Extra, Price, Tax, Terms
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
 
@@ -30,6 +30,7 @@ class Part(Struct, frozen=True):
     limits: tuple[Fraction, ...]
     # The lines that do not depend on usage.
     fixed: tuple[Line, ...] = ()
+    extras: tuple[tuple[Extra, Detail], ...] = ()
 
     def vat_rate(self, of: LineType) -> Decimal:
         is_exempt = of.vat is VatRule.NOT_FOR_HOUSEHOLDS and self.terms.household
@@ -43,11 +44,12 @@ class Part(Struct, frozen=True):
         price: Decimal | None = None,
         band: int = 0,
         places: int = 2,
+        detail: Detail = PLAIN,
     ) -> Line:
         """The one place where a rated line is rounded."""
         days, vat = self.period, self.vat_rate(of)
         quantity, amount = rounded(quantity, 3), rounded(amount, places)
-        return Line(of.kind, days.start, days.end, quantity, amount, vat, price, band)
+        return Line(of.kind, days.start, days.end, quantity, amount, vat, price, band, None, detail)
 
 
 class Bucket(Struct):
@@ -57,6 +59,7 @@ class Bucket(Struct):
     rate: Decimal
     imported: Decimal
     exported: Decimal
+    detail: Detail = PLAIN
 
 
 class Usage(Struct):
@@ -83,11 +86,18 @@ class Usage(Struct):
         return self.sums.import_shared * MILLI if self.sums.import_shared else ZERO
 
     def charge(
-        self, of: LineType, quantity: Exact, amount: Exact, price: Decimal | None, band: int = 0
+        self,
+        of: LineType,
+        quantity: Exact,
+        amount: Exact,
+        price: Decimal | None,
+        band: int = 0,
+        detail: Detail = PLAIN,
     ) -> None:
         """A quantity of zero gives no line."""
         if quantity:
-            self.lines.append(self.part.line(of, quantity, amount, price, band, self.places))
+            line = self.part.line(of, quantity, amount, price, band, self.places, detail)
+            self.lines.append(line)
 
 
 class Netting(Struct, frozen=True):

@@ -12,7 +12,7 @@ from apps.billing.reports.tables import Row
 from kestrel.core.periods import Period
 
 ZERO = Decimal("0.00")
-REVENUE = [Role.SUPPLY, Role.FEED_IN, Role.EXIT_FEES, Role.GOODWILL]
+REVENUE = [Role.SUPPLY, Role.FEED_IN, Role.EXIT_FEES, Role.EXTRAS, Role.DISCOUNTS, Role.GOODWILL]
 
 AGED_DEBT = """
 WITH later AS (

@@ -13,7 +13,7 @@ from apps.billing.sharing import checks, pools, queries, typical
 from apps.billing.sharing.checks import InvalidGroup
 from apps.billing.sharing.models import GroupPrice, InvoicedPool, Member, SharingGroup, StoredPool
 from apps.billing.sharing.schemas import GroupChange, GroupForm, MemberForm, SharesForm
-from apps.contracts.models import Connection
+from apps.contracts.models import Connection, Contract
 from apps.contracts.operations.rows import AlreadyExists
 from kestrel.core.limits import GROUP_SHARES
 from kestrel.core.periods import DAY
@@ -112,7 +112,8 @@ def take_over_shares(shares: Sequence[TakenOverShare], *, today: date, has_readi
         _set_prices(group, prices)
         members = [*group.members.all(), *(_member(group, each.member) for each in own)]
         _set_members(group, members, today, check_readings=has_readings)
-        rate_openings_again([each.connection_id for each in members])
+        theirs = Contract.objects.filter(connection__in={x.connection_id for x in members})
+        rate_openings_again(theirs.exclude(taken_over_on=None).values_list("pk", flat=True))
 
 
 def divide_large_groups(*, today: date) -> None:

@@ -11,11 +11,19 @@ from django.utils.html import format_html_join
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Contract, Ending, Product
-from apps.contracts.schemas import ContractChange, ContractIn, MoveIn, NextProductIn, NoticeIn
+from apps.contracts.schemas import (
+    ContractChange,
+    ContractIn,
+    ExtraList,
+    MoveIn,
+    NextProductIn,
+    NoticeIn,
+)
 from kestrel.core import notation
 from kestrel.core.modeladmin import OptionalReasonForm, ReadOnlyInline, ReasonForm, button, link_to
 
 from .base import OperatedAdmin, day_field, filled_in
+from .extras import ExtraInline
 from .moves import MoveForm
 
 
@@ -78,7 +86,10 @@ class ContractAdmin(OperatedAdmin[Contract]):
     ordering = ("id",)
     autocomplete_fields = ("customer", "connection")
     fixed_once_added = (*list_display, "signed_on", "related", "invoicing_since")
-    inlines = (EndingInline,)
+    inlines = (
+        ExtraInline,
+        EndingInline,
+    )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Contract]:
         """One that was voided is in no list, but its invoices still lead to its page."""
@@ -121,6 +132,9 @@ class ContractAdmin(OperatedAdmin[Contract]):
 
     def change(self, row: Contract, values: dict[str, Any]) -> None:
         operations.change_contract(row.id, filled_in(ContractChange, values))
+        if "extras" in values:
+            notice = operations.Notice(today=timezone.localdate())
+            operations.set_extras(row, filled_in(ExtraList, values).extras, notice)
 
     @button("Move house", form=MoveForm, when=_is_running)
     def move_house(self, request: HttpRequest, contract: Contract, **values: Any) -> Any:

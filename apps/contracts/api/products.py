@@ -71,6 +71,7 @@ def set_prices(
     operations.set_prices(
         code,
         body.prices,
+        windows=body.windows,
         correction=correction,
         notice_given=notice_given,
         today=timezone.localdate(),

@@ -4,15 +4,21 @@ from .addresses import Addressed
 from .connections import Commodity, Connection, CorrectionFactor, GridFee, SharedGridFee
 from .contracts import Contract, Ending
 from .customers import Consent, Customer, Mandate
+from .extras import EXTRA_KINDS, EXTRA_ROLES, Extra, ExtraRules
 from .moves import Move, MoveLeg
-from .pricings import PRICINGS, PricingRules
-from .products import Price, Product
+from .pricings import CHARGE_AMOUNTS, NAMED, OTHER, PRICINGS, PricingRules
+from .products import Price, Product, Window
 from .searching import CONNECTION_WORDS, CUSTOMER_WORDS, FOLDING, words_of
 
 __all__ = [
+    "CHARGE_AMOUNTS",
     "CONNECTION_WORDS",
     "CUSTOMER_WORDS",
+    "EXTRA_KINDS",
+    "EXTRA_ROLES",
     "FOLDING",
+    "NAMED",
+    "OTHER",
     "PRICINGS",
     "Addressed",
     "Commodity",
@@ -22,6 +28,8 @@ __all__ = [
     "CorrectionFactor",
     "Customer",
     "Ending",
+    "Extra",
+    "ExtraRules",
     "GridFee",
     "Mandate",
     "Move",
@@ -30,5 +38,6 @@ __all__ = [
     "PricingRules",
     "Product",
     "SharedGridFee",
+    "Window",
     "words_of",
 ]

@@ -1,6 +1,7 @@
 from datetime import date
 from decimal import Decimal
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.functional import classproperty
 
@@ -8,7 +9,7 @@ from kestrel.core import notation
 from kestrel.core.periods import add_months
 
 from .connections import Commodity
-from .pricings import PRICINGS, PricingRules, pricing_choices
+from .pricings import NAMED, PRICINGS, PricingRules, pricing_choices
 
 
 class Product(models.Model):
@@ -20,6 +21,7 @@ class Product(models.Model):
         SINGLE = "single"
         DUAL = "dual"
         DYNAMIC = "dynamic"
+        WINDOWS = "windows"
 
     code = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)
@@ -89,6 +91,37 @@ class Product(models.Model):
         return (self.terms_en or self.terms) if language == "en" else (self.terms or self.terms_en)
 
 
+class Window(models.Model):
+    """Times with a rate of their own. A quarter-hour is in the first one that holds its start."""
+
+    product = models.ForeignKey(Product, models.CASCADE, related_name="windows", db_index=False)
+    place = models.PositiveSmallIntegerField(editable=False)
+    name = models.CharField(max_length=40)
+    opens_at = models.TimeField("from")
+    closes_at = models.TimeField("to", help_text="00:00 to 00:00 is the whole day.")
+    weekdays = ArrayField(
+        models.PositiveSmallIntegerField(),
+        null=True,
+        blank=True,
+        help_text="Such as 1,2,3,4,5, where Monday is 1. Empty for every day.",
+    )
+    months = ArrayField(
+        models.PositiveSmallIntegerField(),
+        null=True,
+        blank=True,
+        help_text="Such as 6,7,8. Empty for all year.",
+    )
+
+    class Meta:
+        ordering = ["place"]
+        constraints = [
+            models.UniqueConstraint(fields=["product", "place"], name="one_window_in_a_place")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Price(models.Model):
     """Holds from `starts_on` until the next one does. In euros, without tax and VAT."""
 
@@ -100,6 +133,8 @@ class Price(models.Model):
         "off-peak", max_digits=12, decimal_places=6, null=True, blank=True
     )
     markup = models.DecimalField(max_digits=12, decimal_places=6, null=True, blank=True)
+    # By name, as text: those of windows, and any other amount that has no column.
+    rates = models.JSONField(null=True, blank=True)
     per_day = models.DecimalField(max_digits=12, decimal_places=6)
     feed_in = models.DecimalField("feed-in", max_digits=12, decimal_places=6, null=True, blank=True)
     feed_in_cost = models.DecimalField(
@@ -124,4 +159,5 @@ class Price(models.Model):
     def amounts(self) -> dict[str, Decimal]:
         """All that are filled in, by the name of their field."""
         values = {field.attname: getattr(self, field.attname) for field in self._meta.fields}
+        values |= {NAMED + name: Decimal(rate) for name, rate in (self.rates or {}).items()}
         return {name: value for name, value in values.items() if isinstance(value, Decimal)}

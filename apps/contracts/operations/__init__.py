@@ -29,6 +29,7 @@ from .endings import (
     reopen_contract,
     void_contract,
 )
+from .extras import Notice, add_extras, change_extra, remove_extra, set_extras
 from .grid_fees import add_shared_grid_fees, remove_shared_grid_fee, set_shared_grid_fees
 from .mandates import (
     InvalidBic,
@@ -56,10 +57,12 @@ __all__ = [
     "InvalidIban",
     "NoMandate",
     "NotConnected",
+    "Notice",
     "UnknownReference",
     "add_connections",
     "add_contracts",
     "add_customers",
+    "add_extras",
     "add_price",
     "add_products",
     "add_shared_grid_fees",
@@ -71,6 +74,7 @@ __all__ = [
     "change_connection",
     "change_contract",
     "change_customer",
+    "change_extra",
     "change_move",
     "change_product",
     "change_product_of",
@@ -90,10 +94,12 @@ __all__ = [
     "note_mandates_used",
     "note_taken_over",
     "refuse_move",
+    "remove_extra",
     "remove_shared_grid_fee",
     "reopen_contract",
     "resume_mandate",
     "roll_over_due",
+    "set_extras",
     "set_instalments",
     "set_login",
     "set_prices",

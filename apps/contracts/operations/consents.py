@@ -1,4 +1,4 @@
-"""The record of consent to quarter-hour data. Signing a dynamic contract implies it."""
+"""The record of consent to quarter-hour data. Signing for prices by time implies it."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.contracts import queries
 from apps.contracts.models import Consent
-from apps.contracts.models.pricings import pricings_that_follow_the_market
+from apps.contracts.models.pricings import pricings_that_need_intervals
 from kestrel.core.refusals import Conflict
 
 from .customers import check_not_anonymised, lock_customer
@@ -32,8 +32,9 @@ def give_consent(customer_ids: Iterable[str], *, source: Consent.Source, now: da
 def withdraw_consent(customer_id: str, *, now: datetime) -> None:
     customer = lock_customer(customer_id)
     running = customer.contracts.filter(queries.running_after(timezone.localdate(now)))
-    if dynamic := running.filter(product__pricing__in=pricings_that_follow_the_market()).first():
+    if by_time := running.filter(product__pricing__in=pricings_that_need_intervals()).first():
         raise ConsentNeeded(
-            f"{dynamic} has dynamic prices, which need quarter-hour data. Change its product first."
+            f"{by_time} has {by_time.product.pricing} prices, which need quarter-hour data. "
+            "Change its product first."
         )
     customer.consents.filter(withdrawn_at=None).update(withdrawn_at=now)

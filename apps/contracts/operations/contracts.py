@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from django.db import transaction
 from django.db.models import F, Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from apps.contracts import queries
@@ -19,6 +20,10 @@ from kestrel.events.bus import publish
 from . import rows
 from .consents import give_consent
 from .customers import check_not_anonymised
+from .extra_rows import hand_on_extras, store_extras
+
+# Sent with the `contracts` that are about to be stored. A higher app may raise a refusal.
+contracts_proposed = Signal()
 
 
 class ConnectionTaken(Conflict):
@@ -100,6 +105,8 @@ def add_contracts(
     for contract in contracts:
         if contract.ends_on is None or contract.ends_on > today:
             check_connected(contract.connection)
+    for contract, form in zip(contracts, forms, strict=True):
+        store_extras(contract, form.extras)
     add_agreed_endings(contracts, now=now)
     note_signed(contracts, now=now)
     return contracts
@@ -124,6 +131,7 @@ def insert_contracts(contracts: Sequence[Contract]) -> None:
             if not _makes_way(contract, other):
                 _check_apart(contract, other)
         occupants[connection.ean].append(contract)
+    contracts_proposed.send(Contract, contracts=contracts)
     rows.insert_new(Contract, contracts)
 
 
@@ -142,8 +150,9 @@ def add_agreed_endings(contracts: Sequence[Contract], *, now: datetime) -> None:
 
 
 def note_signed(contracts: Sequence[Contract], *, now: datetime) -> None:
-    dynamic = {each.customer_id for each in contracts if each.product.is_dynamic}
-    give_consent(dynamic, source=Consent.Source.DYNAMIC_CONTRACT, now=now)
+    hand_on_extras(contracts)
+    by_time = {each.customer_id for each in contracts if each.product.rules.needs_intervals}
+    give_consent(by_time, source=Consent.Source.DYNAMIC_CONTRACT, now=now)
     publish(
         *(
             ContractSigned(

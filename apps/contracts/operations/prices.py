@@ -1,6 +1,6 @@
 """Changing a product's prices, with the month's notice that households are owed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from django.db import transaction
@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from apps.contracts import notices, queries
 from apps.contracts.events import PricesChanged, SendPriceNotices, SendPriceWithdrawals
 from apps.contracts.models import Contract, Customer, Product
-from apps.contracts.schemas import PriceForm
+from apps.contracts.schemas import PriceForm, WindowForm
 from kestrel.core.periods import add_months
 from kestrel.core.refusals import Conflict
 from kestrel.events.bus import publish
 
 from . import rows
-from .products import add_prices, lock_product
+from .products import add_prices, add_windows, lock_product
 
 NOTICES_AT_A_TIME = 200
 
@@ -29,11 +29,16 @@ class FixedTerm(Conflict):
     pass
 
 
+class WindowsInUse(Conflict):
+    pass
+
+
 @transaction.atomic
 def set_prices(
     code: str,
     prices: Sequence[PriceForm],
     *,
+    windows: Sequence[WindowForm] | None = None,
     correction: bool = False,
     notice_given: bool = False,
     today: date,
@@ -42,31 +47,63 @@ def set_prices(
 
     A correction mends a mistake: it takes any day, also within fixed terms, and mails nobody.
     With `notice_given` the customers know already, so no mail and no month are needed.
+    Windows hold for all of a product's days, so once it has contracts only a correction moves them.
     """
     product = lock_product(code)
     before, after = _by_day(_stored(product)), _by_day(prices)
     changed = {day for day in before | after if before.get(day) != after.get(day)}
+    if windows is not None and _set_windows(product, windows, correction=correction):
+        changed |= before.keys()
     if not changed:
         return
     withdrawn = {day for day in changed if day > today and day not in after}
-    new_from = min(changed - withdrawn, default=None)
-    if new_from and not correction:
-        _check_no_fixed_term(code, new_from)
-        if not notice_given:
-            _check_notice(code, new_from, today)
+    if (new_from := min(changed - withdrawn, default=None)) and not correction:
+        check_may_change(code, new_from, notice_given=notice_given, today=today)
     product.prices.all().delete()
     add_prices(product, prices)
+    announce(product, changed, withdrawn, correction=correction, is_silent=notice_given)
+
+
+def check_may_change(code: str, day: date, *, notice_given: bool, today: date) -> None:
+    _check_no_fixed_term(code, day)
+    if not notice_given:
+        _check_notice(code, day, today)
+
+
+def announce(
+    product: Product,
+    changed: set[date],
+    withdrawn: Collection[date],
+    *,
+    correction: bool,
+    is_silent: bool,
+) -> None:
+    """Its prices differ from these days on, and on some a change that was to come is off."""
     rows.update(product, {"version": product.version + 1})
-    version = product.version
+    code, version = product.code, product.version
     publish(
         PricesChanged(product=code, version=version, starts_on=min(changed), correction=correction)
     )
-    if correction or notice_given:
+    if correction or is_silent:
         return
     for day in sorted(withdrawn):
         publish(SendPriceWithdrawals(product=code, version=version, starts_on=day))
-    if new_from:
+    if new_from := min(changed.difference(withdrawn), default=None):
         publish(SendPriceNotices(product=code, version=version, starts_on=new_from))
+
+
+def _set_windows(product: Product, windows: Sequence[WindowForm], *, correction: bool) -> bool:
+    """Whether they differ."""
+    if list(windows) == [WindowForm.model_validate(each) for each in product.windows.all()]:
+        return False
+    product.windows.all().delete()
+    add_windows(product, windows)
+    if not correction and product.contracts.exists():
+        raise WindowsInUse(
+            f"{product.code} has contracts, and other windows would change all their bills. Make a "
+            "new product for a new offer. To mend a mistake, mark this as a correction."
+        )
+    return True
 
 
 @transaction.atomic

@@ -4,11 +4,12 @@ from django.db import transaction
 from pydantic.alias_generators import to_camel
 
 from apps.contracts import queries
-from apps.contracts.models import PRICINGS, Price, Product
-from apps.contracts.schemas import PriceForm, ProductChange, ProductForm
+from apps.contracts.models import CHARGE_AMOUNTS, NAMED, PRICINGS, Price, Product, Window
+from apps.contracts.schemas import PriceForm, ProductChange, ProductForm, WindowForm
 from kestrel.core.refusals import Refusal
 
 from . import rows
+from .extra_rows import store_extras
 
 
 class InvalidProduct(Refusal):
@@ -21,7 +22,9 @@ def add_products(forms: Sequence[ProductForm]) -> list[Product]:
     rows.insert_new(Product, products)
     for product, form in zip(products, forms, strict=True):
         _check_terms(product)
+        add_windows(product, form.windows)
         add_prices(product, form.prices)
+        store_extras(product, form.extras)
     return products
 
 
@@ -51,20 +54,47 @@ def _check_terms(product: Product) -> None:
                 f"{product.code} can only name another {product.commodity} product, "
                 f"which {other.code} is not."
             )
-        if other.code == product.rolls_over_to_id and other.is_dynamic:
+        if other.code == product.rolls_over_to_id and other.rules.needs_intervals:
             raise InvalidProduct(
-                "Dynamic prices need the customer's own choice, so nothing rolls over to them."
+                f"{other.rules.label} prices need the customer's own choice, "
+                "so nothing rolls over to them."
             )
+
+
+def add_windows(product: Product, windows: Sequence[WindowForm]) -> None:
+    if product.rules.has_windows != bool(windows):
+        needs = "cannot have windows" if windows else "needs at least one window"
+        raise InvalidProduct(f"{product.code} has {product.pricing} pricing, so it {needs}.")
+    Window.objects.bulk_create(
+        Window(product=product, place=place, **vars(window)) for place, window in enumerate(windows)
+    )
 
 
 def add_prices(product: Product, prices: Sequence[PriceForm]) -> None:
     if not prices:
         raise InvalidProduct(f"{product.code} needs at least one price.")
-    needed, every = product.rules.rates, {name for each in PRICINGS.values() for name in each.rates}
-    for price in prices:
-        if {name for name in every if vars(price)[name] is not None} != set(needed):
-            raise InvalidProduct(
-                f"{product.code} has {product.pricing} pricing, so its price from "
-                f"{price.starts_on} needs {' and '.join(map(to_camel, needed))}, and no other rate."
-            )
-    Price.objects.bulk_create(Price(product=product, **vars(price)) for price in prices)
+    needed = product.rules.amounts_needed(product.windows.values_list("name", flat=True))
+    new = [Price(product=product, **vars(price) | {"rates": _as_text(price)}) for price in prices]
+    for price in new:
+        _check_rates(product, price, needed)
+    Price.objects.bulk_create(new)
+
+
+def _as_text(price: PriceForm) -> dict[str, str] | None:
+    return {name: f"{rate:f}" for name, rate in price.rates.items()} if price.rates else None
+
+
+def _check_rates(product: Product, price: Price, needed: Sequence[str]) -> None:
+    columns = {name for each in PRICINGS.values() for name in each.rates}
+    given = {name for name in price.amounts if name in columns or name.startswith(NAMED)}
+    lacking, spare = set(needed) - given, given - set(needed) - CHARGE_AMOUNTS
+    if lacking or spare:
+        cause = f"lacks {_as_sent(min(lacking))}" if lacking else f"has {_as_sent(min(spare))}"
+        raise InvalidProduct(
+            f"{product.code} has {product.pricing} pricing, so its price from {price.starts_on} "
+            f"needs {' and '.join(map(_as_sent, needed))}, and no other rate. It {cause}."
+        )
+
+
+def _as_sent(amount: str) -> str:
+    return amount if amount.startswith(NAMED) else to_camel(amount)

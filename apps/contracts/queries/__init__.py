@@ -41,12 +41,14 @@ from .tariffs import (
     DatedValue,
     NoSuchProduct,
     correction_factors,
+    extras,
     grid_fees,
     grid_operators,
     price_on,
     prices,
     product,
     products_on_offer,
+    windows,
 )
 
 __all__ = [
@@ -69,6 +71,7 @@ __all__ = [
     "customer",
     "customers_told_of_prices",
     "customers_with_address_of",
+    "extras",
     "grid_fees",
     "grid_operators",
     "is_cooling_off",
@@ -94,4 +97,5 @@ __all__ = [
     "products_on_offer",
     "running_after",
     "standing_endings",
+    "windows",
 ]

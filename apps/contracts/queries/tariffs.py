@@ -6,15 +6,17 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.contracts.models import (
     Connection,
     CorrectionFactor,
+    Extra,
     GridFee,
     Price,
     Product,
     SharedGridFee,
+    Window,
 )
 from kestrel.core.refusals import NotFound
 
@@ -44,6 +46,19 @@ def prices(product_codes: Iterable[str]) -> dict[str, list[Price]]:
     for price in Price.objects.filter(product__in=list(found)):
         found[price.product_id].append(price)
     return found
+
+
+def windows(products: Iterable[Product]) -> dict[str, list[Window]]:
+    """By the code of each product that has any, in their own order."""
+    found: dict[str, list[Window]] = {}
+    for window in Window.objects.filter(product__in=[x for x in products if x.rules.has_windows]):
+        found.setdefault(window.product_id, []).append(window)
+    return found
+
+
+def extras(*, products: Iterable[str], contracts: Iterable[str] = ()) -> QuerySet[Extra]:
+    """Those of these codes and these ids."""
+    return Extra.objects.filter(Q(product__in=products) | Q(contract__in=contracts))
 
 
 def price_on(product_code: str, day: date) -> Price | None:

@@ -21,9 +21,11 @@ from .contracts import (
     VoidingIn,
 )
 from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut, MandateChange
+from .extras import ExtraChange, ExtraForm, ExtraList, ExtraOut
 from .fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason, Timeline
 from .moves import LegIn, LegOut, MoveCancellation, MoveChange, MoveIn, MoveOut, StepOut
 from .products import PriceForm, PriceList, ProductChange, ProductDetails, ProductForm
+from .windows import WindowForm
 
 __all__ = [
     "Address",
@@ -41,6 +43,10 @@ __all__ = [
     "Dated",
     "Email",
     "EndingOut",
+    "ExtraChange",
+    "ExtraForm",
+    "ExtraList",
+    "ExtraOut",
     "GridFeeForm",
     "Iban",
     "LegIn",
@@ -66,5 +72,6 @@ __all__ = [
     "StepOut",
     "Timeline",
     "VoidingIn",
+    "WindowForm",
     "new_code",
 ]

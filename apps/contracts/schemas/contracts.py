@@ -10,6 +10,7 @@ from apps.contracts.codes import new_code
 from apps.contracts.models import Contract, Ending
 from kestrel.core.schema import Day, Schema
 
+from .extras import Extras
 from .fields import Amount, Ean, Id, Reason
 
 
@@ -25,6 +26,7 @@ class ContractIn(Schema):
     instalment: Amount | None = Field(None, description="Per month, with VAT")
     fixed_until: Day | None = Field(None, description="The end of its fixed term, not of supply")
     signed_on: Day | None = Field(None, description="If left out: today, or an earlier `from`")
+    extras: Extras = []
 
     @model_validator(mode="after")
     def _ends_after_its_start(self) -> Self:

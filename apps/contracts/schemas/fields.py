@@ -1,9 +1,9 @@
 """The field types that the forms share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import time
 from decimal import Decimal
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -48,6 +48,21 @@ def _trimmed(rate: Decimal) -> Decimal:
 
 def _in_cents(amount: Decimal) -> Decimal:
     return amount.quantize(Decimal("0.01"))
+
+
+def one_of(declared: Collection[str]) -> AfterValidator:
+    """The names are read when they are needed, since a higher app declares them."""
+
+    def check(name: str) -> str:
+        if name not in declared:
+            raise ValueError(f"Input should be one of {', '.join(declared)}")
+        return name
+
+    return AfterValidator(check)
+
+
+def listed_in(declared: Collection[str]) -> Any:
+    return Field(json_schema_extra=lambda schema: schema.update(enum=list(declared)))
 
 
 OneLine = AfterValidator(_one_line)

@@ -8,20 +8,11 @@ from pydantic import AfterValidator, Field
 from apps.contracts.models import PRICINGS, Commodity, Product
 from kestrel.core.schema import Schema
 
-from .fields import Dated, Id, Name, Rate, SignedRate, Timeline
+from .extras import Extras
+from .fields import Dated, Id, Name, Rate, SignedRate, Timeline, listed_in, one_of
+from .windows import RateName, Windows
 
-
-def _declared(name: str) -> str:
-    if name not in PRICINGS:
-        raise ValueError(f"Input should be one of {', '.join(PRICINGS)}")
-    return name
-
-
-Pricing = Annotated[
-    str,
-    AfterValidator(_declared),
-    Field(json_schema_extra=lambda schema: schema.update(enum=list(PRICINGS))),
-]
+Pricing = Annotated[str, one_of(PRICINGS), listed_in(PRICINGS)]
 
 
 def _web_address(text: str) -> str:
@@ -41,6 +32,9 @@ class PriceForm(Dated):
     normal: Rate | None = Field(None, description="For dual pricing")
     off_peak: Rate | None = Field(None, description="For dual pricing")
     markup: SignedRate | None = Field(None, description="For dynamic pricing")
+    rates: dict[RateName, Rate] | None = Field(
+        None, description="For windows pricing: by the window's name, and `other`"
+    )
     per_day: SignedRate
     feed_in: Rate | None = None
     feed_in_cost: Rate | None = None
@@ -66,6 +60,7 @@ class ProductChange(ProductDetails):
 
 class PriceList(Schema):
     prices: Timeline[PriceForm]
+    windows: Windows | None = Field(None, description="If left out, they stay as they are")
 
 
 class ProductForm(ProductDetails):
@@ -73,18 +68,21 @@ class ProductForm(ProductDetails):
     name: Name
     commodity: Commodity
     pricing: Pricing
+    windows: Windows = []
     prices: Timeline[PriceForm]
+    extras: Extras = []
 
     @classmethod
     def of(cls, products: Sequence[Product]) -> list[Self]:
-        prefetch_related_objects(products, "prices")
+        lists = ("windows", "prices", "extras")
+        prefetch_related_objects(products, *lists)
         return [
             cls.model_validate(
                 {
                     name: product.serializable_value(name)
-                    for name in cls.model_fields.keys() - {"prices"}
+                    for name in cls.model_fields.keys() - set(lists)
                 }
-                | {"prices": product.prices.all()}
+                | {name: getattr(product, name).all() for name in lists}
             )
             for product in products
         ]

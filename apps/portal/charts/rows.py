@@ -94,6 +94,10 @@ class Row:
     def normal(self) -> Decimal | None:
         return None if self.off_peak is None else (self.imported or 0) - self.off_peak
 
+    def in_window(self, name: str) -> Decimal | None:
+        used = self.point.windows[name].counted.imported
+        return None if self.imported is None else in_units(used)
+
     def earlier_amount(self, *, in_euros: bool) -> Decimal | None:
         if self.earlier is None:
             return None

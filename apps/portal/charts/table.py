@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from apps.portal.charts.rows import Row
@@ -34,6 +36,8 @@ def columns_of(
     if any(row.off_peak is not None for row in rows):
         yield Column(_("Normal"), unit, lambda row: row.normal)
         yield Column(_("Off-peak"), unit, lambda row: row.off_peak)
+    for name in rows[0].point.windows if rows else ():
+        yield Column(str(capfirst(name)), unit, partial(Row.in_window, name=name))
     if any(row.taken for row in rows):
         yield Column(_("From your group"), unit, lambda row: row.taken)
     if any(row.exported or row.point.export_gaps.missing for row in rows):

@@ -13,6 +13,8 @@ from kestrel.core import notation
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 
+SHADES = 6
+
 
 def usage_chart(
     rows: Sequence[Row],
@@ -46,6 +48,7 @@ def usage_chart(
             "gas": _("Used"),
             "normal": _("Normal"),
             "off_peak": _("Off-peak"),
+            **{_colour(at): name for at, name in enumerate(rows[0].point.windows if rows else ())},
             "export": _("Fed in"),
             "given": _("To your group"),
             "cost": _("Cost"),
@@ -65,6 +68,9 @@ def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
     taken, given = min(taken, measured.imported), min(given, measured.exported)
     if row.shared:
         used = [("taken", taken), ("import", measured.imported - taken)]
+    elif windows := row.point.windows.values():
+        used = [(_colour(at), each.measured.imported) for at, each in enumerate(windows)]
+        used += [("import", measured.imported - sum(amount for _name, amount in used))]
     elif row.point.off_peak:
         low = row.point.off_peak.measured.imported
         used = [("off_peak", low), ("normal", measured.imported - low)]
@@ -78,6 +84,11 @@ def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
         ("estimated", -estimated.exported - beyond.exported),
     ]
     return [(name, in_units(amount)) for name, amount in parts]
+
+
+def _colour(place: int) -> str:
+    """Classes of its own, though the colours repeat."""
+    return f"rate-{place} shade-{place % SHADES}"
 
 
 def _height(row: Row, in_euros: bool) -> Decimal | None:
@@ -105,6 +116,7 @@ def _readout(row: Row, unit: str, in_euros: bool) -> Iterator[str]:
         (_("Used"), row.imported),
         (_("Normal"), row.normal if row.off_peak else None),
         (_("Off-peak"), row.off_peak or None),
+        *((name, row.in_window(name) or None) for name in row.point.windows),
         (_("From your group"), row.taken or None),
         (_("Fed in"), row.exported or None),
         (_("To your group"), row.given or None),

@@ -4,14 +4,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
+import numpy as np
 from django.db.models import F, OuterRef, Subquery
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
+from apps.billing.queries import window_masks
 from apps.contracts import queries as contracts
 from apps.contracts.models import Connection, Contract, Customer
 from apps.portal.models import DaySummary
 from apps.portal.queries.usage import Window, last_day_before
+from apps.portal.sums import Mask
 from kestrel.core.periods import DAY, Period
 
 
@@ -55,10 +58,12 @@ class Supply:
         return last_day_before(self.usage_up_to) if self.usage_up_to else self.so_far.last_day
 
     @property
-    def has_market_prices(self) -> bool:
+    def has_prices_by_time(self) -> bool:
         """Today or tomorrow."""
         contracts = map(self.contract_on, [self.today, self.today + DAY])
-        return any(each.product.is_dynamic for each in contracts if each)
+        return any(each.product.rules.needs_intervals for each in contracts if each)
+
+    has_market_prices = has_prices_by_time  # its released name
 
     def contract_on(self, day: date) -> Contract | None:
         return next((each for each in self.contracts if each.supplies_on(day)), None)
@@ -69,6 +74,16 @@ class Supply:
     def window(self, period: Period) -> Window:
         own_days = [days for _, days in self.days_in(period)]
         return Window(self.ean, period, own_days, self.usage_up_to)
+
+    def rate_masks(self, period: Period) -> dict[str, Mask]:
+        """The quarter-hours of each named rate, on the days of products that have windows."""
+        whole = self.window(period)
+        masks: dict[str, Mask] = {}
+        for contract, days in self.days_in(period):
+            slots = slice(whole.slot_of(days.starts_at), whole.slot_of(days.ends_at))
+            for name, mask in window_masks(contract.product, days).items():
+                masks.setdefault(name, np.zeros_like(whole.counted))[slots] = mask
+        return masks
 
     def days_in(self, period: Period) -> Iterator[tuple[Contract, Period]]:
         for contract in self.contracts:

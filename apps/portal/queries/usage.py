@@ -1,8 +1,8 @@
 """Usage as points in time: from the summaries, or in more detail from the reading store."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from functools import cached_property
 from itertools import pairwise
@@ -47,6 +47,8 @@ class Point:
     due: int
     off_peak: Sums | None = None
     export_gaps: ExportGaps = ExportGaps()  # noqa: RUF009
+    # By the name of each of a product's rates.
+    windows: Mapping[str, Sums] = field(default_factory=dict, compare=False)
 
     @property
     def missing_import(self) -> int:
@@ -103,7 +105,12 @@ class Window:
             for span, each, gap in zip(pairwise(bounds), parts, gaps, strict=True)
         ]
 
-    def detailed(self, resolution: Resolution, off_peak_from: time | None = None) -> list[Point]:
+    def detailed(
+        self,
+        resolution: Resolution,
+        off_peak_from: time | None = None,
+        windows: Mapping[str, Mask] | None = None,
+    ) -> list[Point]:
         bounds = resolution.bounds(self.period)
         starts = np.array([self.slot_of(start) for start in bounds[:-1]])
 
@@ -115,8 +122,13 @@ class Window:
             mask = metering.off_peak_mask(self.period, off_peak_from)
             off_peak = sums(self.intervals.only(mask))
         gaps = self._export_gaps(self._stored, bounds)
-        rows = zip(pairwise(bounds), sums(self.intervals), off_peak, gaps, strict=True)
-        return [Point(*span, totals, self._due(*span), low, gap) for span, totals, low, gap in rows]
+        each = {name: sums(self.intervals.only(mask)) for name, mask in (windows or {}).items()}
+        by_window = [{name: own[at] for name, own in each.items()} for at in range(len(starts))]
+        rows = zip(pairwise(bounds), sums(self.intervals), off_peak, gaps, by_window, strict=True)
+        return [
+            Point(*span, totals, self._due(*span), low, gap, split)
+            for span, totals, low, gap, split in rows
+        ]
 
     def slot_of(self, instant: datetime) -> int:
         return (instant - self._starts_at) // QUARTER

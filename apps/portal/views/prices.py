@@ -1,7 +1,8 @@
-"""The contract with its prices, and a dynamic contract's prices for today and tomorrow."""
+"""The contract with its prices, and prices that go by time for today and tomorrow."""
 
 from datetime import date
 from decimal import Decimal
+from itertools import groupby
 
 from django.http import Http404, HttpResponse
 from django.utils import timezone
@@ -31,7 +32,7 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     tariff, day = Tariff(supply.contract), supply.so_far.last_day
     changes = {*tariff.changes_after(day), *tariff.sharing_changes_after(day)}
     coming = sorted(filter(supply.contract.supplies_on, changes))
-    tariffs = [(on, list(tariff.prices_on(on))) for on in [day, *coming]]
+    tariffs = [(on, list(tariff.prices_on(on)), tariff.extras_on(on)) for on in [day, *coming]]
     leaving = _leaving(visit, supply.contract)
     return visit.page(
         "contract",
@@ -62,7 +63,7 @@ def _leaving(visit: Visit, contract: Contract) -> dict[str, object]:
 @portal_page
 def prices(visit: Visit, ean: str) -> HttpResponse:
     stamp, supply = visit.prices_stamp, visit.supply(ean)
-    if not supply.has_market_prices:
+    if not supply.has_prices_by_time:
         raise Http404
     days = [
         {"title": title, "day": day} | _day(visit, title, supply.contract_on(day), day)
@@ -76,7 +77,7 @@ def _day(visit: Visit, title: str, contract: Contract | None, day: date) -> dict
     if contract is None:
         return {}
     tariff = Tariff(contract)
-    if contract.product.is_dynamic:
+    if contract.product.rules.needs_intervals:
         return {"contract": contract} | _market_day(visit, title, tariff.quarters_of(day))
     return {"contract": contract, "rates": [x for x in tariff.prices_on(day) if not x.is_per_day]}
 
@@ -93,6 +94,7 @@ def _market_day(visit: Visit, title: str, quarters: list[QuarterPrice]) -> dict[
         Column(
             readout=[
                 notation.clock_span(each.starts_at, each.starts_at + QUARTER),
+                *filter(None, [each.window]),
                 notation.euros(known[each], 4) if each in known else _("No price"),
             ],
             tick=clock_tick(timezone.localtime(each.starts_at)),
@@ -111,9 +113,16 @@ def _market_day(visit: Visit, title: str, quarters: list[QuarterPrice]) -> dict[
     }
     return {
         "quarters": quarters,
+        "stretches": _stretches(quarters),
         "now": now,
         "lowest": min(known, key=known.__getitem__),
         "highest": max(known, key=known.__getitem__),
         "average": average,
         "chart": BarChart(description=title, unit="€", columns=columns, legend=legend).render(),
     }
+
+
+def _stretches(quarters: list[QuarterPrice]) -> list[tuple[str, QuarterPrice]]:
+    """Quarter-hours in a row that have one price, as in a window or a gas day."""
+    runs = [list(run) for _key, run in groupby(quarters, lambda x: (x.window, x.gross))]
+    return [(notation.clock_span(x[0].starts_at, x[-1].starts_at + QUARTER), x[0]) for x in runs]

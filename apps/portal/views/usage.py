@@ -72,7 +72,9 @@ class Choice:
             points = window.summarised(resolution)
         else:
             is_gas = connection.commodity == Commodity.GAS
-            points = window.detailed(resolution, None if is_gas else connection.off_peak_from)
+            rates = self.supply.rate_masks(period)
+            off_peak_from = None if is_gas or rates else connection.off_peak_from
+            points = window.detailed(resolution, off_peak_from, rates)
         cost = cost_of(self.supply, resolution.bounds(period)) if self.in_euros else None
         priced = cost.points if cost else {}
         read_until = self.supply.usage_up_to or period.starts_at

@@ -36,6 +36,7 @@ class Book:
         # The ids of the customers with a bad row.
         self.left_out: set[str] = set()
         self._customers_at: dict[str, set[str]] = defaultdict(set)
+        self._customers_on: dict[str, set[str]] = defaultdict(set)
         self._loaded = Loaded()
         for upload in uploads:
             try:
@@ -67,6 +68,8 @@ class Book:
         with suppress(BadRow):
             if "customer" in part.table:
                 return {row.code("customer")}
+            if part.layout is layouts.EXTRAS:
+                return self._customers_on.get(row.code("contract"), set())
             if part.layout is not layouts.LOSSES:
                 return self._customers_at.get(row.ean("ean"), set())
         return set()
@@ -89,4 +92,5 @@ class Book:
                 self.size += 1
                 if layout is layouts.CONTRACTS and self.outcome.is_partial:
                     with suppress(BadRow):
+                        self._customers_on[row.code("contract")].add(row.code("customer"))
                         self._customers_at[row.ean("ean")].add(row.code("customer"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from apps.billing.ledger.models import Item, Kind
 from apps.billing.sharing.models import Member
-from apps.contracts.models import Connection, Contract, Customer
+from apps.contracts.models import Connection, Contract, Customer, Extra
 from kestrel.core.refusals import Conflict
 
 Facts = tuple[object, ...]
@@ -38,6 +38,11 @@ def _items(keys: list[tuple[str, str]]) -> Iterable[Facts]:
     items = Item.objects.filter(entry__kind=Kind.TAKEN_OVER, customer__in={key[0] for key in keys})
     found = items.values_list("customer", "entry__reference", "amount")
     return [((customer, reference), amount) for customer, reference, amount in found]
+
+
+def _extras(keys: list[tuple[str, ...]]) -> Iterable[Facts]:
+    found = Extra.objects.filter(contract__in={key[0] for key in keys})
+    return [((x.contract_id, x.kind, x.starts_on, x.text), x.value) for x in found]
 
 
 def _contracts(keys: list[str]) -> Iterable[Facts]:
@@ -72,6 +77,11 @@ CONTRACTS = Known(
     key=lambda gain: gain[0].id,
     facts=lambda gain: (gain[0].customer, gain[0].ean, gain[0].product, gain[0].starts_on),
     stored=_contracts,
+)
+EXTRAS = Known(
+    key=lambda row: (row[0], row[1].kind, row[1].starts_on, row[1].text),
+    facts=lambda row: (row[1].value,),
+    stored=_extras,
 )
 OPEN_ITEMS = Known(
     key=lambda item: (item.customer_id, item.reference),

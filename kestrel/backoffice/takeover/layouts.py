@@ -12,7 +12,7 @@ NUMBERS = {
     **dict.fromkeys(["grid_fee_per_day", "instalment", "instalments_invoiced"], "EUR"),
     **dict.fromkeys(["amount", "expected"], "EUR"),
     **dict.fromkeys(["correction_factor", "expected_yearly_use", "expected_yearly_export"], ""),
-    **dict.fromkeys(["instalments_count", "multiplier", "digits"], ""),
+    **dict.fromkeys(["instalments_count", "multiplier", "digits", "value", "vat_rate"], ""),
     **dict.fromkeys(["import_normal", "import_off_peak", "import_total", "kwh"], "kWh"),
     **dict.fromkeys(["export_normal", "export_off_peak", "export_total"], "kWh"),
     "m3": "m3",
@@ -56,6 +56,13 @@ CONTRACTS = Layout(
     identifiers=["contract", "customer", "product"],
 )
 
+EXTRAS = Layout(
+    name="extras",
+    needs=headed("contract|contract id", "text", "kind", "value", "from"),
+    may_have=headed("to", "vat_rate", "role"),
+    identifiers=["contract"],
+)
+
 OPEN_ITEMS = Layout(
     name="open items",
     needs=headed("customer|customer id", "reference", "amount", "due_on"),
@@ -79,4 +86,4 @@ SHARES = Layout(
 
 CONTROL_TOTALS = Layout(name="control totals", needs=headed("control", "expected"))
 
-LAYOUTS = [CONTRACTS, CONNECTIONS, CUSTOMERS, OPEN_ITEMS, LOSSES, SHARES, CONTROL_TOTALS]
+LAYOUTS = [CONTRACTS, CONNECTIONS, CUSTOMERS, EXTRAS, OPEN_ITEMS, LOSSES, SHARES, CONTROL_TOTALS]

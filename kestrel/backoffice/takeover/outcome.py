@@ -18,6 +18,7 @@ COUNTS = [
     "contracts",
     "years_taken_over",
     "readings",
+    "extras",
     "open_items",
     "losses",
     "shares",

@@ -1,6 +1,6 @@
 """What one row of each table asks for, in the forms that the apps' operations take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -15,8 +15,15 @@ from apps.billing.collection.operations import TakenOverItem
 from apps.billing.operations import TakenOverYear
 from apps.billing.sharing.operations import TakenOverShare
 from apps.billing.sharing.schemas import GroupForm
-from apps.contracts.models import Commodity, Connection, Contract, Customer
-from apps.contracts.schemas import Address, ConnectionForm, ContractIn, CustomerIn
+from apps.contracts.models import (
+    EXTRA_KINDS,
+    EXTRA_ROLES,
+    Commodity,
+    Connection,
+    Contract,
+    Customer,
+)
+from apps.contracts.schemas import Address, ConnectionForm, ContractIn, CustomerIn, ExtraForm
 from kestrel.core.periods import add_months
 from kestrel.core.tables import BadRow, Row, keyword
 
@@ -87,6 +94,19 @@ def contract(row: Row, *, today: date) -> tuple[ContractIn, TakenOverYear | None
     return form, None
 
 
+def extra(row: Row) -> tuple[str, ExtraForm]:
+    """With its contract's id."""
+    values = (
+        _filled(row, row.text, "text")
+        | _filled(row, lambda column: row.choice(column, _keywords(EXTRA_KINDS)), "kind")
+        | _filled(row, lambda column: row.choice(column, _keywords(EXTRA_ROLES)), "role")
+        | _filled(row, partial(row.decimal, unit="EUR"), "value")
+        | _filled(row, row.decimal, "vat_rate")
+        | _filled(row, row.day, "from", "to")
+    )
+    return row.code("contract"), _form(ExtraForm, values)
+
+
 def open_item(row: Row) -> TakenOverItem:
     reference, amount = row.code("reference"), _amount(row, "amount")
     if not 0 < len(reference) <= 35:
@@ -152,6 +172,10 @@ def _address(row: Row) -> dict[str, str]:
 def _filled(row: Row, read: Callable[[str], object], *columns: str) -> dict[str, Any]:
     """An empty cell is left out, so that the form's default applies."""
     return {column: read(column) for column in columns if row.has(column)}
+
+
+def _keywords(names: Iterable[str]) -> dict[str, str]:
+    return {keyword(name): name for name in names}
 
 
 def _chosen(row: Row, **choices: type[StrEnum]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from apps.contracts import operations as contracts
 from apps.contracts.models import Contract
 from apps.contracts.queries import NoSuchContract
 from apps.contracts.queries import contracts as signed_contracts
-from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn
+from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn, ExtraForm
 from apps.metering import queries as metering
 from kestrel.backoffice.takeover import known, layouts, rows
 from kestrel.backoffice.takeover.known import Known
@@ -62,6 +62,7 @@ class Steps:
                 self._add_contracts,
                 known.CONTRACTS,
             ),
+            Step(layouts.EXTRAS, rows.extra, self._add_extras, known.EXTRAS),
             Step(layouts.OPEN_ITEMS, rows.open_item, self._add_open_items, known.OPEN_ITEMS),
             Step(layouts.SHARES, rows.share, self._add_shares, known.SHARES),
         ]
@@ -101,6 +102,13 @@ class Steps:
     def _add_shares(self, shares: Sequence[sharing.TakenOverShare]) -> None:
         sharing.take_over_shares(shares, today=self.today, has_readings=self.has_readings)
         self.outcome.count(shares=len(shares))
+
+    def _add_extras(self, extras: Sequence[tuple[str, ExtraForm]]) -> None:
+        for contract_id, form in extras:
+            contract = contracts.lock_contract(contract_id)
+            contracts.add_extras(contract, [form], contracts.Notice(today=self.today))
+        billing.rate_openings_again({contract_id for contract_id, _ in extras})
+        self.outcome.count(extras=len(extras))
 
     def _add_open_items(self, items: Sequence[collection.TakenOverItem]) -> None:
         collection.take_over_items(items, today=self.today)

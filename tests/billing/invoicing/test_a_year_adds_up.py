@@ -1,6 +1,6 @@
 """However a year is invoiced, corrected and cut up, it adds up to one rating of that year."""
 
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 
 from hypothesis import given
@@ -15,6 +15,7 @@ from apps.billing.rating.lines import difference
 from apps.billing.rating.parts import spans_of
 from apps.billing.rating.sums import Sums
 from apps.billing.rating.terms import Band, Dated, Price, Tax, Terms
+from apps.billing.rating.windows import Window
 from apps.contracts.models import PRICINGS
 from kestrel.core.periods import Period
 
@@ -27,6 +28,7 @@ TAXES = (
     replace(TAX, starts_on=date(2027, 1, 1), feed_in_minimum=D("0.5")),
 )
 RATES = {"rate": "0.25", "normal": "0.13345", "off_peak": "0.12345", "markup": "0.0165"}
+RATES |= {"rates.night": "0.05", "rates.other": "0.19"}
 OTHERS = (("per_day", D("0.28767")), ("feed_in", D("0.07")), ("feed_in_cost", D("0.04284")))
 
 
@@ -36,7 +38,10 @@ def terms_of(pricing):
         for day, times in [(YEAR.start, 1), (date(2026, 10, 11), 2)]
     )
     fees = (Dated(YEAR.start, D("1.0774")),)
-    return Terms(pricing=pricing, prices=(first, later), taxes=TAXES, grid_fees=fees)
+    windows = (Window("night", time(22), time(6)),) * PRICINGS[pricing].has_windows
+    return Terms(
+        pricing=pricing, prices=(first, later), taxes=TAXES, grid_fees=fees, windows=windows
+    )
 
 
 @st.composite
@@ -44,7 +49,8 @@ def sums(draw):
     normal_in, normal_out, low_in, low_out = (draw(st.integers(0, 400_000)) for _ in range(4))
     imported, exported = normal_in + low_in, normal_out + low_out
     bought, sold = (draw(st.integers(-500_000, 3_000_000)) for _ in range(2))
-    return Sums(imported, exported, low_in, low_out, imported * bought, exported * sold)
+    values = imported * bought, exported * sold
+    return Sums(imported, exported, low_in, low_out, *values, windows=(low_in, low_out))
 
 
 def run(account, until, usage):

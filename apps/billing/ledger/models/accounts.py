@@ -18,6 +18,8 @@ class Role(models.TextChoices):
     SUPPLY = "supply"
     FEED_IN = "feed_in", "Feed-in"
     EXIT_FEES = "exit_fees"
+    EXTRAS = "extras"
+    DISCOUNTS = "discounts"
     GOODWILL = "goodwill"
     WRITE_OFFS = "write_offs", "Write-offs"
 
