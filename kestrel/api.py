@@ -24,6 +24,7 @@ for app in [
     "apps.billing",
     "apps.billing.market",
     "apps.billing.sharing",
+    "apps.billing.fuel_mix",
     "apps.billing.ledger",
     "apps.billing.collection",
     "apps.billing.reports",

@@ -8,7 +8,7 @@ from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
 METERING = ("metering", "meter_files", "final_readings", "p4")
-BILLING = ("billing", "market", "ledger", "collection", "reports", "sharing")
+BILLING = ("billing", "market", "ledger", "collection", "reports", "sharing", "fuel_mix")
 CUSTOMERS = ("contracts", "portal", "sagas", "mail")
 
 

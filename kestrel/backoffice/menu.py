@@ -13,7 +13,7 @@ SECTIONS = {
     "Metering": ["metering.finding", "metering.point", "meter_files", "metering", "final_readings",
                  "p4"],
     "Billing": ["billing.invoice", "billing.billrun", "billing.hold", "billing"],
-    "Prices": ["contracts.product", "market", "contracts", "billing.taxrow"],
+    "Prices": ["contracts.product", "market", "contracts", "billing.taxrow", "fuel_mix"],
     "Energy sharing": ["sharing.sharinggroup", "sharing"],
     "Payments": ["collection.debtor", "collection.collection", "collection.refundbatch",
                  "collection.order", "collection.onlinepayment", "collection"],

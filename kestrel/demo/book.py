@@ -6,6 +6,8 @@ from typing import Any
 from django.db import transaction
 
 from apps.billing import operations as billing
+from apps.billing.fuel_mix import operations as fuel_mix
+from apps.billing.fuel_mix.schemas import FuelMixForm
 from apps.billing.schemas import SupplierForm
 from apps.billing.sharing import operations as sharing
 from apps.billing.sharing.models import SharingGroup
@@ -69,6 +71,7 @@ def open_book(*, starts_on: date, now: datetime) -> None:
     }
     billing.set_supplier(SupplierForm.model_validate(supplier))
     contracts.add_products([_product(code, starts_on) for code in PRODUCTS])
+    fuel_mix.set_mixes(_fuel_mixes(starts_on.year), today=add_months(starts_on, 12))
     contracts.add_customers([_customer(home, starts_on) for home in HOUSEHOLDS], now=now)
     meters = [(home, meter) for home in HOUSEHOLDS for meter in home.meters]
     contracts.add_connections(
@@ -104,6 +107,17 @@ def _product(code: str, starts_on: date) -> ProductForm:
         kind |= {"windows": WINDOWS, "extras": [x | {"from": starts_on} for x in PRODUCT_EXTRAS]}
     prices = [{"from": starts_on, "perDay": "0.23", **rates}]
     return ProductForm.model_validate({"code": code, "name": name, "prices": prices, **kind})
+
+
+def _fuel_mixes(first_year: int) -> list[FuelMixForm]:
+    own = {"wind": 52, "solar": 23, "hydro": 5, "gas": 20, "co2": 78, "radioactiveWaste": 0}
+    green = {"wind": 70, "solar": 30, "co2": 0, "radioactiveWaste": 0}
+    mixes = {None: own, "single": own, "dual": green, "dynamic": green, "windows": green}
+    return [
+        FuelMixForm.model_validate({"year": year, "product": product, **mix})
+        for year in (first_year, first_year + 1)
+        for product, mix in mixes.items()
+    ]
 
 
 def _customer(home: Household, starts_on: date) -> CustomerIn:

@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "apps.billing.ledger",
     "apps.billing.market",
     "apps.billing.sharing",
+    "apps.billing.fuel_mix",
     "apps.metering.files",
     "apps.metering.leaving",
     "apps.metering.p4",

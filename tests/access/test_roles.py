@@ -22,7 +22,9 @@ PAGES = {
     "switching": FRONT_DESK,
     "contracts.connection": ({BILLING, METERING}, {SUPPORT}),
     **dict.fromkeys(["metering", "meter_files", "final_readings", "p4"], READINGS),
-    **dict.fromkeys(["billing", "market", "ledger", "collection", "reports", "sharing"], MONEY),
+    **dict.fromkeys(
+        ["billing", "market", "ledger", "collection", "reports", "sharing", "fuel_mix"], MONEY
+    ),
     **dict.fromkeys(["takeover", "backoffice"], ({BILLING}, NOBODY)),
     **dict.fromkeys(["mail", "sagas"], ({OPERATIONS}, {SUPPORT, BILLING})),
     "events": ({OPERATIONS}, NOBODY),

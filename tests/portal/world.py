@@ -23,6 +23,8 @@ def add_world(api, *, text="Sample", since="2026-10-01"):
         from_=since,
         instalment="50.00",
     )
+    mix = {"year": 2025, "solar": "60", "gas": "40", "co2": "150", "radioactiveWaste": "0"}
+    api.post("/fuel-mixes", [mix, mix | {"product": "dynamic"}], expect=201)
     period = days("2026-10-01", "2026-10-07")
     count = (period.ends_at - period.starts_at) // QUARTER
     prices = {period.starts_at + QUARTER * slot: 60 + slot % 96 for slot in range(count)}

@@ -63,6 +63,7 @@ def document(invoice: Invoice) -> dict[str, Any]:
             {"title": title, "amount": euros(amount), "lines": [*map(_line, items)]}
             for title, amount, items in wording.sections()
         ],
+        "fuel_mix": wording.fuel_mix(),
         "footnote": wording.footnote(),
         "totals": [(x.label, euros(x.net), euros(x.vat), euros(x.gross)) for x in totals],
         "complaints": _(
@@ -82,6 +83,7 @@ def _words() -> dict[str, str]:
         "imported": _("Taken from the grid"),
         "exported": _("Fed into the grid"),
         "registers": _("Meter readings"),
+        "fuel_mix": _("Where your electricity came from"),
         "specification": _("Specification"),
         "period": _("Period"),
         "quantity": _("Quantity"),

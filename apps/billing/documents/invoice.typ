@@ -129,6 +129,13 @@
     table.hline(stroke: 0.6pt + ink), ..data.totals.last().map(semibold))
 ]
 
+#if data.fuel_mix.len() > 0 { block(breakable: false, above: 5.5mm)[
+  == #words.fuel_mix
+  #let (header, ..sources) = data.fuel_mix
+  #table(columns: (1fr,) + (48mm,) * (header.len() - 1), align: (x, _) => if x > 0 { right } else { left },
+    table.header(..header.map(faint)), table.hline(stroke: 0.4pt + rule), ..sources.flatten())
+] }
+
 #block(above: 5mm, text(8pt, beside(9mm,
   (80.5mm, [#semibold(words.complaints_title) \ #faint(data.complaints)]),
   (80.5mm, [#semibold(words.switching_title) \ #faint(words.switching)]))))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from apps.billing.fuel_mix import queries as fuel_mix
 from apps.billing.models import Group, Invoice, Kind, Line
 from apps.billing.rating.kinds import IMPORTS, LINE_TYPES, SUPPLY_GAS_MARKET, Counts
 from apps.billing.rating.lines import ZERO, Vat, combined_vat, net_of, vat_on
@@ -299,6 +300,9 @@ class InvoiceWording:
         if netted and is_netted and line.starts_on < netted.period.end:
             return _("Charged only on what is left of your use after netting.")
         return str(line.type.explanation)
+
+    def fuel_mix(self) -> list[list[str]]:
+        return fuel_mix.table(self.stated.fuel_mix)
 
     def footnote(self) -> str:
         if any(map(_reprices, self.invoice.lines)):

@@ -87,6 +87,16 @@ class SharedDays(Struct, frozen=True):
     share: Decimal
 
 
+class FuelLabel(Struct, frozen=True):
+    """A year's fuel mix, of the product or of the supplier. In percent, and in grams per kWh."""
+
+    year: int
+    of_product: bool
+    sources: dict[str, Decimal]
+    co2: Decimal | None
+    radioactive_waste: Decimal | None
+
+
 class Register(Struct, frozen=True, kw_only=True, omit_defaults=True):
     direction: str
     meter: str
@@ -146,6 +156,7 @@ class Statement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     shared: tuple[SharedDays, ...] = ()
     windows: tuple[WindowVolume, ...] = ()
     workings: tuple[Working, ...] = ()
+    fuel_mix: tuple[FuelLabel, ...] = ()
 
 
 class Basis(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -167,7 +167,7 @@ def _carry_out(plans: Sequence[BillingPlan], supplier: Supplier | None, today: d
         set_instalments(proposed)
     if supplier is None:
         return
-    snapshots = Snapshots(supplier, plans, due_on=due_date(today))
+    snapshots = Snapshots(supplier, plans, due_on=due_date(today), today=today)
     invoices = []
     for plan in plans:
         for draft in plan.drafts:

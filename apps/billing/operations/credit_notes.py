@@ -59,6 +59,7 @@ def issue_credit_note(number: str, *, reason: StrOrPromise, now: datetime) -> In
             next_instalment=None,
             # The days may have turned out to be another occupant's.
             chart=(),
+            fuel_mix=(),
         ),
         basis=invoice.basis,
         credits=invoice,

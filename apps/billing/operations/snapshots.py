@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from apps.billing.cycle.account import Measured
 from apps.billing.cycle.drafts import Draft, Kind
+from apps.billing.fuel_mix.queries import labels
 from apps.billing.models import Supplier
 from apps.billing.models.statement import (
     Basis,
@@ -43,7 +44,14 @@ _midnight = lru_cache(maxsize=4096)(midnight)
 class Snapshots:
     """Reads what these plans' invoices state, in a fixed number of queries."""
 
-    def __init__(self, supplier: Supplier, plans: Sequence[BillingPlan], *, due_on: date) -> None:
+    def __init__(
+        self,
+        supplier: Supplier,
+        plans: Sequence[BillingPlan],
+        *,
+        due_on: date,
+        today: date | None = None,
+    ) -> None:
         self._issuer = Issuer(
             name=supplier.name,
             address=supplier.address_lines,
@@ -59,6 +67,8 @@ class Snapshots:
         customers = {plan.contract.customer_id for plan in plans if plan.drafts}
         mandates = valid_mandates(due_on).filter(customer__in=customers)
         self._mandates = {x.customer_id: x for x in mandates} if supplier.creditor_id else {}
+        products = {plan.contract.product for plan in plans if plan.drafts}
+        self._fuel_mix = labels(products, today=today or due_on)
         self._registers = registers_near(
             [key for plan in plans for d in plan.drafts if d.measured for key in _bounds(plan, d)]
         )
@@ -72,7 +82,7 @@ class Snapshots:
         mandate, address = self._mandates.get(customer.pk), connection.address_lines
         own = [each for each in draft.measured if each.period.start in draft.period]
         opening, closing = map(self._read, _bounds(plan, draft)) if own else ((), ())
-        by_day = _by_day(plan, own)
+        by_day, mix = _by_day(plan, own), self._fuel_mix.get(contract.product_id)
         return Statement(
             supplier=self._issuer,
             customer=Party(
@@ -99,6 +109,7 @@ class Snapshots:
             next_instalment=draft.next_instalment,
             estimated_splits=self._estimated_splits(plan, draft),
             taken_back=draft.takes_back,
+            fuel_mix=mix if mix and _is_bill_of_the_year(plan, draft) else (),
             shared=_shared(plan.account.terms, own),
             windows=_by_window(terms, own) if own and terms.windows else (),
             workings=tuple(_workings(terms, own)) if own and terms.windows else (),
@@ -139,6 +150,15 @@ def basis_of(terms: Terms, draft: Draft) -> Basis:
         sharing=terms.sharing,
         windows=terms.windows,
     )
+
+
+def _is_bill_of_the_year(plan: BillingPlan, draft: Draft) -> bool:
+    """Of monthly invoices, it is the one that ends a settlement year."""
+    account, days = plan.account, draft.period
+    if draft.kind not in (Kind.SETTLEMENT, Kind.FINAL):
+        return False
+    is_last = draft.closes or days.end == account.year_of(days.start).end
+    return is_last or not account.is_monthly_on(days.start)
 
 
 def _bounds(plan: BillingPlan, draft: Draft) -> list[tuple[str, datetime]]:

@@ -86,7 +86,7 @@ class ContractOut(Schema):
     starts_on: date = Field(alias="from")
     ends_on: date | None = Field(alias="to")
     invoicing: Contract.Invoicing
-    invoicing_from: date
+    invoicing_from: date | None = None
     instalment: Amount | None
     fixed_until: date | None
     signed_on: date

@@ -8,6 +8,7 @@ from django.http import Http404, HttpResponse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from apps.billing.fuel_mix import queries as fuel_mix
 from apps.billing.queries import (
     QuarterPrice,
     Tariff,
@@ -33,12 +34,14 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     changes = {*tariff.changes_after(day), *tariff.sharing_changes_after(day)}
     coming = sorted(filter(supply.contract.supplies_on, changes))
     tariffs = [(on, list(tariff.prices_on(on)), tariff.extras_on(on)) for on in [day, *coming]]
-    leaving = _leaving(visit, supply.contract)
+    leaving, product = _leaving(visit, supply.contract), supply.contract.product
+    mix = fuel_mix.labels([product], today=visit.today).get(product.code, ())
     return visit.page(
         "contract",
         "account",
         supply=supply,
         tariffs=tariffs,
+        fuel_mix=fuel_mix.table(mix),
         shares=memberships_from(supply.contract, day),
         **leaving,
     )

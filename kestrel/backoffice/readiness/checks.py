@@ -8,8 +8,10 @@ from django.conf import settings
 from django.contrib.admin.utils import quote
 from django.db.models import OuterRef, Subquery
 from django.urls import reverse
+from django.utils import timezone
 
 from apps.billing import queries as billing
+from apps.billing.fuel_mix import queries as fuel_mix
 from apps.billing.queries.mandates import valid_mandates
 from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Mandate
@@ -65,6 +67,7 @@ def of_the_installation() -> Iterator[Obstacle]:
     for row in billing.tax_rows().filter(provisional=True):
         detail = f"Settlements of days from {day(row.starts_on)} wait until it is confirmed."
         yield _at("billing_taxrow", row.pk, "provisional_tax_row", str(row.starts_on), detail)
+    yield from _fuel_mixes()
     if not settings.KESTREL_SMTP_URL:
         detail = "No invoice is mailed. Set this to your mail server, and start Kestrel again."
         yield Obstacle(code="no_mail_server", subject="KESTREL_SMTP_URL", detail=detail)
@@ -144,6 +147,13 @@ def _of_getting_paid(batch: Sequence[Customer], today: date) -> Iterator[Obstacl
     for pk in standing.exclude(pk__in=valid).values_list("customer", flat=True):
         detail = "The mandate was not used for 36 months, so nothing can be debited on it."
         yield _at("contracts_customer", pk, "lapsed_mandate", pk, detail)
+
+
+def _fuel_mixes() -> Iterator[Obstacle]:
+    for year, product in fuel_mix.missing(today=timezone.localdate()):
+        detail = f"The fuel mix of {year} is missing. It is due by 1 May {year + 1}."
+        link = reverse("admin:fuel_mix_fuelmix_add", query={"year": year, "product": product or ""})
+        yield Obstacle(code="no_fuel_mix", subject=product or "supplier", detail=detail, link=link)
 
 
 def _at(

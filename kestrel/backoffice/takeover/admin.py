@@ -37,7 +37,7 @@ class TakeoverAdmin(ReadOnlyAdmin[Takeover]):
     ordering = ["-id"]
 
     def control_totals(self, takeover: Takeover) -> str:
-        totals = {name: Decimal(takeover.totals[name]) for name in COUNTS + AMOUNTS}
+        totals = {name: Decimal(takeover.totals.get(name, 0)) for name in COUNTS + AMOUNTS}
         found = in_words({name: total for name, total in totals.items() if total})
         return format_html_join(", ", "{}: {}", found.items())
 

@@ -70,7 +70,7 @@ class Book:
                 return {row.code("customer")}
             if part.layout is layouts.EXTRAS:
                 return self._customers_on.get(row.code("contract"), set())
-            if part.layout is not layouts.LOSSES:
+            if "ean" in part.table and part.layout is not layouts.LOSSES:
                 return self._customers_at.get(row.ean("ean"), set())
         return set()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from apps.billing.fuel_mix.models import SOURCES, FuelMix
 from apps.billing.ledger.models import Item, Kind
 from apps.billing.sharing.models import Member
 from apps.contracts.models import Connection, Contract, Customer, Extra
@@ -92,6 +93,14 @@ SHARES = Known(
     key=lambda share: (share.group_id, share.starts_on, share.member.ean),
     facts=lambda share: (share.member.share,),
     stored=_shares,
+)
+FUEL_MIXES = Known(
+    key=lambda mix: (mix.product, mix.year),
+    facts=lambda mix: tuple(getattr(mix, name) for name in SOURCES),
+    stored=lambda keys: [
+        ((product, year), *parts)
+        for product, year, *parts in FuelMix.objects.values_list("product", "year", *SOURCES)
+    ],
 )
 # The same notice again changes nothing.
 LOSSES = Known(key=lambda loss: loss, facts=lambda loss: (), stored=lambda keys: [])

@@ -1,5 +1,6 @@
 """The tables of a customer book. Each is a CSV file, or a sheet of a workbook."""
 
+from apps.billing.fuel_mix.models import SOURCES
 from kestrel.core.tables import Layout, headed
 
 ADDRESS = ["street", "number|house number", "postcode|postal code", "city"]
@@ -17,7 +18,7 @@ NUMBERS = {
     **dict.fromkeys(["export_normal", "export_off_peak", "export_total"], "kWh"),
     "m3": "m3",
     "price": "EUR",
-    "share": "",
+    **dict.fromkeys(["share", "year", *SOURCES, "co2", "radioactive_waste"], ""),
 }
 DATES = [
     *["mandate_signed_on", "mandate_last_used_on", "from", "to", "fixed_until", "signed_on"],
@@ -84,6 +85,24 @@ SHARES = Layout(
     identifiers=["group"],
 )
 
+FUEL_MIXES = Layout(
+    name="fuel mixes",
+    needs=headed("year"),
+    needs_one_of=headed(*SOURCES),
+    may_have=headed("product", "co2", "radioactive_waste"),
+    identifiers=["product"],
+)
+
 CONTROL_TOTALS = Layout(name="control totals", needs=headed("control", "expected"))
 
-LAYOUTS = [CONTRACTS, CONNECTIONS, CUSTOMERS, EXTRAS, OPEN_ITEMS, LOSSES, SHARES, CONTROL_TOTALS]
+LAYOUTS = [
+    CONTRACTS,
+    CONNECTIONS,
+    CUSTOMERS,
+    EXTRAS,
+    OPEN_ITEMS,
+    LOSSES,
+    SHARES,
+    FUEL_MIXES,
+    CONTROL_TOTALS,
+]

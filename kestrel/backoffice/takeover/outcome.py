@@ -22,6 +22,7 @@ COUNTS = [
     "open_items",
     "losses",
     "shares",
+    "fuel_mixes",
 ]
 AMOUNTS = ["monthly_instalments", "instalments_invoiced", "open_amount"]
 

@@ -12,6 +12,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic.alias_generators import to_snake
 
 from apps.billing.collection.operations import TakenOverItem
+from apps.billing.fuel_mix.models import SOURCES
+from apps.billing.fuel_mix.schemas import FuelMixForm
 from apps.billing.operations import TakenOverYear
 from apps.billing.sharing.operations import TakenOverShare
 from apps.billing.sharing.schemas import GroupForm
@@ -138,6 +140,11 @@ def share(row: Row) -> TakenOverShare:
     values = group | {"price": price, "members": [member]}
     form = _form(GroupForm, values, id="group", name="group_name")
     return TakenOverShare(form.id, form.name, form.starts_on, form.price, form.members[0])
+
+
+def fuel_mix(row: Row) -> FuelMixForm:
+    figures = _filled(row, row.decimal, "year", *SOURCES, "co2", "radioactive_waste")
+    return _form(FuelMixForm, figures | _filled(row, row.code, "product"))
 
 
 def _year_so_far(row: Row, form: ContractIn) -> TakenOverYear:

@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from apps.billing import operations as billing
 from apps.billing.collection import operations as collection
+from apps.billing.fuel_mix import operations as fuel_mix
+from apps.billing.fuel_mix.schemas import FuelMixForm
 from apps.billing.sharing import operations as sharing
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract
@@ -65,6 +67,7 @@ class Steps:
             Step(layouts.EXTRAS, rows.extra, self._add_extras, known.EXTRAS),
             Step(layouts.OPEN_ITEMS, rows.open_item, self._add_open_items, known.OPEN_ITEMS),
             Step(layouts.SHARES, rows.share, self._add_shares, known.SHARES),
+            Step(layouts.FUEL_MIXES, rows.fuel_mix, self._add_fuel_mixes, known.FUEL_MIXES),
         ]
 
     def _end_contracts(self, losses: Sequence[rows.Loss]) -> None:
@@ -109,6 +112,10 @@ class Steps:
             contracts.add_extras(contract, [form], contracts.Notice(today=self.today))
         billing.rate_openings_again({contract_id for contract_id, _ in extras})
         self.outcome.count(extras=len(extras))
+
+    def _add_fuel_mixes(self, forms: Sequence[FuelMixForm]) -> None:
+        fuel_mix.set_mixes(forms, today=self.today)
+        self.outcome.count(fuel_mixes=len(forms))
 
     def _add_open_items(self, items: Sequence[collection.TakenOverItem]) -> None:
         collection.take_over_items(items, today=self.today)

@@ -20,7 +20,14 @@ Sheet = tuple[Layout, Sequence[str], Iterable[Sequence[object]]]
 def template() -> bytes:
     registers = [each for each in meter_files.OWN_LAYOUTS if "read_at" in each.needs]
     tables = [layouts.CUSTOMERS, layouts.CONNECTIONS, layouts.CONTRACTS, *registers]
-    tables += [layouts.OPEN_ITEMS, layouts.LOSSES, layouts.SHARES, layouts.CONTROL_TOTALS]
+    tables += [
+        layouts.EXTRAS,
+        layouts.OPEN_ITEMS,
+        layouts.LOSSES,
+        layouts.SHARES,
+        layouts.FUEL_MIXES,
+        layouts.CONTROL_TOTALS,
+    ]
     return _workbook((layout, _header(layout), []) for layout in tables)
 
 
