@@ -101,6 +101,7 @@ WORKBOOK_CELLS = Limit(
     10_000_000,
 )
 METER_FILE_YEARS = Limit("A meter file spans {} years at most.", 15)
+SAVED_LAYOUTS = Limit("At most {} layouts can be saved. Delete one first.", 200)
 PRICE_FILE_YEARS = Limit("The price file spans more than {} years. Split it.", 10)
 
 # Answers

@@ -34,6 +34,7 @@ def catch_up(*, progress: Progress, now: datetime) -> None:
         with transaction.atomic():
             book.open_book(starts_on=starts_on, now=midnight(starts_on))
             logins.create_logins()
+            meters.save_layout(now=now)
     billing.confirm_tax_rows()
 
     meters.send_prices(since=starts_on, now=now)

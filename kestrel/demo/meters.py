@@ -18,6 +18,8 @@ from apps.billing.market.queries import complete_days, gas_prices
 from apps.contracts.models import Commodity, Connection, Contract
 from apps.metering import operations as metering
 from apps.metering import queries as store
+from apps.metering.files import operations as meter_files
+from apps.metering.files.schemas import LayoutForm
 from apps.metering.schemas import Run
 from apps.switching.models import Supply
 from kestrel.core.periods import DAY, Period, midnight
@@ -132,3 +134,9 @@ def keep_sending() -> Iterator[None]:
     finally:
         stopped.set()
         thread.join(5)
+
+
+def save_layout(*, now: datetime) -> None:
+    columns = {"interval_end": "Tot", "import": "Afname (Wh)", "export": "Teruglevering (Wh)"}
+    form = LayoutForm(name="Sample logger", kind="intervals", columns=columns, resolution="PT15M")
+    meter_files.save_layout(form, now=now)

@@ -93,6 +93,18 @@ def test_p1_telegrams(fuzz, crashes, reference):
     crashes.assert_none()
 
 
+def test_other_makers_exports_and_a_saved_layout(api, fuzz, crashes, clock):
+    clock.set("2026-11-04T12:00:00+01:00")
+    for number, file in enumerate(sorted(INPUTS.glob("*.csv")), 10):
+        ean = "" if b"8716874" in file.read_bytes() else ean_of(number)
+        fuzz(f"/imports?ean={ean}", file.name, file.read_bytes())
+    columns = {"interval_end": "Until (UTC)", "import": "Wh #1", "export": "Wh #2"}
+    api.post("/layouts", {"name": "Logger", "kind": "intervals", "columns": columns}, expect=201)
+    rows = [f"1 Oct 2026 {hour}:00;{hour}00;0" for hour in range(1, ROWS)]
+    fuzz(f"/imports?ean={ean_of(9)}", "logger.csv", lines("Until (UTC);Wh;Wh", *rows))
+    crashes.assert_none()
+
+
 def test_p4_results(api, fuzz, crashes, clock):
     clock.set("2026-11-04T12:00:00+01:00")
     add_household(api)

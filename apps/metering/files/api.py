@@ -2,12 +2,15 @@ from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils import timezone
-from ninja import Query, Router
+from ninja import Query, Router, Status
 
-from apps.metering.files import operations
+from apps.metering.files import operations, queries
 from apps.metering.files.exports import Content, Export, Format
+from apps.metering.files.models import SavedLayout
+from apps.metering.files.schemas import LayoutChange, LayoutForm, LayoutOut
 from apps.metering.schemas import UploadResult
 from kestrel.access.auth import UploadAuth, allowed_eans
+from kestrel.core.paging import Page, Paging
 from kestrel.core.periods import Period
 from kestrel.core.schema import Day
 from kestrel.core.uploads import FILE_BODY, upload_of
@@ -22,12 +25,14 @@ def import_file(
     request: HttpRequest,
     ean: str = "",
     dry_run: Annotated[bool, Query(alias="dryRun")] = False,
+    layout: Annotated[str, Query(description="Its name, where several match")] = "",
 ) -> HttpResponse:
     """A meter file or P4 result. `ean` supplies or replaces its own; an `index` is a row."""
     with upload_of(request) as upload:
         report = operations.import_file(
             upload,
             ean=ean or _form_field(request, "ean"),
+            layout=layout or _form_field(request, "layout"),
             now=timezone.now(),
             only_eans=allowed_eans(request),
             dry_run=dry_run,
@@ -60,6 +65,40 @@ def export_readings(
 ) -> StreamingHttpResponse:
     """A file in the layout that `POST /imports` reads."""
     return Export([ean], Period(start, to), content).download(format)
+
+
+@router.post("/layouts", response={201: LayoutOut})
+def add_layout(request: HttpRequest, body: LayoutForm) -> Status[LayoutOut]:
+    """Says which column is what. `POST /imports` then recognises such a file."""
+    return Status(201, _shown(operations.save_layout(body, now=timezone.now())))
+
+
+@router.get("/layouts", response=Page[LayoutOut])
+def list_layouts(request: HttpRequest, paging: Query[Paging]) -> Page[LayoutOut]:
+    """The saved ones."""
+    return paging.page(SavedLayout.objects.all(), _shown)
+
+
+@router.get("/layouts/{id}", response=LayoutOut)
+def get_layout(request: HttpRequest, id: int) -> LayoutOut:
+    return _shown(queries.saved_layout(id))
+
+
+@router.put("/layouts/{id}", response=LayoutOut)
+def change_layout(request: HttpRequest, id: int, body: LayoutChange) -> LayoutOut:
+    """Replaces it. A file that is then imported again corrects the same intervals."""
+    return _shown(operations.save_layout(body, queries.saved_layout(id), now=timezone.now()))
+
+
+@router.delete("/layouts/{id}", response={204: None})
+def delete_layout(request: HttpRequest, id: int) -> Status[None]:
+    """The readings that came through it stay."""
+    operations.delete_layout(queries.saved_layout(id))
+    return Status(204, None)
+
+
+def _shown(saved: SavedLayout) -> LayoutOut:
+    return LayoutOut(id=saved.pk, name=saved.name, **saved.definition)
 
 
 def _form_field(request: HttpRequest, name: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from apps.contracts.models import Commodity
-from apps.metering.files.layouts import LAYOUTS
+from apps.metering.files.layouts import MeterLayout, choose_layout, known_layouts
 from apps.metering.files.report import SHEET, Report
 from apps.metering.files.staging import NoEan, Progress, StagedTable, commodity_of
 from apps.metering.files.telegrams import BadTelegram, is_capture, read_telegrams
@@ -40,6 +40,7 @@ def contents_of(
     *,
     ean: str,
     now: datetime,
+    layout: MeterLayout | None = None,
     progress: Progress = lambda doing, done, total: None,
 ) -> Iterator[Contents]:
     """`ean` supplies or replaces the file's own. What is wrong with a part goes in the report."""
@@ -50,11 +51,11 @@ def contents_of(
         yield of_telegrams(upload, report, ean=ean)
         return
     with ExitStack() as spools:
-        tables = []
-        for layout, table in read_tables(upload, LAYOUTS):
-            report.layout, report.place = layout.name, table.place
+        tables, layouts = [], [layout] if layout else known_layouts()
+        for found, table in read_tables(upload, layouts, choose=choose_layout):
+            report.layout, report.place = found.name, table.place
             report.sheets.append(table.place)
-            tables.append(StagedTable(layout, table, ean, report, now))
+            tables.append(StagedTable(found, table, ean, report, now))
             spools.enter_context(closing(tables[-1].spool))
             tables[-1].read(progress)
         commodities = {k: v for table in tables for k, v in table.commodities.items()}

@@ -15,7 +15,7 @@ from django.http import FileResponse, StreamingHttpResponse
 from django.utils import timezone
 
 from apps.contracts.models import Commodity
-from apps.metering.files.layouts import REGISTERS
+from apps.metering.files.schemas import REGISTERS
 from apps.metering.models import Point, RegisterReading
 from apps.metering.queries import Quality, read_usage
 from apps.metering.store import grid

@@ -1,153 +1,144 @@
-"""The layouts of meter files. To read another supplier's export, add one to `LAYOUTS`.
+"""Which layouts there are, and which of them a file has."""
 
-Columns of intervals: ean; start (and start_time), end (and end_time), or both; resolution;
-direction; quality; and kwh, m3, volume with unit, or import_normal and its three likes.
-Columns of register readings: ean, meter, read_at, multiplier, digits and those in `REGISTERS`.
-"""
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import timedelta
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.dateparse import parse_duration
 
-from apps.metering.schemas import Direction
+from apps.metering.files.models import SavedLayout
+from apps.metering.files.schemas import UNITS, VALUES, LayoutForm
 from apps.metering.store.grid import QUARTER
-from kestrel.core.tables import Layout, headed
+from kestrel.core.refusals import Refusal
+from kestrel.core.tables import BadRow, Cell, Layout, Row, instants, keyword
+from kestrel.core.tables.rows import FLAGS
 
-# What a row's quality says of its value.
-MEASURED, ESTIMATED, ZERO_IF_EMPTY = "measured", "estimated", "zero if empty"
-
-REGISTERS = {
-    **headed("import_normal", "import_off_peak", "export_normal", "export_off_peak"),
-    "import_total": "import",
-    "export_total": "export",
-    "m3": "m3",
+OWN_WORDS = {
+    "direction": {"": "import", "import": "import", "export": "export"},
+    # An export also writes the last two. Neither may outrank the readings that it came from.
+    "quality": {
+        "": "measured",
+        "measured": "measured",
+        "estimated": "estimated",
+        "edited": "measured",
+        "spread": "estimated",
+    },
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class IntervalLayout(Layout):
-    # An interval's length, unless a column or the spacing of the rows says otherwise.
-    step: timedelta = QUARTER
-    # Whether a row fills only the column of the rate that applies.
-    one_rate_per_row: bool = False
-    # The words in its direction and quality columns, in lower case and without spaces.
-    directions: Mapping[str, Direction] = field(default_factory=lambda: {"": Direction.IMPORT})
-    qualities: Mapping[str, str] = field(default_factory=lambda: {"": MEASURED})
-
-
-@dataclass(frozen=True, kw_only=True)
-class RegisterLayout(Layout):
+class NoSuchLayout(Refusal):
     pass
 
 
-OWN_INTERVALS = IntervalLayout(
-    name="Kestrel intervals",
-    needs={"start": "interval_start"},
-    needs_one_of=headed("kwh", "m3"),
-    may_have=headed("ean|EAN code", "direction", "quality", "resolution"),
-    directions={"": Direction.IMPORT, "import": Direction.IMPORT, "export": Direction.EXPORT},
-    # An export also writes the last two. Neither may outrank the readings that it came from.
-    qualities={
-        "": MEASURED,
-        "measured": MEASURED,
-        "estimated": ESTIMATED,
-        "edited": MEASURED,
-        "spread": ESTIMATED,
-    },
-)
+class AmbiguousLayout(Refusal):
+    pass
 
-OWN_REGISTERS = RegisterLayout(
-    name="Kestrel register readings",
-    needs=headed("read_at"),
-    needs_one_of=REGISTERS,
-    may_have=headed("ean|EAN code", "meter", "multiplier", "digits"),
-    identifiers=["meter"],
-)
 
-OWN_LAYOUTS: list[IntervalLayout | RegisterLayout] = [OWN_INTERVALS, OWN_REGISTERS]
+@dataclass(frozen=True, kw_only=True)
+class MeterLayout(Layout):
+    """A form, as the table reader takes it."""
 
-LAYOUTS = [
-    *OWN_LAYOUTS,
-    IntervalLayout(
-        name="SlimmeMeterPortal",
-        needs={
-            "end": "datum_tijd",
-            "import_normal": "levering_normaal",
-            "import_off_peak": "levering_laag",
-        },
-        may_have={
-            "export_normal": "teruglevering_normaal",
-            "export_off_peak": "teruglevering_laag",
-            "temperature": "buitentemperatuur",
-        },
-        one_rate_per_row=True,
-        day_first=True,
-    ),
-    IntervalLayout(
-        name="DSMR-reader",
-        needs={
-            "start": "Hour Start",
-            "import_off_peak": "Electricity 1 (Dutch Users: Low Tariff)",
-            "import_normal": "Electricity 2 (Dutch Users: Normal Tariff)",
-        },
-        may_have={
-            "export_off_peak": "Electricity 1 Returned (Dutch Users: Low Tariff)",
-            "export_normal": "Electricity 2 Returned (Dutch Users: Normal Tariff)",
-            "m3": "Gas",
-        },
-        step=timedelta(hours=1),
-    ),
-    IntervalLayout(
-        name="Fluvius",
-        needs={
-            "start": "From (date)|Van datum",
-            "start_time": "From (time)|Van tijdstip",
-            "end": "Until (date)|Tot datum",
-            "end_time": "Until (time)|Tot tijdstip",
-            "direction": "Register",
-            "volume": "Volume",
-            "unit": "Unit|Eenheid",
-            "quality": "Validation status|Validatiestatus",
-        },
-        may_have={
-            "ean": "EAN code|EAN",
-            "meter": "Meter",
-            "meter_type": "Meter type",
-            "remark": "Description|Omschrijving|Calorische Bovenwaarde",
-        },
-        directions={
-            f"{word}{rate}": direction
-            for word, direction in [
-                ("offtake", Direction.IMPORT),
-                ("afname", Direction.IMPORT),
-                ("injection", Direction.EXPORT),
-                ("injectie", Direction.EXPORT),
-            ]
-            for rate in ["", "day", "night", "dag", "nacht"]
-        },
-        qualities={
-            **dict.fromkeys(["read", "validated", "uitgelezen", "gevalideerd"], MEASURED),
-            **dict.fromkeys(["estimated", "geschat"], ESTIMATED),
-            **dict.fromkeys(["noconsumption", "geenverbruik"], ZERO_IF_EMPTY),
-        },
-        day_first=True,
-    ),
-    RegisterLayout(
-        name="HomeWizard",
-        needs={
-            "read_at": "time",
-            "import_off_peak": "Import T1 kWh",
-            "import_normal": "Import T2 kWh",
-        },
-        may_have={"export_off_peak": "Export T1 kWh", "export_normal": "Export T2 kWh"},
-    ),
-    RegisterLayout(
-        name="Greenchoice",
-        needs={
-            "read_at": "OpnameDatum",
-            "import_normal": "StandNormaal",
-            "import_off_peak": "StandDal",
-        },
-        may_have={"export_normal": "TerugleveringNormaal", "export_off_peak": "TerugleveringDal"},
-    ),
-]
+    form: LayoutForm
+    is_built_in: bool = False
+
+    @classmethod
+    def of(cls, form: LayoutForm, *, is_built_in: bool = False) -> "MeterLayout":
+        headings = {
+            column: "|".join(each.replace("|", " ") for each in form.headings(column))
+            for column in form.columns
+        }
+        needs = {column: each for column, each in headings.items() if column not in form.optional}
+        values = {column: each for column, each in headings.items() if column in VALUES[form.kind]}
+        one_of = values if needs.keys().isdisjoint(values) else {}
+        return cls(
+            name=form.name,
+            form=form,
+            is_built_in=is_built_in,
+            needs=needs,
+            needs_one_of=one_of,
+            may_have={k: v for k, v in headings.items() if k not in needs and k not in one_of},
+            ignores=form.ignored,
+            day_first=form.date_order == "day_first" if form.date_order else None,
+            decimal_marks=(form.decimal_mark or "").replace("either", ".,"),
+            identifiers=["meter"],
+        )
+
+    @property
+    def has_registers(self) -> bool:
+        return self.form.kind == "registers"
+
+    @cached_property
+    def step(self) -> timedelta:
+        """An interval's length, unless a column or the spacing of the rows says otherwise."""
+        return parse_duration(self.form.resolution or "") or QUARTER
+
+    def power(self, *, is_gas: bool) -> int:
+        return UNITS[self.form.gas_unit or "m3" if is_gas else self.form.unit or "kWh"]
+
+    def words(self, column: str) -> dict[str, str]:
+        """A spreadsheet turns TRUE into WAAR or 1, so one spelling of a flag stands for all."""
+        given = next((v for k, v in self.form.words.items() if k == column), OWN_WORDS[column])
+        words = {keyword(word): meaning for word, meaning in given.items()}
+        flags = {FLAGS[word]: words[word] for word in ("true", "false") if word in words}
+        return {word: flags[flag] for word, flag in FLAGS.items() if flag in flags} | words
+
+    def is_gas(self, row: Row) -> bool:
+        starts = self.form.gas_when.items()
+        return any(keyword(row.text(column)).startswith(keyword(start)) for column, start in starts)
+
+    def instants(self, moments: Sequence[datetime]) -> tuple[list[datetime | BadRow], list[int]]:
+        zone = ZoneInfo(self.form.zone) if self.form.zone else None
+        return instants(moments, zone, once_is_summer=self.form.repeated_hour == "summer_if_once")
+
+
+DECLARED: dict[str, MeterLayout] = {}
+
+
+def declare_layout(*, is_built_in: bool = False, **fields: Any) -> MeterLayout:
+    """For an app's `meter_layouts` module, with the fields of a `LayoutForm`."""
+    layout = MeterLayout.of(LayoutForm(**fields), is_built_in=is_built_in)
+    if DECLARED.setdefault(layout.name, layout) is not layout:
+        raise ImproperlyConfigured(f"Two meter file layouts are called {layout.name!r}.")
+    return layout
+
+
+def known_layouts() -> list[MeterLayout]:
+    saved = SavedLayout.objects.order_by("name")
+    forms = [LayoutForm(name=each.name, **each.definition) for each in saved]
+    declared = sorted(DECLARED.values(), key=lambda each: not each.is_built_in)
+    return [*declared, *map(MeterLayout.of, forms)]
+
+
+def layout_named(name: str) -> MeterLayout:
+    for layout in reversed(known_layouts()):
+        if layout.name.casefold() == name.casefold():
+            return layout
+    raise NoSuchLayout(f"There is no layout called {name[:100]!r}.")
+
+
+def choose_layout(matching: list[MeterLayout], header: Sequence[Cell]) -> MeterLayout:
+    """The built-in ones are declared in their order of precedence. Others have no order."""
+    built_in = [each for each in matching if each.is_built_in]
+    rivals = [*built_in[:1], *(each for each in matching if not each.is_built_in)]
+    left = [each for each in rivals if not any(_extends(x, each, header) for x in rivals)]
+    if len(left) > 1:
+        names = " and ".join(repr(each.name) for each in left)
+        raise AmbiguousLayout(f"The file matches the layouts {names}. Say which layout it has.")
+    return left[0]
+
+
+def _extends(wider: MeterLayout, other: MeterLayout, header: Sequence[Cell]) -> bool:
+    """Whether it reads more columns, and the other's own in the same way."""
+
+    def read(layout: MeterLayout) -> set[tuple[int, str]]:
+        return {(n, column) for n, column in enumerate(layout.columns(header)) if column}
+
+    def manner(layout: MeterLayout) -> tuple[object, ...]:
+        form = layout.form
+        return form.kind, form.zone, layout.power(is_gas=False), layout.power(is_gas=True)
+
+    return read(wider) > read(other) and manner(wider) == manner(other)

@@ -12,7 +12,8 @@ class MeterFile(models.Model):
     # The file itself, compressed; only while it is a preview.
     waiting = models.BinaryField(null=True)
 
-    layout = models.TextField()
+    layout = models.TextField()  # empty for a file that waits for staff to describe it
+    is_layout_chosen = models.BooleanField(db_default=False, editable=False)
     contents = models.TextField(blank=True)
     counts = models.TextField("outcome", blank=True)
     rejected = models.JSONField(default=list)
@@ -28,3 +29,19 @@ class MeterFile(models.Model):
 
     def __str__(self) -> str:
         return self.name or f"Upload {self.pk}"
+
+
+class SavedLayout(models.Model):
+    """A layout of the staff's own."""
+
+    name = models.CharField(max_length=100, unique=True)
+    definition = models.JSONField(  # a `LayoutForm`, less its name
+        help_text="As POST /layouts takes it. The manual's page on layouts has every field."
+    )
+    changed_at = models.DateTimeField(editable=False)
+
+    class Meta:
+        verbose_name = "file layout"
+
+    def __str__(self) -> str:
+        return self.name

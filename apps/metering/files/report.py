@@ -19,6 +19,10 @@ MOST_NOTICES = 1000
 SHEET = 10**9
 
 
+def measure_of(commodity: str, direction: str) -> str:
+    return "m3 of gas" if commodity == Commodity.GAS else f"kWh {direction}"
+
+
 @dataclass
 class Report:
     layout: str = ""
@@ -54,8 +58,9 @@ class Report:
             instants = [reading.read_at]
         else:
             instants = [reading.starts_at, start_of_interval(reading, len(reading.values))]
-            what = "m3 of gas" if reading.commodity == Commodity.GAS else f"kWh {reading.direction}"
-            self.totals[what] += int(reading.values.sum())
+            self.totals[measure_of(reading.commodity, reading.direction)] += int(
+                reading.values.sum()
+            )
         self.span = [min(self.span + instants), max(self.span + instants)]
 
     def count_ignored_as_duplicates(self) -> None:

@@ -11,13 +11,14 @@ from django.utils import timezone
 from msgspec import structs
 
 from apps.metering.files.interval_rows import HOUR, Interval
-from apps.metering.files.layouts import IntervalLayout
+from apps.metering.files.layouts import MeterLayout
 from apps.metering.files.report import Report
 from apps.metering.schemas import Run, UploadResult
 from apps.metering.store.grid import EPOCH, QUARTER
 from apps.metering.validation.screening import LONGEST_AHEAD, InTheFuture, OffGrid
 from kestrel.core.periods import DAY
-from kestrel.core.tables import Ambiguous, BadRow, instants
+from kestrel.core.tables import Ambiguous, BadRow
+from kestrel.core.tables.clock import RepeatedHour
 
 LONGEST_RUN = 366 * DAY
 USUAL_STEPS = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 60)]
@@ -33,7 +34,7 @@ class ConflictingRows(Ambiguous):
 class RunMaker:
     """Rejects row by row what the store would reject run by run."""
 
-    layout: IntervalLayout
+    layout: MeterLayout
     report: Report
     now: datetime
 
@@ -43,7 +44,7 @@ class RunMaker:
         alike: dict[tuple[timedelta, bool], Timed] = defaultdict(list)
         for at, each in timed:
             length = each.length or step
-            start = at if "start" in self.layout.needs else _after(at, -length)
+            start = at if "interval_start" in self.layout.needs else _after(at, -length)
             if self._is_sound(start, length, each):
                 alike[length, each.estimated].append((start, each))
         for (length, _), series in alike.items():
@@ -53,8 +54,14 @@ class RunMaker:
             yield from _consecutive(ean, series, length)
 
     def _timed(self, intervals: list[Interval]) -> Timed:
-        found, guessed = instants([each.moment for each in intervals])
-        if guessed:
+        found, guessed = self.layout.instants([each.moment for each in intervals])
+        if not self.layout.form.repeated_hour:
+            for position in guessed:
+                found[position] = RepeatedHour(
+                    f"{intervals[position].moment} occurred twice, and the rows are in no order. "
+                    "Sort them, or say in the layout that summer time comes first."
+                )
+        elif guessed:
             rows = ", ".join(str(intervals[position].row) for position in guessed[:8])
             detail = (
                 f"Rows {rows} lie in a repeated hour, without offsets and in no order. The first "

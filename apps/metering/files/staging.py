@@ -8,8 +8,8 @@ from typing import Any
 
 from apps.contracts.models import Commodity, Connection
 from apps.metering.files.interval_rows import Interval, IntervalReader
-from apps.metering.files.layouts import IntervalLayout, RegisterLayout
-from apps.metering.files.register_rows import placed, read_registers
+from apps.metering.files.layouts import MeterLayout
+from apps.metering.files.register_rows import RegisterReader, placed
 from apps.metering.files.report import Report
 from apps.metering.files.runs import RunMaker
 from apps.metering.files.spool import Spool
@@ -22,6 +22,10 @@ from kestrel.core.tables import Row, Table
 
 # Takes what is being done, how many rows or values are done, and how many there are.
 Progress = Callable[[str, int, int], None]
+
+# In place of an EAN, for a file that will not be stored. It may have one meter of each commodity.
+NOBODY = "0" * 18
+NOBODYS_EANS: dict[str, str] = {Commodity.ELECTRICITY: NOBODY, Commodity.GAS: "1" * 18}
 
 
 class NoEan(Refusal):
@@ -58,7 +62,7 @@ def commodity_of(ean: str) -> str:
 
 @dataclass
 class StagedTable:
-    layout: IntervalLayout | RegisterLayout
+    layout: MeterLayout
     table: Table
     ean: str  # supplies or replaces the table's own
     report: Report
@@ -66,7 +70,7 @@ class StagedTable:
     spool: Spool[Any] = field(init=False)
     # The commodity that is taken from the table, for each of its EANs.
     commodities: dict[str, str] = field(default_factory=dict)
-    _replaced_eans: set[str] = field(default_factory=set)
+    _replaced_eans: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     def __post_init__(self) -> None:
         if not self.ean and "ean" not in self.table:
@@ -83,23 +87,25 @@ class StagedTable:
 
     def read(self, progress: Progress) -> None:
         layout, table = self.layout, self.table
-        reader = IntervalReader(layout, table).read if isinstance(layout, IntervalLayout) else None
+        read = (RegisterReader if layout.has_registers else IntervalReader)(layout, table).read
         years: dict[int, int] = {}
         empty_rows, mixed = 0, set()
+        by_commodity = self.ean == NOBODY and not layout.form.gas_also_in_kwh
         for row in table:
             if not row.number % 10_000:
                 progress("Reading", row.number, table.sheet.height)
-            ean, records = self._read_row(row, reader or read_registers, years)
+            ean, records = self._read_row(row, read, years)
             empty_rows += bool(ean and not records)
             for record in records:
+                ean = NOBODYS_EANS[record.commodity] if by_commodity else ean
                 self.spool.add(ean, record)
                 if self.commodities.setdefault(ean, record.commodity) != record.commodity:
                     mixed.add(ean)
         self.spool.flush()
         self._check_whole(years)
         for ean in mixed:
-            # A column of units is a gas export that gives every hour in kWh as well.
-            self.commodities[ean] = Commodity.GAS if "unit" in table else commodity_of(ean)
+            is_gas = layout.form.gas_also_in_kwh
+            self.commodities[ean] = Commodity.GAS if is_gas else commodity_of(ean)
         if empty_rows:
             self.report.warn(0, "empty_rows", f"{empty_rows:,} rows have no value, and are gaps.")
         if unknown := ", ".join(table.unknown_columns[:20]):
@@ -111,11 +117,11 @@ class StagedTable:
             progress("Checking", done, self.spool.count)
             done += len(records)
             kept = [each for each in records if each.commodity == self.commodities[ean]]
-            if len(kept) < len(records) and "unit" not in self.table:
+            if len(kept) < len(records) and not self.layout.form.gas_also_in_kwh:
                 detail = f"The file has electricity and gas; {ean} takes {self.commodities[ean]}."
                 self.report.warn(0, "other_commodity", detail)
-            if isinstance(self.layout, RegisterLayout):
-                yield from placed(ean, kept, self.report)
+            if self.layout.has_registers:
+                yield from placed(ean, kept, self.layout, self.report)
                 continue
             channels = defaultdict(list)
             for interval in kept:
@@ -132,9 +138,10 @@ class StagedTable:
         try:
             row.check_width()
             ean = self.ean or row.ean("ean")
-            if self.ean and len(self._replaced_eans) < 2 and row.has("ean"):
-                self._replaced_eans.add(row.text("ean"))
             records: list[Interval | Registers] = [*read(row)]
+            if self.ean and records and row.has("ean"):
+                own = self._replaced_eans[records[0].commodity if ean == NOBODY else ""]
+                own.update([row.text("ean")] if len(own) < 2 else [])
             for record in records[:1]:
                 moment = record.moment if isinstance(record, Interval) else record.read_at
                 if moment.year > self.now.year + 1:
@@ -146,7 +153,8 @@ class StagedTable:
         return ean, records
 
     def _check_whole(self, years: dict[int, int]) -> None:
-        check_one_ean(self._replaced_eans, self.ean)
+        for own in self._replaced_eans.values():
+            check_one_ean(own, self.ean)
         if years and max(years) - min(years) > METER_FILE_YEARS.most:
             first, last = min(years), max(years)
             raise SpanTooLong(

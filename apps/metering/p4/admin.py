@@ -7,7 +7,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from apps.metering.files.admin import ShowsReport
+from apps.metering.files.admin.files import ShowsReport
 from apps.metering.p4 import operations
 from apps.metering.p4.models import Question, Result, Trouble
 from kestrel.core.modeladmin import ReadOnlyAdmin, button

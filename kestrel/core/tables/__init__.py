@@ -9,21 +9,26 @@ A file that cannot be read at all raises a refusal. A cell that cannot be read, 
 two things, raises `BadRow`: the caller decides whether the other rows go on.
 """
 
-from .cells import Ambiguous, BadRow, keyword
+from .cells import Ambiguous, BadRow, Cell, keyword
 from .clock import instants
-from .layouts import Layout, headed, read_tables
+from .layouts import Layout, UnknownLayout, headed, read_tables
 from .rows import Row, Table
+from .samples import Sample, sample_of
 from .workbooks import Loaded
 
 __all__ = [
     "Ambiguous",
     "BadRow",
+    "Cell",
     "Layout",
     "Loaded",
     "Row",
+    "Sample",
     "Table",
+    "UnknownLayout",
     "headed",
     "instants",
     "keyword",
     "read_tables",
+    "sample_of",
 ]

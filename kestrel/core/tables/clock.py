@@ -20,13 +20,15 @@ class RepeatedHour(Ambiguous):
     pass
 
 
-def instants(moments: Sequence[datetime]) -> tuple[list[datetime | BadRow], list[int]]:
+def instants(
+    moments: Sequence[datetime], zone: ZoneInfo | None = None, *, once_is_summer: bool = False
+) -> tuple[list[datetime | BadRow], list[int]]:
     """One series' moments, in the file's order, as instants in UTC, or why one has none.
 
     A time in the repeated hour must come twice, and the order of the rows says which is summer
     time. Where they are in no order, the first is taken for it, and their positions are returned.
     """
-    zone = timezone.get_default_timezone()
+    zone = zone or timezone.get_default_timezone()
     found: list[datetime | BadRow] = []
     repeated = defaultdict(list)
     for position, moment in enumerate(moments):
@@ -50,6 +52,9 @@ def instants(moments: Sequence[datetime]) -> tuple[list[datetime | BadRow], list
     for moment, pair in pairs.items():
         first, second = reversed(pair) if directions == {False} else pair
         found[first], found[second] = _both_readings(moment, zone)
+    for moment, (position, *others) in repeated.items():
+        if once_is_summer and not others:
+            found[position] = _both_readings(moment, zone)[0]
     guessed = chain.from_iterable(pairs.values()) if len(directions) > 1 else []
     return found, sorted(guessed)
 

@@ -53,8 +53,8 @@ def read_moment(cell: Cell, day_first: DayFirst) -> datetime:
     return moment
 
 
-def days_come_first(separator: str, cells: Iterable[Cell], *, declared: bool) -> bool | None:
-    """What the file's other dates say. If none does, only slashes can be American."""
+def days_come_first(separator: str, cells: Iterable[Cell], *, declared: bool | None) -> bool | None:
+    """What the file's other dates say. If none does, what is declared; only slashes need that."""
     if declared and separator != "/":
         return True
     orders = set()
@@ -64,7 +64,7 @@ def days_come_first(separator: str, cells: Iterable[Cell], *, declared: bool) ->
             if (first > 12) != (second > 12):
                 orders.add(first > 12)
     if not orders:
-        return True if declared or separator != "/" else None
+        return True if declared is None and separator != "/" else declared
     return orders.pop() if len(orders) == 1 else None
 
 

@@ -52,8 +52,18 @@ def _decided(cell: Cell, mark: str, is_decimal: Callable[[str], bool | None]) ->
     return answer
 
 
-def marks_decimals(mark: str, cells: Iterable[Cell], *, usual: str) -> bool | None:
-    """What the file's other numbers say of a mark. If none does, the usual mark is decimal."""
+def marks_decimals(
+    mark: str, cells: Callable[[], Iterable[Cell]], *, usual: str, declared: str
+) -> bool | None:
+    """What the file's other numbers say of a mark; else what is declared, or else what is usual."""
+    if not declared:
+        return _shown_by(cells(), mark, usual)
+    if (shown_itself := _shown_by(cells(), mark, "")) is not None:
+        return shown_itself
+    return mark in declared and not _shown_by(cells(), ".,".replace(mark, ""), "")
+
+
+def _shown_by(cells: Iterable[Cell], mark: str, usual: str) -> bool | None:
     contradicted = False
     for cell in cells:
         text = cell.strip().lstrip("-€ ").removesuffix(" kWh") if isinstance(cell, str) else ""

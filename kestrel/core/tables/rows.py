@@ -39,7 +39,8 @@ class Table:
         header: Sequence[Cell],
         columns: Sequence[str | None],
         *,
-        day_first: bool,
+        day_first: bool | None,
+        decimal_marks: str,
         identifiers: Collection[str],
     ) -> None:
         self.sheet, self.header_row, self.header = sheet, header_row, header
@@ -52,8 +53,8 @@ class Table:
             if keyword(heading) and not column
         ]
         # These two read the whole file, and only when a cell could mean two things.
-        usual = sheet.usual_decimal_mark
-        is_decimal = cache(lambda mark: numbers.marks_decimals(mark, self._cells(), usual=usual))
+        marks = {"usual": sheet.usual_decimal_mark, "declared": decimal_marks}
+        is_decimal = cache(lambda mark: numbers.marks_decimals(mark, self._cells, **marks))
         in_order = cache(
             lambda mark: dates.days_come_first(mark, self._cells(), declared=day_first)
         )

@@ -13,14 +13,15 @@ from apps.metering.files.contents import (
     of_p4_result,
     of_telegrams,
 )
-from apps.metering.files.models import MeterFile
+from apps.metering.files.layouts import layout_named
+from apps.metering.files.models import MeterFile, SavedLayout
 from apps.metering.files.report import Report
 from apps.metering.files.staging import Progress
 from apps.metering.operations import lock_eans
 from apps.metering.p4.answers import note_answers
 from apps.metering.p4.readings import ResultReader
 from apps.metering.store.channels import is_ean
-from apps.metering.validation.screening import BadEan
+from apps.metering.validation.screening import EARLIEST, BadEan
 from kestrel.access.auth import ForeignEan
 from kestrel.core.limits import QUARTER_HOURS, Limit
 from kestrel.core.uploads import Upload
@@ -37,16 +38,17 @@ def import_file(
     dry_run: bool = False,
     progress: Progress = lambda doing, done, total: None,
     limit: Limit = QUARTER_HOURS,
+    layout: str = "",
 ) -> Report:
     """Stores the good rows and reports the others. Outside a transaction, each batch commits.
 
     A file that was seen before is stored as of that time. So it never undoes a later correction,
     and it completes an import that was cut short.
     """
-    _check_ean(ean, only_eans)
-    report = Report()
+    check_ean(ean, only_eans)
+    report, chosen = Report(), layout_named(layout) if layout else None
     with (
-        contents_of(upload, report, ean=ean, now=now, progress=progress) as contents,
+        contents_of(upload, report, ean=ean, now=now, layout=chosen, progress=progress) as contents,
         in_batches(contents.readings, progress, limit) as batches,
     ):
         record, first_seen_at = _record(upload, contents.commodities, report, now)
@@ -69,8 +71,8 @@ def import_telegrams(
     only_eans: Collection[str] | None = None,
 ) -> Report:
     """Keeps no record of the upload itself, since a meter may send one every second."""
-    _check_ean(ean, only_eans)
-    _check_ean(gas_ean, only_eans)
+    check_ean(ean, only_eans)
+    check_ean(gas_ean, only_eans)
     report = Report()
     contents = of_telegrams(upload, report, ean=ean, gas_ean=gas_ean)
     with in_batches(contents.readings) as batches:
@@ -117,7 +119,7 @@ def _store(
         note_answers([x for x in contents.answers.values() if is_allowed(x.ean)], now=now)
 
 
-def _check_ean(ean: str, only_eans: Collection[str] | None) -> None:
+def check_ean(ean: str, only_eans: Collection[str] | None = None) -> None:
     if ean and not is_ean(ean):
         raise BadEan(f"An EAN has 18 digits, unlike {ean[:40]!r}.")
     if ean and only_eans is not None and ean not in only_eans:
@@ -127,9 +129,15 @@ def _check_ean(ean: str, only_eans: Collection[str] | None) -> None:
 def _record(
     upload: Upload, eans: Collection[str], report: Report, now: datetime
 ) -> tuple[MeterFile, datetime | None]:
-    """A record to save, and when this file was first imported for the same EAN."""
+    """A record to save, and when this file was first imported for the same EAN, and read alike."""
+    changed = SavedLayout.objects.filter(name=report.layout).values_list("changed_at", flat=True)
+    since = changed.first() or EARLIEST  # read in another way, it is another file
     same = {"sha256": upload.sha256(), "ean": next(iter(eans)) if len(eans) == 1 else ""}
-    earlier = MeterFile.objects.filter(**same).exclude(imported_at=None).order_by("imported_at")
+    earlier = (
+        MeterFile.objects.filter(**same, layout=report.layout, uploaded_at__gte=since)
+        .exclude(imported_at=None)
+        .order_by("imported_at")
+    )
     first_seen_at = earlier.values_list("imported_at", flat=True).first()
     record = MeterFile(
         **same, name=upload.name, uploaded_at=now, imported_at=now, layout=report.layout

@@ -21,13 +21,16 @@ class Command(KestrelCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", metavar="FILE", type=Path, nargs="+")
         parser.add_argument("--ean", default="", help="supplies or replaces the files' own EAN")
+        parser.add_argument("--layout", default="", metavar="NAME", help="where several match")
         parser.add_argument("--dry-run", action="store_true", help="report, and store nothing")
 
-    def handle(self, *args: Any, files: list[Path], ean: str, dry_run: bool, **_: Any) -> None:
+    def handle(
+        self, *args: Any, files: list[Path], ean: str, layout: str, dry_run: bool, **_: Any
+    ) -> None:
         faults = []
         for path in files:
             try:
-                report = self.import_one(path, ean, dry_run)
+                report = self.import_one(path, ean, layout, dry_run)
             except Refusal as refusal:
                 faults.append(f"{path}: {refusal}")
                 continue
@@ -42,10 +45,12 @@ class Command(KestrelCommand):
         if faults:
             raise CommandError("\n".join(faults))
 
-    def import_one(self, path: Path, ean: str, dry_run: bool) -> Report:
+    def import_one(self, path: Path, ean: str, layout: str, dry_run: bool) -> Report:
         with upload_at(path) as upload, progress_bar(path.name) as show:
             now = timezone.now()
-            return operations.import_file(upload, ean=ean, now=now, dry_run=dry_run, progress=show)
+            return operations.import_file(
+                upload, ean=ean, layout=layout, now=now, dry_run=dry_run, progress=show
+            )
 
     def summarise(self, path: Path, report: Report) -> None:
         outcome = report.outcome

@@ -1,0 +1,3 @@
+from . import files, layouts
+
+__all__ = ["files", "layouts"]
