@@ -1,6 +1,10 @@
+import uuid
+from datetime import timedelta
+
 from django.db import models
 
-from apps.contracts.models import Customer
+from apps.contracts.models import Contract, Customer
+from kestrel.mail.attachments import Attachment
 
 
 class DaySummary(models.Model):
@@ -47,3 +51,35 @@ class MonthlyMail(models.Model):
 
     def __str__(self) -> str:
         return f"Monthly mail to {self.customer_id}"
+
+
+class Draft(models.Model):
+    """What a visitor has typed at /join/, by step. Their browser has its id in a cookie."""
+
+    KEPT_FOR = timedelta(days=2)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    answers = models.JSONField(default=dict)
+    changed_at = models.DateTimeField(db_index=True)
+    # The sign-up that it last became, and whether no answer has changed since.
+    signup_id = models.CharField(max_length=64, blank=True)
+    is_as_signed = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return str(self.pk)
+
+
+class Agreement(models.Model):
+    """The PDF of contracts that were signed together, as it was mailed."""
+
+    customer = models.ForeignKey(Customer, models.CASCADE, related_name="agreements")
+    contracts = models.ManyToManyField(Contract, related_name="agreements")
+    pdf = models.BinaryField()
+    created_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"contract-{self.pk}"
+
+    @property
+    def file(self) -> Attachment:
+        return Attachment("contract.pdf", bytes(self.pdf), "application/pdf")

@@ -1,8 +1,10 @@
 from django.urls import path
 from django.views.i18n import set_language
 
+from apps.portal.joining import following, steps
 from apps.portal.views import (
     account,
+    choices,
     home,
     instalments,
     invoices,
@@ -27,6 +29,15 @@ open_to_all = [
     path("pay/<token>/", paying.pay, name="pay"),
     path("payments/<uuid:id>/", paying.payment, name="payment"),
     path("payments/<uuid:id>/webhook/", paying.payment_hint, name="payment_hint"),
+    path("join/", steps.address, name="join"),
+    path("join/use/", steps.use, name="join_use"),
+    path("join/offer/", steps.products, name="join_products"),
+    path("join/own-year/", steps.own_year, name="join_own_year"),
+    path("join/details/", steps.details, name="join_details"),
+    path("join/sign/", steps.check, name="join_check"),
+    path("join/sent/", following.sent, name="join_sent"),
+    path("join/follow/<token>/", following.follow, name="join_follow"),
+    path("join/follow/<token>/stamp/", following.stamp, name="join_stamp"),
 ]
 
 urlpatterns = [
@@ -46,6 +57,10 @@ urlpatterns = [
     path("statement/", invoices.statement, name="statement"),
     path("account/", account.account, name="account"),
     path("account/contract/<ean>/", prices.contract, name="contract"),
+    path("account/contract/<ean>/product/", choices.change_product, name="change_product"),
+    path("account/contract/<ean>/notice/", choices.notice, name="notice"),
+    path("account/agreements/<int:agreement>/pdf/", choices.agreement, name="agreement"),
+    path("account/withdraw/", choices.withdraw, name="withdraw"),
     path("account/instalment/<ean>/", instalments.instalment, name="instalment"),
     path("account/choose/", account.choose, name="choose_account"),
     path("account/reading/<ean>/", readings.reading, name="reading"),

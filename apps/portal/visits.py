@@ -112,7 +112,7 @@ class Visit:
     def page(self, template: str, section: str, **context: Any) -> HttpResponse:
         frame: dict[str, Any] = {"visit": self, "menu": MENU, "section": section}
         if len(self.accounts) > 1:  # A form is stale once another tab has opened another account.
-            frame["facts"] = {str(_("Account")): str(self.customer)}
+            context["facts"] = {str(_("Account")): str(self.customer), **context.get("facts", {})}
         return TemplateResponse(self.request, f"portal/{template}.html", frame | context)
 
     def done(self, message: StrOrPromise, to: str, *arguments: object) -> HttpResponse:

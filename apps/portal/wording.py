@@ -8,10 +8,10 @@ from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from apps.billing.queries import Caveat
-from apps.contracts.models import Commodity, Connection
+from apps.contracts.models import Commodity, Connection, Product
 from kestrel.core.notation import number
 
-# By the code of the hold.
+# By the code of the hold, or of what a quote assumes.
 CAVEATS = {
     "missing_readings": gettext_lazy("Readings are missing, and count as zero"),
     "readings_under_review": gettext_lazy("We are checking an unusual reading"),
@@ -26,6 +26,12 @@ CAVEATS = {
     "no_tax_row": gettext_lazy("The taxes of some days are not known yet"),
     "above_last_band": gettext_lazy("The tax on this much use is not known yet"),
     "provisional_tax_row": gettext_lazy("The tax rates are provisional"),
+    "grid_fee_assumed": gettext_lazy(
+        "The grid fee is an estimate, until we know your grid operator"
+    ),
+    "few_market_prices": gettext_lazy(
+        "We have less than a year of market prices, so this is a rough guide"
+    ),
 }
 ANY_OTHER_CAVEAT = gettext_lazy("We are checking something that can change this amount")
 
@@ -37,8 +43,8 @@ def caveat(found: Caveat) -> StrOrPromise:
     return text
 
 
-def commodity(connection: Connection) -> str:
-    return _("Gas") if connection.commodity == Commodity.GAS else _("Electricity")
+def commodity(of: Connection | Product) -> str:
+    return _("Gas") if of.commodity == Commodity.GAS else _("Electricity")
 
 
 def supply_name(connection: Connection, *, with_address: bool) -> str:

@@ -59,6 +59,20 @@ class Submission(models.Model):
         return self.fingerprint
 
 
+class Tally(models.Model):
+    """How often a caller without a login has done one thing, in the hour from `since`."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    since = models.DateTimeField()
+    count = models.PositiveIntegerField()
+
+    class Meta:
+        verbose_name_plural = "tallies"
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class StaffChange(LogEntry):
     """Who changed what in the admin, and when, with the values before and after."""
 

@@ -45,6 +45,13 @@ FORM_BYTES = Limit(
 FORM_FIELDS = Limit("The request has more than {} fields.", 1, "DATA_UPLOAD_MAX_NUMBER_FIELDS")
 FORM_FILES = Limit("The request has more than {} files.", 1, "DATA_UPLOAD_MAX_NUMBER_FILES")
 
+# The public pages
+JOIN_FILE_BYTES = Limit("A visitor's meter file is larger than {} MB.", 10 * MB, unit=MB)
+JOIN_PAGES = Limit("One address opens {} pages an hour.", 60, "KESTREL_SIGNUPS_PER_HOUR")
+JOIN_FILES = Limit("One address sends {} meter files an hour.", 1, "KESTREL_SIGNUPS_PER_HOUR")
+SIGNUPS = Limit("One address signs up {} times an hour.", 1, "KESTREL_SIGNUPS_PER_HOUR")
+SIGNUP_MAILS = Limit("One e-mail address gets {} links an hour.", 3)
+
 # JSON
 JSON_VALUES = Limit("The body has more than {} values. Split it.", 750_000)
 JSON_NESTS = Limit("The body has more than {} objects and arrays. Split it.", 100_000)

@@ -73,11 +73,13 @@ def problem_for(request: HttpRequest, error: BaseException) -> HttpResponse:
     return problem(500, "internal_error", "Kestrel failed; its log has the cause.")
 
 
-def page_for(request: HttpRequest, refusal: TooLarge | Unavailable) -> HttpResponse:
+def page_for(
+    request: HttpRequest, refusal: TooLarge | Unavailable, size: limits.Limit = limits.FORM_BYTES
+) -> HttpResponse:
     """It needs no database. Staff read the cause; customers a text in their own language."""
     context = {
         "for_staff": str(refusal) if request.path.startswith("/admin/") else "",
-        "megabytes": limits.FORM_BYTES.most // limits.MB,
+        "megabytes": size.most // limits.MB,
         "fields": limits.FORM_FIELDS.most,
     }
     page = render_to_string(f"{refusal.status}.html", context)

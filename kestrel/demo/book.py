@@ -13,7 +13,13 @@ from apps.billing.sharing import operations as sharing
 from apps.billing.sharing.models import SharingGroup
 from apps.billing.sharing.schemas import GroupForm
 from apps.contracts import operations as contracts
-from apps.contracts.schemas import ConnectionForm, ContractIn, CustomerIn, ProductForm
+from apps.contracts.schemas import (
+    ConnectionForm,
+    ContractIn,
+    CustomerIn,
+    ProductChange,
+    ProductForm,
+)
 from kestrel.core.periods import add_months
 from kestrel.demo.households import HOUSEHOLDS, MOVES, STAYS, Household, Meter
 
@@ -50,6 +56,11 @@ CONTRACT_EXTRAS = [
     {"text": "Member discount", "kind": "percent", "value": "-5"},
     {"text": "Charger rental", "kind": "per_day", "value": "0.15"},
 ]
+FIXED_FOR_A_YEAR = ["dual", "gas"]
+TERMS: dict[str, Any] = {
+    "terms": "Dit product is verzonnen. Hier staan de voorwaarden van de leverancier.",
+    "terms_en": "This product is made up. The supplier's own terms go here.",
+}
 
 
 def _address(street: str, number: int) -> dict[str, str]:
@@ -72,6 +83,8 @@ def open_book(*, starts_on: date, now: datetime) -> None:
     billing.set_supplier(SupplierForm.model_validate(supplier))
     contracts.add_products([_product(code, starts_on) for code in PRODUCTS])
     fuel_mix.set_mixes(_fuel_mixes(starts_on.year), today=add_months(starts_on, 12))
+    for code in FIXED_FOR_A_YEAR:
+        contracts.change_product(code, ProductChange(term_months=12, **TERMS))
     contracts.add_customers([_customer(home, starts_on) for home in HOUSEHOLDS], now=now)
     meters = [(home, meter) for home in HOUSEHOLDS for meter in home.meters]
     contracts.add_connections(

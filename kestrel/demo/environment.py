@@ -22,5 +22,6 @@ def isolate() -> None:
     os.environ["KESTREL_HOME"] = folder
     os.environ["KESTREL_PAYMENT_PROVIDER"] = "practice"
     os.environ["KESTREL_MARKET_GATEWAY"] = "demo"
+    os.environ["KESTREL_IS_DEMO"] = "true"
     for name in OUTSIDE:
         os.environ.pop(name, None)

@@ -40,7 +40,8 @@ LENGTH, CLOSE = b"content-length", (b"connection", b"close")
 THREADS = {"meters": 8, "locked meters": 2, "pages": 8, "files": 2, "downloads": 1}
 METERS = re.compile(r"\w+ (/api/v1/((register-)?readings|meter-exchanges|telegrams)|/healthz)$")
 FILES = re.compile(
-    r"POST .*/(imports|meterfile|takeovers?|comparisons?|bank-?statements?)\b|GET .*/export$"
+    r"POST .*/(imports|meterfile|own-year|takeovers?|comparisons?|bank-?statements?)\b"
+    r"|GET .*/export$"
 )
 
 

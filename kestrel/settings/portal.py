@@ -13,6 +13,14 @@ KESTREL_MONTHLY_MAIL = env.bool("KESTREL_MONTHLY_MAIL", default=True)
 # A customer may set an instalment between these percentages of the advised one.
 KESTREL_INSTALMENT_MIN_PERCENT = env.int("KESTREL_INSTALMENT_MIN_PERCENT", default=80)
 KESTREL_INSTALMENT_MAX_PERCENT = env.int("KESTREL_INSTALMENT_MAX_PERCENT", default=200)
+# Whether anyone can sign up at /join/.
+KESTREL_JOIN = env.bool("KESTREL_JOIN", default=True)
+# How many sign-ups one network address may make in an hour. Its pages and files go by this too.
+KESTREL_SIGNUPS_PER_HOUR = env.int("KESTREL_SIGNUPS_PER_HOUR", default=10)
+# This many days before a fixed term ends, 92 at most, its customer is mailed an offer. 0 is never.
+KESTREL_RENEWAL_DAYS = env.int("KESTREL_RENEWAL_DAYS", default=60)
+# Set by `kestrel demo`, and for nothing else: whoever signs up is shown their mail, unchecked.
+KESTREL_IS_DEMO = env.bool("KESTREL_IS_DEMO", default=False)
 
 LOGIN_URL = "portal:login"
 AUTHENTICATION_BACKENDS = [

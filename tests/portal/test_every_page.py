@@ -52,12 +52,13 @@ def test_a_member_of_a_sharing_group_sees_its_own_part_and_nothing_of_the_others
     drain("portal.summaries")
     number = invoices(api, "CT-2")[0]["number"]
     values = {"ean": BAKERY, "number": number, "place": 2, "id": uuid4(), "customer_id": "C-2"}
+    values["agreement"] = 1
     august = f"/usage/{BAKERY}/?view=month&on=2026-08-01"
     member, seen = logged_in("C-2"), {}
 
     for path in [*private_paths(values), august]:
         content = member.get(path).getvalue()
-        seen[path] = pdfs.text_of(content) if path.endswith("/pdf/") else content.decode()
+        seen[path] = pdfs.text_of(content) if content.startswith(b"%PDF") else content.decode()
 
     # Their names, the roof's export and the home's import.
     for secret in (ROOF, HOME, "Secret", "CT-1", "CT-3", "2,976", "2.976", "297.6", "297,6"):

@@ -9,6 +9,8 @@ from django.utils import translation
 from lxml import html
 
 from apps.billing.models import Invoice, Kind
+from apps.portal.models import Agreement
+from apps.portal.tasks import send_renewal_offers
 from kestrel.mail.models import Mail
 from tests.portal.world import add_world, customer_paths
 from tests.support import pdfs
@@ -16,6 +18,8 @@ from tests.support.billing import add_supplier, bill, invoices, send_days
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household
 from tests.support.english import catalogue, english_in, readable, untranslated_in, words_in
+from tests.support.forms import OpenForm
+from tests.support.joining import ANSWERS, join, open_shop, walk
 from tests.support.portal import logged_in
 from tests.support.processes import ROOT
 
@@ -26,7 +30,7 @@ TEMPLATES = [
 ]
 # What the tests' own data is called, and a language's own name.
 NAMES = re.compile(
-    r"Sample( Energy| Customer| single)?|A\. Example|\d{4} [A-Z]{2} \w+|Kerkstraat|English"
+    r"Sample( Energy| Customer| single| Grid)?|A\. Example|\d{4} [A-Z]{2} \w+|Kerkstraat|English"
 )
 
 
@@ -95,6 +99,34 @@ def test_no_page_or_download_has_english_whatever_is_typed_into_it(api):
         english_among([*seen, *((x.key, f"{x.subject} {x.body}") for x in Mail.objects.all())])
         == {}
     )
+
+
+def test_joining_changing_and_leaving_have_no_english(api, clock):
+    open_shop(api)
+    visitor, seen = walk(Client(headers=DUTCH), to="/join/sign/", solar="on", fed_in="900"), []
+    for path in reversed([*ANSWERS, "/join/own-year/"]):
+        seen.append(visitor.get(path))
+        typed = dict.fromkeys(OpenForm(visitor, path).form.inputs.keys(), "x")
+        seen.append(visitor.post(path, typed | {"_seen": ""}, follow=True))
+    link = join(api, Client(headers=DUTCH), starts_on="2026-10-06", electricity_ean=EAN)
+    seen += [visitor.get(link), visitor.get("/join/follow/x/")]
+    customer, own = api.get("/customers").json()["items"][0]["id"], f"/account/contract/{EAN}"
+    seen.append(logged_in(customer, **DUTCH).get("/account/withdraw/"))
+
+    clock.set("2027-09-01T12:00:00+02:00")
+    send_renewal_offers()
+    client = logged_in(customer, **DUTCH)
+    change = f"{own}/product/?product=dynamic&on=2027-10-06"
+    seen += map(client.get, [f"{own}/product/", change, f"{own}/notice/?on=2027-09-20"])
+    client.post(change, {"terms": "on", "consent": "on"})
+    seen += [client.get(f"/account/agreements/{x.pk}/pdf/") for x in Agreement.objects.all()]
+    seen.append(client.get("/account/withdraw/"))
+    OpenForm(client, "/account/withdraw/").send()
+
+    mails = {x.key: f"{x.subject} {x.body}" for x in Mail.objects.all()}
+    assert {key.split(":")[0] for key in mails} >= {"renewal", "agreement", "change-withdrawn"}
+    pages = [(f"{n} {x.request['PATH_INFO']}", said_in(x)) for n, x in enumerate(seen)]
+    assert english_among([*pages, *mails.items()]) == {}
 
 
 @pytest.mark.parametrize("status", [400, 404, 413, 500, 503])

@@ -3,8 +3,10 @@
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.billing.documents.queries import draw_sections
 from apps.billing.market.operations import store_prices
 from apps.metering.queries import QUARTER
+from apps.portal.models import Agreement
 from apps.portal.urls import open_to_all, urlpatterns
 from tests.support.billing import add_supplier, bill, invoices
 from tests.support.bus import drain
@@ -37,7 +39,17 @@ def add_world(api, *, text="Sample", since="2026-10-01"):
     dates = {"moveOutOn": "2026-12-01", "moveInOn": "2026-12-01"}
     move = api.post("/moves", {"contract": "CT-1", "newEan": ean_of(9), **dates}, expect=202).json()
     number = invoices(api)[-1]["number"]
-    return {"ean": EAN, "number": number, "place": 1, "id": move["id"], "customer_id": "C-1"}
+    pdf = draw_sections("Contract", [], footer="CT-1")
+    agreement = Agreement.objects.create(customer_id="C-1", pdf=pdf, created_at=timezone.now())
+    agreement.contracts.add("CT-1")
+    return {
+        "agreement": agreement.pk,
+        "ean": EAN,
+        "number": number,
+        "place": 1,
+        "id": move["id"],
+        "customer_id": "C-1",
+    }
 
 
 def private_paths(values):

@@ -15,7 +15,7 @@ from apps.billing.queries.measuring import Market, columns
 from apps.billing.queries.tariffs import Tariff
 from apps.billing.queries.terms import terms_of
 from apps.billing.queries.typical_year import OwnYear, PastPrices, volumes
-from apps.billing.rating.lines import Line
+from apps.billing.rating.lines import Line, Rating
 from apps.billing.rating.parts import spans_of
 from apps.billing.sharing.queries import membership_of_newcomer
 from apps.billing.sharing.schemas import Joining
@@ -57,15 +57,28 @@ class Quote:
     product: Product
     period: Period
     lines: list[Line]
-    net: Decimal
-    vat: Decimal
-    total: Decimal
-    instalment: Decimal
     caveats: list[Caveat]
     # In kWh or m³.
     yearly_use: int
     yearly_export: int
     tariff: Tariff
+    is_own_year: bool
+
+    @property
+    def net(self) -> Decimal:
+        return Rating(self.lines).net
+
+    @property
+    def vat(self) -> Decimal:
+        return Rating(self.lines).vat
+
+    @property
+    def total(self) -> Decimal:
+        return Rating(self.lines).total
+
+    @property
+    def instalment(self) -> Decimal:
+        return instalments.proposed(Rating(self.lines))
 
     @property
     def fixed_until(self) -> date | None:
@@ -107,14 +120,11 @@ def quote(product: Product, home: Home, *, starts_on: date, today: date) -> Quot
         product=product,
         period=period,
         lines=rating.lines,
-        net=rating.net,
-        vat=rating.vat,
-        total=rating.total,
-        instalment=instalments.proposed(rating),
         caveats=caveats + assumed,
         yearly_use=round(use / 1000),
         yearly_export=round(export / 1000),
         tariff=Tariff(contract),
+        is_own_year=home.own_year is not None,
     )
 
 

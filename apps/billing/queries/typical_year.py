@@ -21,6 +21,8 @@ Weights = NDArray[np.float64]
 
 QUARTERS_A_DAY = 96
 TURN = 364 * QUARTERS_A_DAY
+# Less than this says too little about a year.
+FEWEST_DAYS = 28
 # In full sun, a home with panels takes only this share of its use from the grid.
 LEFT_IN_FULL_SUN = 0.2
 
@@ -37,6 +39,10 @@ class OwnYear:
     @property
     def known_days(self) -> int:
         return round(float(np.isfinite(self.imported).mean()) * self.period.days)
+
+    @property
+    def is_enough(self) -> bool:
+        return self.known_days >= FEWEST_DAYS
 
     def yearly(self, direction: Direction) -> int:
         """What it comes to in the whole year that ends with it."""

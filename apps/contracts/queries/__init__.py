@@ -40,6 +40,7 @@ from .moves import (
 from .tariffs import (
     DatedValue,
     NoSuchProduct,
+    capacities_with_fees,
     correction_factors,
     extras,
     grid_fees,
@@ -48,6 +49,7 @@ from .tariffs import (
     prices,
     product,
     products_on_offer,
+    products_to_sign,
     windows,
 )
 
@@ -60,6 +62,7 @@ __all__ = [
     "NoSuchMove",
     "NoSuchProduct",
     "UnderWay",
+    "capacities_with_fees",
     "connection",
     "connections_at",
     "consents",
@@ -95,6 +98,7 @@ __all__ = [
     "prices",
     "product",
     "products_on_offer",
+    "products_to_sign",
     "running_after",
     "standing_endings",
     "windows",

@@ -41,6 +41,12 @@ def products_on_offer(commodity: str) -> QuerySet[Product]:
     return Product.objects.filter(commodity=commodity, on_offer=True).order_by("name")
 
 
+def products_to_sign(starts_on: date) -> QuerySet[Product]:
+    """Those on offer that have a price by that day."""
+    priced = Price.objects.filter(starts_on__lte=starts_on).values("product")
+    return Product.objects.filter(on_offer=True, pk__in=priced).order_by("name")
+
+
 def prices(product_codes: Iterable[str]) -> dict[str, list[Price]]:
     found: dict[str, list[Price]] = {code: [] for code in product_codes}
     for price in Price.objects.filter(product__in=list(found)):
@@ -86,6 +92,14 @@ def grid_fees(connections: Collection[Connection]) -> dict[str, Sequence[DatedVa
         else shared.get((each.grid_operator, each.capacity))
         for each in connections
     }
+
+
+def capacities_with_fees() -> dict[str, set[str]]:
+    """By grid operator."""
+    found: dict[str, set[str]] = {}
+    for operator, capacity in SharedGridFee.objects.values_list("grid_operator", "capacity"):
+        found.setdefault(operator, set()).add(capacity)
+    return found
 
 
 def grid_operators(capacity: str, day: date) -> list[str]:

@@ -1,13 +1,13 @@
 """The field types that the forms share."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import time
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, TypeAdapter
 
 from apps.contracts import codes
 from kestrel.core.schema import Day, Schema
@@ -91,6 +91,11 @@ OffPeakFrom = Annotated[
     AfterValidator(_evening_quarter),
     PlainSerializer(lambda start: f"{start:%H:%M}", return_type=str),
 ]
+
+
+def checked(kind: object) -> Callable[[str], str]:
+    """One of the text types above as a function, for a page's form. It raises a ValueError."""
+    return TypeAdapter[str](kind).validate_python
 
 
 class Address(Schema):

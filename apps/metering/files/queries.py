@@ -1,8 +1,9 @@
 from apps.metering.files.exports import Export
+from apps.metering.files.last_year import last_year_in
 from apps.metering.files.models import SavedLayout
 from kestrel.core.refusals import NotFound
 
-__all__ = ["Export", "LayoutNotFound", "saved_layout"]
+__all__ = ["Export", "LayoutNotFound", "last_year_in", "saved_layout"]
 
 
 class LayoutNotFound(NotFound):

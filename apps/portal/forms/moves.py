@@ -3,13 +3,12 @@ from datetime import date, timedelta
 from typing import Any
 
 from django import forms
-from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from apps.contracts import queries as contracts
 from apps.contracts.schemas import LegIn, MoveIn
+from apps.portal.forms.fields import day_field
 from apps.portal.queries.supplies import Supply
-from kestrel.core import notation
 
 # A move that is further back changes bills that have long been sent, so staff look at it first.
 MOST_DAYS_BACK = timedelta(days=90)
@@ -27,18 +26,11 @@ class MoveDatesForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=initial)
         first, last = today - MOST_DAYS_BACK, today + MOST_DAYS_AHEAD
-        limits = {"first": notation.day(first), "last": notation.day(last)}
-        outside = _("Choose a day from %(first)s to %(last)s, or contact us.") % limits
         for name, label, help_text in [
             ("move_out_on", _("Moving out on"), _("The first day that you no longer pay for.")),
             ("move_in_on", _("Moving in on"), _("It may be before you move out.")),
         ]:
-            self.fields[name] = forms.DateField(
-                label=label,
-                help_text=help_text,
-                validators=[MinValueValidator(first, outside), MaxValueValidator(last, outside)],
-                widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
-            )
+            self.fields[name] = day_field(label, first, last, help_text=help_text)
         if has_left:
             del self.fields["move_out_on"]
 

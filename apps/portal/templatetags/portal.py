@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from decimal import Decimal
 
+from django.conf import settings
 from django.template import Library
 from django.templatetags.static import static
 from django.utils.html import format_html
@@ -38,6 +39,11 @@ def minutes(duration: timedelta) -> int:
 @register.simple_tag
 def supplier() -> Supplier | None:
     return Supplier.objects.first()
+
+
+@register.simple_tag
+def setting(name: str) -> object:
+    return getattr(settings, f"KESTREL_{name}")
 
 
 @register.filter

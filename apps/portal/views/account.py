@@ -16,6 +16,7 @@ from apps.portal.forms.account import (
     PasswordForm,
     PreferencesForm,
 )
+from apps.portal.queries.choices import withdrawals
 from apps.portal.queries.monthly import wants_monthly_mail
 from apps.portal.visits import CHOSEN, Visit, portal_page
 
@@ -23,7 +24,8 @@ from apps.portal.visits import CHOSEN, Visit, portal_page
 @portal_page
 def account(visit: Visit) -> HttpResponse:
     mandate = contracts.mandates([visit.customer.pk]).get(visit.customer.pk)
-    return visit.page("account", "account", mandate=mandate)
+    found = withdrawals(visit.supplies)
+    return visit.page("account", "account", mandate=mandate, withdrawals=found)
 
 
 @portal_page

@@ -22,6 +22,7 @@ from apps.metering.queries import QUARTER
 from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import clock_tick
 from apps.portal.forms.leaving import LeavingForm
+from apps.portal.queries.choices import last_contract
 from apps.portal.visits import Visit, portal_page
 from kestrel.core import notation
 from kestrel.core.periods import DAY
@@ -36,6 +37,7 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     tariffs = [(on, list(tariff.prices_on(on)), tariff.extras_on(on)) for on in [day, *coming]]
     leaving, product = _leaving(visit, supply.contract), supply.contract.product
     mix = fuel_mix.labels([product], today=visit.today).get(product.code, ())
+    signed = visit.customer.agreements.filter(contracts__in=supply.contracts).defer("pdf")
     return visit.page(
         "contract",
         "account",
@@ -43,6 +45,8 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
         tariffs=tariffs,
         fuel_mix=fuel_mix.table(mix),
         shares=memberships_from(supply.contract, day),
+        agreements=signed.order_by("-created_at"),
+        ends_on=last_contract(supply).ends_on,
         **leaving,
     )
 

@@ -3,7 +3,7 @@
 from .answers import AlreadyAnswered, InvalidAnswer, confirm, expire_requests, reject
 from .leaving import InvalidNotice, give_notice
 from .notices import mark_notice_seen, receive_notice, take_up_notices
-from .privacy import erase_signups_of, erase_unfinished
+from .privacy import erase_signups_of, erase_unchecked, erase_unfinished
 from .reconciling import reconcile
 from .requests import mark_request_seen
 from .signups import (
@@ -26,6 +26,7 @@ __all__ = [
     "ask_again",
     "confirm",
     "erase_signups_of",
+    "erase_unchecked",
     "erase_unfinished",
     "expire_requests",
     "give_notice",

@@ -24,6 +24,12 @@ def erase_unfinished(*, now: datetime) -> None:
     _erase(SignUp.objects.filter(never_checked | long_over))
 
 
+@transaction.atomic
+def erase_unchecked(signup_id: str) -> None:
+    """At once, if its e-mail address has not been checked."""
+    _erase(SignUp.objects.filter(pk=signup_id, status=SignUp.Status.AWAITING_EMAIL))
+
+
 def erase_signups_of(customer: Customer) -> None:
     """Before their e-mail address goes. One that is under way is a new request, and stays."""
     _erase(queries.signups_about(customer).exclude(status=SignUp.Status.REQUESTED))

@@ -39,6 +39,7 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
     for entries in (staff_changes_to(customer), _other_mentions(customer)):
         entries.update(object_repr=customer.pk, change_message=ERASED)
     Mail.objects.filter(customer_id=customer.pk).delete()
+    customer.agreements.all().delete()
     Submission.objects.exclude(said=[]).update(said=[])  # Any of these may name them.
     ComparedBill.objects.filter(contract__in=own.values("pk")).delete()
     _erase_login(customer)

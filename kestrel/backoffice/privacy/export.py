@@ -19,6 +19,7 @@ from apps.billing.models import StoredPdf
 from apps.contracts.models import Connection, Contract, Customer
 from apps.metering.files.queries import Export
 from apps.metering.models import Point
+from apps.portal.models import Agreement
 from apps.switching.queries import signups_about
 from kestrel.backoffice.models import ComparedBill
 from kestrel.backoffice.timeline import staff_changes_to
@@ -33,6 +34,8 @@ def write_export(customer: Customer, file: IO[bytes], *, today: date) -> None:
         for invoice in customer.invoices.all():
             name = get_valid_filename(str(invoice))
             archive.writestr(f"invoices/{name}.pdf", invoice_pdf(invoice))
+        for agreement in customer.agreements.all():
+            archive.writestr(f"contracts/{agreement}.pdf", agreement.file.content)
         for name, export in _usage(customer, today):
             with io.TextIOWrapper(archive.open(name, "w"), "utf-8", newline="") as table:
                 table.writelines(csv_lines(export.header, export.rows()))
@@ -77,7 +80,7 @@ def _rows_under(start: QuerySet[Any]) -> dict[str, list[Any]]:
                 for link in model._meta.get_fields(include_hidden=True)
                 if isinstance(link, ForeignObjectRel)
                 and not link.many_to_many
-                and link.related_model is not StoredPdf  # they are files of their own
+                and link.related_model not in (StoredPdf, Agreement)  # files of their own
             ]
     return {model._meta.label_lower: [*rows.values()] for model, rows in found.items() if rows}
 
