@@ -21,7 +21,7 @@ from apps.contracts.schemas import (
     ProductForm,
 )
 from kestrel.core.periods import add_months
-from kestrel.demo.households import HOUSEHOLDS, MOVES, STAYS, Household, Meter
+from kestrel.demo.households import HOUSEHOLDS, MOVES, STAYS, TURNS_MONTHLY, Household, Meter
 
 IBAN = "NL13TEST0123456789"
 
@@ -169,6 +169,8 @@ def _contract(home: Household, meter: Meter, starts_on: date) -> ContractIn:
     terms: dict[str, Any] = {"invoicing": "monthly"}
     if not product.startswith("dynamic") and not home.is_business:
         terms = {"instalment": _instalment(meter), "fixedUntil": add_months(starts_on, 36)}
+    if home is TURNS_MONTHLY:
+        terms |= {"invoicing": "monthly", "invoicingFrom": add_months(starts_on, 9)}
     if product == "windows":
         terms["extras"] = [extra | {"from": starts_on} for extra in CONTRACT_EXTRAS]
     names = {"id": meter.contract, "customer": home.customer, "ean": meter.ean, "product": product}

@@ -92,6 +92,7 @@ MOVES = Household(4, "Zwaluw", "single", 2300, story="has moved house")
 STAYS = Household(5, "Huismus", "single", 2100, story="a move that was canceled")
 SILENT = Household(6, "Uil", "single", 1900, silent_days=4, story="a silent meter")
 BOUNCES = Household(7, "Ekster", "dual", 3400, story="a direct debit that came back")
+TURNS_MONTHLY = Household(18, "Kauw", "single", 2000, story="went from yearly to monthly bills")
 
 HOUSEHOLDS = [
     Household(1, "Merel", "dual", 3600, m3=1100, peak_watts=3800, story="solar panels and gas"),
@@ -121,7 +122,7 @@ HOUSEHOLDS = [
     ),
     Household(16, "Wulp", "single", 2400, m3=1250),
     Household(17, "Spreeuw", "dual", 3900, peak_watts=3200, language="nl"),
-    Household(18, "Kauw", "single", 2000),
+    TURNS_MONTHLY,
     Household(19, "Lepelaar", "dual", 2800, m3=850),
     Household(20, "Roodborst", "single", 3000, language="nl"),
     Household(

@@ -11,6 +11,7 @@ from urllib.request import HTTPCookieProcessor, build_opener
 import pytest
 from django.utils import timezone
 
+from kestrel.demo.households import HOUSEHOLDS
 from tests.support.contracts import address
 from tests.support.processes import ROOT, free_port
 from tests.support.switching import signup_form
@@ -51,11 +52,12 @@ def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installatio
     demo = start(installation)
     web = demo.web
     assert "Usage up to" in visit(web, "/", login="merel@example.com")
-    assert len(web.get("/customers")["items"]) == 21
+    assert len(web.get("/customers")["items"]) == len(HOUSEHOLDS) + 1
     invoices = web.get("/invoices?limit=1000")["items"]
     kinds = {invoice["kind"] for invoice in invoices}
     assert kinds >= {"instalment", "settlement", "final", "credit_note"}
-    assert "supply_market" in {line["kind"] for invoice in invoices for line in invoice["lines"]}
+    sold = {line["kind"] for invoice in invoices for line in invoice["lines"]}
+    assert sold >= {"supply_market", "supply_window", "extra", "shared_in", "shared_out"}
     assert {move["status"] for move in web.get("/moves")["items"]} == {"completed", "canceled"}
     assert len(web.get("/collections")["items"]) >= 13
     assert web.get("/customers/C-006")["usageUpTo"] < web.get("/customers/C-001")["usageUpTo"]

@@ -1,7 +1,7 @@
 """A slow, exact bill, worked out quarter-hour by quarter-hour from the API's own forms.
 
-It shares no code with Kestrel's rating. It knows windows, dynamic gas and extras, for use within
-the first tax band.
+It shares no code with Kestrel's rating. It knows windows, dynamic gas, extras and what was shared,
+for use within the first tax band.
 """
 
 from collections import Counter, defaultdict
@@ -45,7 +45,7 @@ class Part:
         self.start, self.days = start, (end - start).days
         self.price, self.tax = row_on(product["prices"], start), row_on(taxes, start)
         self.imported, self.exported, self.value = Counter(), Counter(), 0
-        self.lines = []
+        self.lines, self.taken, self.given = [], 0, 0
 
     def add(self, kind, name, amount, vat=None):
         vat = Fraction(self.tax["vat"] if vat is None else vat)
@@ -55,21 +55,30 @@ class Part:
         return Fraction(self.price["rates"][name])
 
 
-def exact_bill(start, end, *, product, extras, taxes, imported, exported, gas=None, factors=()):
-    """A household's amounts by (first day, kind, name), and its total. Volumes are thousandths."""
-    dated = [*product["prices"], *taxes, *extras]
+def exact_bill(
+    start, end, *, product, extras, taxes, imported, exported, gas=None, factors=(), group=None
+):
+    """A household's amounts by (first day, kind, name), and its total. Volumes are thousandths.
+
+    A `group` has its `from`, its `price`, and what was taken and given in each quarter, `shared`.
+    """
+    dated = [*product["prices"], *taxes, *extras, group or {}]
+    shared = group["shared"] if group else [(0, 0)] * len(imported)
     days = {date.fromisoformat(x[key]) for x in dated for key in ("from", "to") if x.get(key)}
     edges = sorted({start, end} | {day for day in days if start < day < end})
     parts = [Part(first, stop, product, taxes) for first, stop in pairwise(edges)]
 
-    for local, taken, fed in zip(quarters(start, end), imported, exported, strict=True):
+    every = zip(quarters(start, end), imported, exported, shared, strict=True)
+    for local, used, fed, (taken, given) in every:
         part = [each for each in parts if each.start <= local.date()][-1]
-        name, volume = window_at(local, product.get("windows", [])), Fraction(taken, 1000)
+        name, volume = window_at(local, product.get("windows", [])), Fraction(used - taken, 1000)
+        part.taken += Fraction(taken, 1000)
+        part.given += Fraction(given, 1000)
         if gas:
             volume *= Fraction((row_on(factors, local.date()) or {"factor": 1})["factor"])
             part.value += volume * Fraction(gas[local.date() - timedelta(days=local.hour < 6)])
         part.imported[name] += volume
-        part.exported[name] += Fraction(fed, 1000)
+        part.exported[name] += Fraction(fed - given, 1000)
 
     if gas:
         for part in parts:
@@ -82,7 +91,10 @@ def exact_bill(start, end, *, product, extras, taxes, imported, exported, gas=No
         _extras(part, extras)
         part.add("standing_charge", None, part.days * Fraction(part.price["perDay"]))
         band = part.tax["gas" if gas else "electricity"][0]
-        part.add("energy_tax", None, sum(part.left.values()) * Fraction(band["rate"]))
+        part.add("energy_tax", None, (part.left.total() + part.taken) * Fraction(band["rate"]))
+        if group:
+            part.add("shared_in", None, part.taken * Fraction(group["price"]))
+            part.add("shared_out", None, -part.given * Fraction(group["price"]), vat=0)
 
     amounts, bases = defaultdict(Fraction), defaultdict(Fraction)
     for part in parts:
@@ -123,7 +135,16 @@ def _extras(part, extras):
             quantity = {
                 "once": each["from"] == day,
                 "per_day": part.days,
-                "per_unit": sum(part.imported.values()),
+                "per_unit": part.imported.total() + part.taken,
                 "percent": supply / 100,
             }[each["kind"]]
             part.add("extra", each["text"], quantity * Fraction(each["value"]), each.get("vatRate"))
+
+
+def by_line(lines):
+    """The API's lines, added up in the form that `exact_bill` gives."""
+    found = defaultdict(Fraction)
+    for line in lines:
+        key = line["from"], line["kind"], line["window"] or line["text"]
+        found[key] += Fraction(line["amount"])
+    return {key: amount for key, amount in found.items() if amount}

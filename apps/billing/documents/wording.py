@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from apps.billing.fuel_mix import queries as fuel_mix
 from apps.billing.models import Group, Invoice, Kind, Line
-from apps.billing.rating.kinds import IMPORTS, LINE_TYPES, SUPPLY_GAS_MARKET, Counts
+from apps.billing.rating.kinds import IMPORTS, LINE_TYPES, Counts
 from apps.billing.rating.lines import ZERO, Vat, combined_vat, net_of, vat_on
 from apps.billing.rating.windows import window_label
 from apps.contracts.models import PRICINGS
@@ -250,11 +250,7 @@ class InvoiceWording:
                 for x in rows
             ]
             yield f"{LINE_TYPES[kind].label}, {first_to_last(period)}: {'; '.join(sums)}."
-        if any(line.type is SUPPLY_GAS_MARKET for line in self.invoice.lines):
-            yield _(
-                "Gas has one market price for each gas day, from 06:00 to 06:00. This invoice's"
-                " page in the portal lists your use with each of those prices."
-            )
+        yield from filter(None, dict.fromkeys(str(x.type.note) for x in self.invoice.lines))
 
     def sections(self) -> Iterator[Section]:
         """The charges by group. Deducted instalments are among the totals."""

@@ -57,15 +57,12 @@ class Advice:
 
 
 def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
-    """None for a contract that is invoiced monthly, or has ended."""
-    if contract.invoicing != Contract.Invoicing.YEARLY or (contract.ends_on or date.max) <= max(
-        today, contract.invoicing_from
-    ):
+    """None for a contract that has only monthly invoices to come, or has ended."""
+    if (yearly := contract.yearly_days_from(today)) is None:
         return None
-    account = accounts_of([contract])[contract.pk]
-    since = contract.invoicing_from
+    account, (since, until) = accounts_of([contract])[contract.pk], yearly
     whole = account.year_of(max(today, since))
-    period = Period(whole.start, min(whole.end, contract.ends_on or date.max))
+    period = Period(whole.start, min(whole.end, until))
     year = account.year(period.start)
     to_come = [month.start for month in account.instalment_months(year, whole)]
     terms, account.terms = account.terms, account.terms.for_estimates()
@@ -83,12 +80,13 @@ def instalment_advice(contract: Contract, *, today: date) -> Advice | None:
     if year.billed_until < since:  # Monthly invoices will charge the days before.
         before = {days: sums for days, sums in usage.items() if days.start < since}
         charged = estimate(terms, Period(period.start, since), before)[0].lines
+    paid = [x for x in year.undeducted if x.period.end > since and x.period.start < until]
     return Advice(
         year=period,
         expected_cost=Rating(difference(rating.lines, charged)).total,
-        invoiced=sum((each.total for each in year.undeducted if each.period.end > since), ZERO),
+        invoiced=sum((each.total for each in paid), ZERO),
         instalment=contract.instalment or ZERO,
-        to_come=[day for day in to_come if day >= since],
+        to_come=[day for day in to_come if since <= day < until],
         caveats=caveats,
     )
 

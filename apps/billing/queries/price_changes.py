@@ -131,5 +131,5 @@ def _effect(
 
     was = cost(old, old_past)
     at_old_prices = cost(replace(old, taxes=new.taxes, grid_fees=new.grid_fees), old_past)
-    use = added(forecast(new, new_past).usage(year).values())
+    use = Sums(*added(forecast(new, new_past).usage(year).values()).metered)
     return YearlyEffect(use, was, cost(new, new_past), by_others=at_old_prices - was)

@@ -1,6 +1,6 @@
 """What members of a sharing group took and gave, and what a typical year of that is worth."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from django.utils import timezone
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from apps.billing.cycle.forecast import Forecast
 from apps.billing.queries.effects import SAMPLE
@@ -31,6 +32,13 @@ class Shared(NamedTuple):
 
     taken: int
     given: int
+    # What was taken at the times of each of the product's rates, and so not at that rate.
+    taken_at: Mapping[str, int]
+
+    @classmethod
+    def total(cls, parts: Sequence["Shared"]) -> "Shared":
+        by_rate = {name: sum(x.taken_at[name] for x in parts) for name in parts[0].taken_at}
+        return cls(sum(x.taken for x in parts), sum(x.given for x in parts), by_rate)
 
 
 @dataclass(frozen=True)
@@ -56,9 +64,16 @@ class GroupsYear:
 
 
 def shared_volumes(
-    contracts: Sequence[Contract], bounds: Sequence[datetime], *, until: datetime
+    contracts: Sequence[Contract],
+    bounds: Sequence[datetime],
+    *,
+    until: datetime,
+    rates: Mapping[str, NDArray[np.bool_]],
 ) -> dict[datetime, Shared]:
-    """Of one connection, from each bound to the next. Empty if it shared on none of those days."""
+    """Of one connection, from each bound to the next. Empty if it shared on none of those days.
+
+    `rates` has the quarter-hours of each rate, from the first bound on.
+    """
     until = min(until, bounds[-1])
     if until <= bounds[0] or not memberships([contracts[0].connection_id]):
         return {}
@@ -81,9 +96,14 @@ def shared_volumes(
         at = columns(usage.period, span.period)
         parts = pools.divide(span, [ean], usage.imports.values[:, at], usage.exports.values[:, at])
         quarters[:, columns(asked, span.period)] = np.vstack(parts)
+    taken = quarters[0]
+    quarters = np.vstack([quarters, *(taken * mask[: len(taken)] for mask in rates.values())])
     edges = [(min(each, until) - asked.starts_at) // metering.QUARTER for each in bounds]
     totals = np.diff(np.pad(quarters.cumsum(axis=1), [(0, 0), (1, 0)])[:, edges])
-    return dict(zip(bounds, map(Shared, *totals.tolist()), strict=False))
+    return {
+        start: Shared(took, gave, dict(zip(rates, by_rate, strict=True)))
+        for start, (took, gave, *by_rate) in zip(bounds, totals.T.tolist(), strict=False)
+    }
 
 
 def memberships_from(contract: Contract, day: date) -> list[Membership]:

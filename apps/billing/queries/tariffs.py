@@ -126,6 +126,13 @@ class Tariff:
             window = windows.get(name) if of in supply else None
             yield UnitPrice(of.kind, price, gross, of.counts is Counts.DAYS, name, window)
 
+    def shared_price_on(self, day: date) -> Decimal | None:
+        """What a kWh from the sharing group costs in all, as `quarters_of` has the others."""
+        if (part := self._part(day)) is None or not (member := self._terms.sharing_on(day)):
+            return None
+        gross = (member.price + _taxes_per_unit(part)) * (1 + part.tax.vat)
+        return gross + rounded(with_extras(part, Fraction(), vat=True), 12)
+
     def extras_on(self, day: date) -> list[ExtraPrice]:
         """The extras and discounts of that day, and those that are due once after it."""
         if (part := self._part(day)) is None:

@@ -1,4 +1,4 @@
-"""Every kind of line: how it is taxed, booked, named and explained. Nothing has a default."""
+"""Every kind of line: how it is taxed, booked, named and explained."""
 
 from copy import copy
 from dataclasses import dataclass, field
@@ -93,6 +93,8 @@ class LineType:
     label: StrOrPromise
     # For someone who is no accountant.
     explanation: StrOrPromise
+    # What an invoice with such a line says once, beside its volumes.
+    note: StrOrPromise = ""
     kind: LineKind = field(init=False)
     place: int = field(init=False)
     variant: str = field(init=False, default="")
@@ -103,10 +105,13 @@ class LineType:
             raise ImproperlyConfigured(f"The kind of line {self.code} is declared twice.")
         self.kind, self.place, self.role = LineKind(self.code), len(LINE_TYPES), Role(self.role)
 
-    def vary(self, variant: str, *, counts: Counts, explanation: StrOrPromise) -> "LineType":
+    def vary(
+        self, variant: str, *, counts: Counts, explanation: StrOrPromise, note: StrOrPromise = ""
+    ) -> "LineType":
         """Declares lines of the same kind that count something else, or need other words."""
         varied = self.variants[variant] = copy(self)
-        varied.variant, varied.counts, varied.explanation = variant, counts, explanation
+        varied.variant, varied.counts = variant, counts
+        varied.explanation, varied.note = explanation, note
         return varied
 
     @property
@@ -179,6 +184,10 @@ SUPPLY_GAS_MARKET = SUPPLY_MARKET.vary(
     "gas",
     counts=Counts.IMPORT,
     explanation=_("Each gas day, from 06:00 to 06:00, at the market price of that day."),
+    note=_(
+        "Gas has one market price for each gas day, from 06:00 to 06:00. This invoice's"
+        " page in the portal lists your use with each of those prices."
+    ),
 )
 MARKUP = LineType(
     code=LineKind.MARKUP,

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from apps.billing.sharing.models import Member
 from apps.contracts.models import Commodity, Connection, Contract
+from apps.contracts.operations import ConsentNeeded
 from apps.metering import queries as metering
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Refusal
@@ -103,6 +104,19 @@ def check_quarter_hours(joining: Sequence[tuple[Member, Contract]], *, today: da
                 raise NoQuarterHourData(
                     f"The latest readings of {ean} are not per quarter-hour, which a member needs."
                 )
+
+
+def refuse_to_stop_reading(running: Iterable[Contract], today: date, **signal: object) -> None:
+    """Without one member's quarter-hours, no member could be billed."""
+    for contract in running:
+        own = Member.objects.filter(
+            connection=contract.connection_id, customer=contract.customer_id
+        )
+        if member := next((each for each in own if each.until > today), None):
+            raise ConsentNeeded(
+                f"{member.connection_id} has a share in {member.group_id}, which needs "
+                "quarter-hour data. End the share first."
+            )
 
 
 def _first_of(member: Member, contracts: Sequence[Contract]) -> Contract:

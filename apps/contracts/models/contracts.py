@@ -1,6 +1,7 @@
 import uuid
 from collections.abc import Collection
 from datetime import date
+from itertools import pairwise
 
 from dateutil.relativedelta import relativedelta
 from django.contrib.postgres.constraints import ExclusionConstraint
@@ -127,6 +128,15 @@ class Contract(models.Model):
         if not sum(each > day for each in self.invoicing_changes) % 2:
             return self.invoicing
         return next(each for each in self.Invoicing.values if each != self.invoicing)
+
+    def yearly_days_from(self, day: date) -> tuple[date, date] | None:
+        """The start and end of the yearly invoicing that this day lies in, or else of the next."""
+        end = self.ends_on or date.max
+        edges = [self.starts_on, *(x for x in self.invoicing_changes if x < end), end]
+        for first, until in pairwise(edges):
+            if until > day and self.invoicing_on(first) == self.Invoicing.YEARLY:
+                return first, until
+        return None
 
     def anniversary_by(self, day: date) -> date:
         """The start of the settlement year that this day lies in."""

@@ -16,12 +16,11 @@ class Product(models.Model):
     """Its commodity and pricing never change. `version` rises with every change of its prices."""
 
     class Pricing(models.TextChoices):
-        """The names of those that Kestrel brings itself."""
+        """Names for other programs. `PRICINGS` has all that there are."""
 
         SINGLE = "single"
         DUAL = "dual"
         DYNAMIC = "dynamic"
-        WINDOWS = "windows"
 
     code = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)

@@ -20,11 +20,16 @@ from kestrel.core.periods import Period
 
 TITLES = {Zoom.WEEK: "D j M", Zoom.MONTH: "D j M", Zoom.YEAR: "F Y", Zoom.YEARS: "Y"}
 TICKS = {Zoom.WEEK: "D", Zoom.MONTH: "j", Zoom.YEAR: "M", Zoom.YEARS: "Y"}
+# Among the names of rates. No window is nameless.
+OFF_PEAK = ""
 
 
 @dataclass(frozen=True)
 class Row:
-    """Amounts are in kWh or m³, and None where there are no figures."""
+    """Amounts are in kWh or m³, and None where there are no figures.
+
+    Those of a rate leave out what came from a sharing group, as an invoice does.
+    """
 
     zoom: Zoom
     point: Point
@@ -88,15 +93,23 @@ class Row:
     @property
     def off_peak(self) -> Decimal | None:
         low = self.point.off_peak
-        return in_units(low.counted.imported) if low and self.imported is not None else None
+        return self._at_rate(OFF_PEAK, low) if low else None
 
     @property
     def normal(self) -> Decimal | None:
-        return None if self.off_peak is None else (self.imported or 0) - self.off_peak
+        if self.off_peak is None:
+            return None
+        return (self.imported or 0) - (self.taken or 0) - self.off_peak
 
     def in_window(self, name: str) -> Decimal | None:
-        used = self.point.windows[name].counted.imported
-        return None if self.imported is None else in_units(used)
+        return self._at_rate(name, self.point.windows[name])
+
+    def taken_at(self, rate: str) -> int:
+        return self.shared.taken_at[rate] if self.shared else 0
+
+    def _at_rate(self, rate: str, used: Sums) -> Decimal | None:
+        left = used.counted.imported - self.taken_at(rate)
+        return None if self.imported is None else in_units(left)
 
     def earlier_amount(self, *, in_euros: bool) -> Decimal | None:
         if self.earlier is None:
@@ -166,8 +179,7 @@ def total_of(rows: Sequence[Row], period: Period) -> Row:
         ExportGaps(*map(sum, zip(*(point.export_gaps for point in points), strict=True))),
     )
     parts = [row.shared for row in rows if row.shared]
-    shared = Shared(*map(sum, zip(*parts, strict=True))) if parts else None
-    return Row(rows[0].zoom, whole, shared=shared)
+    return Row(rows[0].zoom, whole, shared=Shared.total(parts) if parts else None)
 
 
 def percent_more_than_earlier(rows: Sequence[Row]) -> Decimal | None:

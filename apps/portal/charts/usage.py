@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity, Connection
 from apps.portal.charts.bars import BarChart, Column
-from apps.portal.charts.rows import Row
+from apps.portal.charts.rows import OFF_PEAK, Row
 from kestrel.core import notation
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
@@ -64,20 +64,23 @@ def usage_chart(
 
 def _volumes(row: Row, connection: Connection) -> list[tuple[str, Decimal]]:
     measured, estimated, beyond = row.point.tally
-    taken, given = row.shared or (0, 0)
-    taken, given = min(taken, measured.imported), min(given, measured.exported)
-    if row.shared:
-        used = [("taken", taken), ("import", measured.imported - taken)]
-    elif windows := row.point.windows.values():
-        used = [(_colour(at), each.measured.imported) for at, each in enumerate(windows)]
-        used += [("import", measured.imported - sum(amount for _name, amount in used))]
-    elif row.point.off_peak:
-        low = row.point.off_peak.measured.imported
-        used = [("off_peak", low), ("normal", measured.imported - low)]
-    else:
-        used = [("gas" if connection.commodity == Commodity.GAS else "import", measured.imported)]
+    point, shared = row.point, row.shared
+    rates = [(_colour(at), name, sums) for at, (name, sums) in enumerate(point.windows.items())]
+    rest = "gas" if connection.commodity == Commodity.GAS else "import"
+    if point.off_peak:
+        rates, rest = [("off_peak", OFF_PEAK, point.off_peak)], "normal"
+    # What is shared of an estimate is drawn as estimated.
+    used = [
+        (colour, max(sums.measured.imported - row.taken_at(name), 0))
+        for colour, name, sums in rates
+    ]
+    left = measured.imported - sum(amount for _name, amount in used)
+    taken = min(shared.taken, left) if shared else 0
+    given = min(shared.given, measured.exported) if shared else 0
     parts = [
+        ("taken", taken),
         *used,
+        (rest, left - taken),
         ("estimated", estimated.imported + beyond.imported),
         ("given", -given),
         ("export", given - measured.exported),

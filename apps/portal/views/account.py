@@ -52,7 +52,8 @@ def preferences(visit: Visit) -> HttpResponse:
         try:
             operations.set_preferences(customer, **form.cleaned_data, now=visit.now)
         except contract_operations.ConsentNeeded:
-            form.add_error("consent", _("A contract with dynamic prices cannot do without this."))
+            text = _("Prices by the time of day, and energy sharing, cannot do without this.")
+            form.add_error("consent", text)
         else:
             translation.activate(form.cleaned_data["language"])
             response = visit.done(_("Your preferences are saved."), "account")

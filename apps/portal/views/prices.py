@@ -35,7 +35,9 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
     changes = {*tariff.changes_after(day), *tariff.sharing_changes_after(day)}
     coming = sorted(filter(supply.contract.supplies_on, changes))
     tariffs = [(on, list(tariff.prices_on(on)), tariff.extras_on(on)) for on in [day, *coming]]
-    leaving, product = _leaving(visit, supply.contract), supply.contract.product
+    own = supply.contract
+    switches = [on for on in own.invoicing_changes if on > day and own.supplies_on(on)]
+    leaving, product = _leaving(visit, own), own.product
     mix = fuel_mix.labels([product], today=visit.today).get(product.code, ())
     signed = visit.customer.agreements.filter(contracts__in=supply.contracts).defer("pdf")
     return visit.page(
@@ -43,6 +45,8 @@ def contract(visit: Visit, ean: str) -> HttpResponse:
         "account",
         supply=supply,
         tariffs=tariffs,
+        invoicing=[(on, own.invoicing_on(on)) for on in [day, *switches]],
+        has_instalments=own.yearly_days_from(day),
         fuel_mix=fuel_mix.table(mix),
         shares=memberships_from(supply.contract, day),
         agreements=signed.order_by("-created_at"),
@@ -85,7 +89,8 @@ def _day(visit: Visit, title: str, contract: Contract | None, day: date) -> dict
         return {}
     tariff = Tariff(contract)
     if contract.product.rules.needs_intervals:
-        return {"contract": contract} | _market_day(visit, title, tariff.quarters_of(day))
+        by_time = _market_day(visit, title, tariff.quarters_of(day))
+        return {"contract": contract, "shared": tariff.shared_price_on(day)} | by_time
     return {"contract": contract, "rates": [x for x in tariff.prices_on(day) if not x.is_per_day]}
 
 

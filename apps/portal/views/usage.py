@@ -12,11 +12,20 @@ from django.utils.translation import gettext as _
 
 from apps.billing.queries import shared_volumes
 from apps.contracts.models import Commodity
-from apps.portal.charts.rows import Row, beside, percent_more_than_earlier, remarks_on, total_of
+from apps.metering.queries import off_peak_mask
+from apps.portal.charts.rows import (
+    OFF_PEAK,
+    Row,
+    beside,
+    percent_more_than_earlier,
+    remarks_on,
+    total_of,
+)
 from apps.portal.charts.table import Column, columns_of
 from apps.portal.charts.usage import usage_chart
 from apps.portal.queries.costs import Cost, cost_of, cost_so_far
 from apps.portal.queries.supplies import Supply
+from apps.portal.sums import Mask
 from apps.portal.visits import Visit, portal_page
 from apps.portal.zooms import Resolution, Zoom
 from kestrel.core import notation
@@ -68,6 +77,7 @@ class Choice:
     def figures(self, period: Period) -> "Figures":
         window, resolution = self.supply.window(period), self.zoom.resolution
         connection = self.supply.connection
+        rates: dict[str, Mask] = {}
         if resolution == Resolution.YEAR:
             points = window.summarised(resolution)
         else:
@@ -75,10 +85,14 @@ class Choice:
             rates = self.supply.rate_masks(period)
             off_peak_from = None if is_gas or rates else connection.off_peak_from
             points = window.detailed(resolution, off_peak_from, rates)
+            if off_peak_from:
+                rates = {OFF_PEAK: off_peak_mask(period, off_peak_from)}
         cost = cost_of(self.supply, resolution.bounds(period)) if self.in_euros else None
         priced = cost.points if cost else {}
         read_until = self.supply.usage_up_to or period.starts_at
-        shared = shared_volumes(self.supply.contracts, resolution.bounds(period), until=read_until)
+        shared = shared_volumes(
+            self.supply.contracts, resolution.bounds(period), until=read_until, rates=rates
+        )
         rows = [
             Row(self.zoom, x, priced.get(x.starts_at), shared=shared.get(x.starts_at))
             for x in points

@@ -10,7 +10,7 @@ from apps.billing import queries
 from apps.contracts.queries import contract
 from tests.support.billing import bill, charged, costs, credit, invoices, send_days
 from tests.support.bus import drain
-from tests.support.contracts import add_household
+from tests.support.contracts import EAN, add_household
 from tests.support.portal import logged_in, text_of
 
 
@@ -43,7 +43,7 @@ def test_turning_monthly_settles_the_year_so_far_and_deducts_each_instalment_wit
         ("settlement", "2026-06-01", "2026-09-01", "300.00"),
         ("settlement", "2026-09-01", "2026-10-01", "100.00"),
     ]
-    assert "Every month · From 1 September 2026" in text_of(
+    assert "Settled Every month EAN" in text_of(
         logged_in().get(f"/account/contract/{contract('CT-1').connection_id}/")
     )
 
@@ -71,6 +71,20 @@ def test_advice_leaves_out_what_monthly_invoices_will_still_charge(api, monthly)
 
     assert [len(each.to_come) for each in advice] == [7, 1]
     assert advice[1].expected_cost < advice[0].expected_cost / 5
+
+
+def test_until_it_turns_monthly_the_instalments_are_advised_and_can_be_changed(api, yearly):
+    whole = queries.instalment_advice(contract("CT-1"), today=date(2026, 10, 6))
+    bill(api, "2026-10-06")
+    change(api, "monthly", "2026-12-01")
+
+    advice = queries.instalment_advice(contract("CT-1"), today=date(2026, 10, 6))
+
+    assert (advice.to_come, advice.invoiced) == ([date(2026, 11, 1)], 500)
+    assert advice.expected_cost < whole.expected_cost * Decimal("0.6")
+    assert queries.instalment_advice(contract("CT-1"), today=date(2026, 12, 1)) is None
+    page = text_of(logged_in().get(f"/account/contract/{EAN}/"))
+    assert "Every year From 1 December 2026: Every month Instalment €100.00" in page
 
 
 def test_a_change_holds_from_the_first_of_this_month_and_is_undone_by_changing_back(api, yearly):

@@ -1,6 +1,5 @@
 """Random products, over both changes of the clock and the end of net metering."""
 
-from collections import defaultdict
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -19,7 +18,7 @@ from tests.support.billing import (
     send_days,
 )
 from tests.support.contracts import add_household
-from tests.support.exact import exact_bill
+from tests.support.exact import by_line, exact_bill
 
 DAYS = Period(date(2026, 10, 1), date(2027, 4, 1))
 CASES = [
@@ -103,15 +102,6 @@ class Household:
         if kind != "once" and self.chance.random() < 0.5:
             extra["to"] = str(start + DAY * self.chance.randint(1, 90))
         return extra | self.chance.choice([{}, {"vatRate": "0.09"}, {"vatRate": "0"}])
-
-
-def by_line(lines):
-    found = defaultdict(Fraction)
-    for line in lines:
-        found[line["from"], line["kind"], line["window"] or line["text"]] += Fraction(
-            line["amount"]
-        )
-    return {key: amount for key, amount in found.items() if amount}
 
 
 @pytest.mark.parametrize(("commodity", "seed"), CASES)

@@ -10,6 +10,7 @@ from tests.support.sharing import (
     ROOF,
     add_group,
     add_neighbours,
+    add_street,
     group_form,
     quantities,
 )
@@ -111,3 +112,14 @@ def test_a_group_that_is_taken_over_does_not_share_the_settled_days_again(api):
     [september] = invoices(api, "CT-3")
     assert (september["from"], quantities(september)["shared_in"]) == ("2026-09-01", 288)
     assert list(queries.audit()) == []
+
+
+def test_consent_to_quarter_hours_cannot_be_withdrawn_while_a_share_runs(api):
+    add_street(api, until="2026-08-08")
+
+    refused = api.send("DELETE", "/customers/C-3/consent", b"", expect=409)
+
+    assert "has a share in G-1" in refused.json()["detail"]
+    leaving = {"from": "2026-10-01", "members": [{"ean": HOME, "share": None}]}
+    api.post("/sharing-groups/G-1/shares", leaving, expect=200)
+    assert api.send("DELETE", "/customers/C-3/consent", b"").status_code < 300
