@@ -132,5 +132,7 @@ def _chart(stated: Statement, unit: str) -> dict[str, Any]:
 
 def _line(item: Item) -> list[str]:
     line, days = item.line, first_to_last(item.period, short=True)
+    if item.period.days == 1:
+        days = notation.short_day(item.period.start)
     vat = notation.percent(line.vat_rate)
     return [line.label, days, item.quantity, item.price, vat, euros(line.amount)]

@@ -273,6 +273,8 @@ class InvoiceWording:
             price += "*" if _reprices(line) else ""
         elif line.type.counts is Counts.TIMES:
             price = ""
+        elif any(each.kind == line.kind for each in self.stated.workings) and line.price is None:
+            price = _("per rate")
         elif line.price is None:
             price = _("per interval") if line.type.is_metered else ""
         else:
@@ -281,6 +283,8 @@ class InvoiceWording:
 
     def _days_of(self, line: Line) -> Period:
         """A line that the contract's end cut short is about the days after that end."""
+        if line.type.counts is Counts.TIMES:  # It falls on the first day of its part.
+            return Period.day(line.part_starts_on or line.starts_on)
         back, starts = (
             self.stated.taken_back,
             {each.starts_on for each in self.invoice.charges if each.is_rated},

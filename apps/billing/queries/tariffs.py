@@ -67,6 +67,11 @@ class ExtraPrice:
     def gross(self) -> str:
         return self._worded(self.vat_rate)
 
+    @property
+    def amount(self) -> str:
+        """With VAT, and without words."""
+        return kind_of(self.extra.kind).amount(self.extra, self.vat_rate)
+
     def _worded(self, vat_rate: Decimal) -> str:
         extra, kind = self.extra, kind_of(self.extra.kind)
         amount, first = kind.amount(extra, vat_rate), notation.day(extra.starts_on)

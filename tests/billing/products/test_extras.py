@@ -72,6 +72,7 @@ def test_each_extra_has_its_own_line_vat_and_role_and_a_credit_note_reverses_the
         Decimal(x) for x in ("53.60", "-2.88", "-33.00")
     ]
     assert "€72.00 \N{MINUS SIGN}5% 21% \N{MINUS SIGN}€3.60" in pdf_text(pdf_of(api, invoice))
+    assert "Bonus 1 Sep 2026 0%" in pdf_text(pdf_of(api, invoice))
     page = text_of(logged_in().get(f"/invoices/{invoice['number']}/"))
     assert "Meter rental 30 days \N{MULTIPLICATION SIGN} €0.10000" in page
     for place, line in enumerate(invoice["lines"], 1):

@@ -7,6 +7,8 @@ from random import Random
 
 import pytest
 
+from apps.portal.queries.comparison import last_twelve_months, offers
+from apps.portal.queries.supplies import supplies_of
 from tests.billing.sharing.reference import share_quarter
 from tests.support.audit import assert_clean_audit
 from tests.support.billing import (
@@ -20,10 +22,12 @@ from tests.support.billing import (
 )
 from tests.support.bus import drain
 from tests.support.contracts import (
+    EAN,
     NEW_EAN,
     WINDOWS,
     add_household,
     add_new_address,
+    add_product,
     address,
     announce_move,
     ean_of,
@@ -31,6 +35,7 @@ from tests.support.contracts import (
 from tests.support.exact import by_line, exact_bill, quarters
 from tests.support.portal import downloaded, logged_in, text_of
 from tests.support.sharing import add_group
+from tests.support.takeover import BOOK, take_over
 
 START, END = date(2026, 12, 26), date(2027, 2, 1)
 SHARES_FROM, NETTING_ENDS, MOVES_ON = date(2026, 12, 29), date(2027, 1, 1), date(2027, 1, 10)
@@ -155,3 +160,48 @@ def test_the_portal_and_each_lines_figures_have_the_invoices_volumes(api, now):
     tax = Decimal(api.get("/tax-rates").json()[-1]["electricity"][0]["rate"])
     all_in = (Decimal("0.11") + tax) * Decimal("1.21")
     assert f"from your group costs €{all_in:.4f}" in text_of(client.get(f"/prices/{ean_of(1)}/"))
+
+
+def test_a_takeover_brings_a_windows_contract_that_is_about_to_turn_monthly(api, now):
+    add_product(api, **PRODUCT)
+    send_days(api, START, END)
+    contracts = [
+        f"{BOOK['contracts'][0]},invoicing_from",
+        f"CT-1,C-1,{EAN},windows,{START},monthly,80.00,2027-01-05,{START},80.00,{MOVES_ON}",
+    ]
+    book = {name: BOOK[name] for name in ("customers", "connections")} | {"contracts": contracts}
+
+    assert take_over(api, book)["errors"] == []
+    assert bill(api, END)["held"] == []
+
+    issued = invoices(api)
+    assert [(x["to"], x["instalmentsDeducted"]) for x in issued] == [
+        (str(MOVES_ON), "80.00"),
+        (str(END), "0.00"),
+    ]
+    assert Decimal(costs(api, START, END, "month")["total"]) == charged(issued)
+    assert_clean_audit()
+
+
+def test_what_if_and_a_quote_count_windows_extras_and_the_group(api, now):
+    Street(api, 0)
+    drain("portal.summaries")
+    cheap = {"from": "2023-01-01", "perDay": "0.30", "feedIn": "0.03", "rate": "0.10"}
+    add_product(api, prices=[cheap])
+
+    def what_if():
+        [supply] = supplies_of("C-2", today=END)
+        found = offers(supply, last_twelve_months(supply), netting=False, today=END)
+        return {each.product.code: each.total for each in found}
+
+    shared = what_if()
+    asked = {"product": "windows", "from": str(END), "sharing": {"group": "G-1", "share": "0.1"}}
+    quote = api.post("/quotes", asked, expect=200).json()
+    api.patch("/sharing-groups/G-1", {"prices": [{"from": SHARES_FROM, "price": "0"}]}, expect=200)
+    for_free = what_if()
+
+    named = {line["window"] or line["text"] or line["kind"] for line in quote["lines"]}
+    assert named >= {"night", "sun", "other", "Member", "Green", "shared_in"}
+    gains = [shared[code] - for_free[code] for code in ("windows", "single")]
+    assert min(gains) > 20
+    assert abs(gains[0] - gains[1]) <= Decimal("0.01")
