@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from apps.billing import operations
-from apps.billing.documents import store
+from apps.billing.documents import mailing, store
 from apps.billing.leaving import tasks  # noqa: F401 (a task's stored name has its module in it)
 from kestrel.events.bus import periodic
 
@@ -16,3 +16,9 @@ def start_scheduled_bill_run() -> None:
 @periodic(every=timedelta(minutes=1))
 def store_earlier_pdfs() -> None:
     store.store_earlier_pdfs(most=200)
+
+
+@periodic(every=timedelta(minutes=1))
+def mail_bundles() -> None:
+    while mailing.mail_bundles(now=timezone.now()):
+        pass

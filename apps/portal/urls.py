@@ -65,6 +65,7 @@ urlpatterns = [
     path("account/choose/", account.choose, name="choose_account"),
     path("account/reading/<ean>/", readings.reading, name="reading"),
     path("account/bank/", account.bank_account, name="bank_account"),
+    path("account/debit-day/", account.debit_day, name="debit_day"),
     path("account/preferences/", account.preferences, name="preferences"),
     path("account/password/", account.password, name="password"),
     path("moves/", moves.moves, name="moves"),

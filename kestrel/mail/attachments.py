@@ -1,4 +1,4 @@
-"""Attachments are made when they are needed, so a mail stores only a reference: `kind:key`.
+"""Attachments are made when they are needed, so a mail stores a line for each: `kind:key`.
 
 Mail that is only kept then costs no rendering, and sent mail no storage.
 """
@@ -26,3 +26,7 @@ def makes_attachment(kind: str) -> Callable[[Maker], Maker]:
 def make_attachment(reference: str) -> Attachment:
     kind, _, key = reference.partition(":")
     return _makers[kind](key)
+
+
+def make_attachments(references: str) -> list[Attachment]:
+    return [make_attachment(each) for each in references.splitlines()]

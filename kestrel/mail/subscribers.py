@@ -8,7 +8,7 @@ from django.core.mail.message import sanitize_address
 from django.utils import timezone
 
 from kestrel.events.bus import Envelope, outside_subscriber
-from kestrel.mail.attachments import make_attachment
+from kestrel.mail.attachments import make_attachments
 from kestrel.mail.events import MailQueued
 from kestrel.mail.models import Mail
 from kestrel.mail.smtp import NotAllowed, Undeliverable, hand_over
@@ -62,5 +62,5 @@ def _message(mail: Mail) -> EmailMessage:
         mail.body,
         to=[mail.to],
         headers={"Message-ID": f"<{mail.pk}@{domain}>", "Auto-Submitted": "auto-generated"},
-        attachments=[make_attachment(mail.attachment)] if mail.attachment else [],
+        attachments=make_attachments(mail.attachment),
     )

@@ -9,6 +9,10 @@ KESTREL_DEBIT_NOTICE_DAYS = env.int("KESTREL_DEBIT_NOTICE_DAYS", default=14)
 # How often one invoice may come back unpaid before it is no longer debited under that mandate.
 KESTREL_DEBIT_ATTEMPTS = env.int("KESTREL_DEBIT_ATTEMPTS", default=3)
 
+# Whether a customer gets one mail with a cover sheet for a day's invoices, and one debit in a
+# collection. Otherwise each invoice has its own.
+KESTREL_BUNDLE_PER_CUSTOMER = env.bool("KESTREL_BUNDLE_PER_CUSTOMER", default=False)
+
 # The debits in one file. What does not fit goes into the next collection.
 KESTREL_DEBITS_PER_FILE = env.int("KESTREL_DEBITS_PER_FILE", default=25_000)
 

@@ -77,10 +77,14 @@ class Bookkeeper:
         self.least_forgiven = max(self.least_forgiven - max(amount, ZERO), ZERO)
         if not instruction_id:
             self.transferred += amount
-        elif amount == self.instructions[instruction_id].amount:
-            self.instructions[instruction_id].is_paid = True
-        else:
-            self.instructions[instruction_id].is_returned = True
+            return
+        # The ids of a joint debit's parts start with its own.
+        parts = [each for id, each in self.instructions.items() if id.startswith(instruction_id)]
+        whole = sum(each.amount for each in parts)
+        assert abs(amount) == abs(whole), "the bank was told another amount"
+        for each in parts:
+            each.is_paid |= amount == whole
+            each.is_returned |= amount != whole
 
     def heard(self, payment_id, kept):
         """What the provider has kept of a payment, each time that it is asked."""

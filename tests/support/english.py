@@ -13,7 +13,7 @@ from tests.support.processes import ROOT
 
 READ_ATTRIBUTES = "//@title | //@alt | //@placeholder | //@aria-label"
 # The same in every language.
-UNITS = {"kwh", "ean", "iban", "pdf", "csv", "kestrel"}
+UNITS = {"kwh", "ean", "iban", "ideal", "pdf", "csv", "kestrel"}
 
 
 def catalogue():

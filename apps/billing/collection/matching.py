@@ -44,7 +44,7 @@ def _charge(order: Order, line: BankLine) -> Decimal:
     """What the bank added to a returned debit, or kept of a returned refund."""
     if not is_return_of(order, line.amount) or (order.is_refund and not line.is_return):
         return Decimal(0)
-    charge = order.amount.copy_sign(line.amount) - line.amount
+    charge = order.bank_amount.copy_sign(line.amount) - line.amount
     return charge if 0 < charge <= HIGHEST_CHARGE else Decimal(0)
 
 
@@ -54,16 +54,19 @@ class Matcher:
     def __init__(self, lines: Sequence[BankLine]) -> None:
         self.lines = lines
         self.taken: set[tuple[object, bool]] = set()
-        self.orders = _orders().in_bulk({line.end_to_end_id for line in lines})
+        self.orders: dict[str, Order] = {}
+        # Per end-to-end id: an order, or the parts of a joint debit.
+        self.parts: dict[str, list[Order]] = {}
+        self._look_up({line.end_to_end_id for line in lines})
         self.batches: dict[str, dict[str, list[Order]]] = {}
         self.lines_per_entry = Counter(line.entry_key for line in lines)
 
     def match(self, line: BankLine) -> tuple[BankLine.Match, list[Share]]:
         """The shares add up to the line's amount, but for a bank's charge on a return."""
         # An order that is named but does not fit must not be booked again by a weaker rule.
-        if order := self.orders.get(line.end_to_end_id):
-            share = self._settling(order, line)
-            return (BankLine.Match.END_TO_END_ID, [share]) if share else (BankLine.Match.NONE, [])
+        if parts := self.parts.get(line.end_to_end_id):
+            shares = self._settling(parts[0], line)
+            return BankLine.Match.END_TO_END_ID if shares else BankLine.Match.NONE, shares
         for how, rule in [
             (BankLine.Match.BATCH_ID, self._by_batch_id),
             (BankLine.Match.INVOICE_NUMBER, self._by_invoice_number),
@@ -73,11 +76,11 @@ class Matcher:
                 return how, shares
         return BankLine.Match.NONE, []
 
-    def taking_back(self, line: BankLine, item: Item) -> Share | None:
+    def taking_back(self, line: BankLine, item: Item) -> list[Share]:
         """The item's debit or transfer of the line's amount, unless that has come back before."""
         for order in self._known(_orders().filter(item=item).order_by("-batch__created_at")):
-            if order.status != Order.Status.CANCELED and (share := self._settling(order, line)):
-                return share
+            if order.status != Order.Status.CANCELED and (shares := self._settling(order, line)):
+                return shares
         clearings = Clearing.objects.filter(
             debt=item, credit__entry__kind=Kind.PAYMENT, credit__amount=-abs(line.amount)
         )
@@ -85,19 +88,26 @@ class Matcher:
         for payment, total in standing.order_by("-credit"):
             if total and (payment, True) not in self.taken:
                 self.taken.add((payment, True))
-                return Share(
-                    customer_id=item.customer_id,
-                    amount=line.amount,
-                    items=[item],
-                    takes_back=payment,
-                )
-        return None
+                return [
+                    Share(
+                        customer_id=item.customer_id,
+                        amount=line.amount,
+                        items=[item],
+                        takes_back=payment,
+                    )
+                ]
+        return []
 
-    def _settling(self, order: Order, line: BankLine) -> Share | None:
+    def _settling(self, order: Order, line: BankLine) -> list[Share]:
         amount = line.amount + _charge(order, line)
+        if order.joint_id:
+            self._look_up({order.joint_id} - self.parts.keys())
+            parts = self.parts[order.joint_id]
+            is_whole = abs(amount) == order.bank_amount and self._is_free(order, amount)
+            return [self._take(each, each.amount.copy_sign(amount)) for each in parts if is_whole]
         too_much = is_return_of(order, amount) and abs(amount) > order.amount
         fits = amount and not too_much and self._is_free(order, amount)
-        return self._take(order, amount) if fits else None
+        return [self._take(order, amount)] if fits else []
 
     def _by_batch_id(self, line: BankLine) -> list[Share]:
         """All of a batch's orders, or all that have not dropped out."""
@@ -123,14 +133,13 @@ class Matcher:
         if len({item.customer_id for item in items}) != 1:
             return []
         if line.amount < 0:
-            share = self.taking_back(line, items[0]) if line.is_return else None
-            return [share] if share else []
+            return self.taking_back(line, items[0]) if line.is_return else []
         if line.is_return:
             return []
         if found := OUR_IDS.search(line.batch_id):
             for order in self._known(_orders().filter(batch=found["batch"], item=items[0])):
                 if self._is_free(order, line.amount):
-                    return [self._take(order, line.amount)]
+                    return self._settling(order, line)
         return [Share(customer_id=items[0].customer_id, amount=line.amount, items=items)]
 
     def _by_iban_and_amount(self, line: BankLine) -> list[Share]:
@@ -169,6 +178,10 @@ class Matcher:
                 by_iban[""].append(order)
                 by_iban[order.iban].append(order)
         return self.batches[batch][line.iban]
+
+    def _look_up(self, end_to_end_ids: set[str]) -> None:
+        for order in self._known(_orders().filter(Order.known_as(end_to_end_ids)).order_by("pk")):
+            self.parts.setdefault(order.end_to_end_id, []).append(order)
 
     def _known(self, orders: QuerySet[Order]) -> list[Order]:
         """One object for each order, so that a payment and its return change the same one."""

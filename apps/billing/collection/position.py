@@ -228,6 +228,14 @@ class Position:
         """What the customer is asked to pay themselves."""
         return [due for due in self.dues if not due.by_debit or due.debt.failures]
 
+    def reopened_by(self, failed: Order) -> list[Due]:
+        """With the other parts of its debit, if that is a joint one."""
+        return [
+            due
+            for due in self.dues
+            if any(order.end_to_end_id == failed.end_to_end_id for order in due.debt.failures)
+        ]
+
     def payable(self, item_ids: Collection[int]) -> list[Due]:
         """What can be paid now of these debts. Of a plan, that is what is due or the next term."""
         dues = [due for due in self.dues if due.debt.item.pk in item_ids]

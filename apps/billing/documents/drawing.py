@@ -37,6 +37,10 @@ def draw_letter(letter: dict[str, object]) -> bytes:
     return _compile(LAYOUT.with_name("letter.typ"), letter, _fonts(of_the_machine=True))
 
 
+def draw_cover(cover: dict[str, object]) -> bytes:
+    return _compile(LAYOUT.with_name("cover.typ"), cover, _fonts(of_the_machine=True))
+
+
 def _compile(layout: Path, document: object, fonts: typst.Fonts) -> bytes:
     """A compiler remembers what its documents have in common, and serves one thread at a time."""
     compilers = vars(_this_thread)

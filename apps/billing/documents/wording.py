@@ -57,6 +57,37 @@ class Section(NamedTuple):
     items: list[Item]
 
 
+def how_it_is_paid(invoice: Invoice, *, total: Decimal, stating: str) -> str:
+    """For a direct debit, this is the pre-notification."""
+    supplier, debit = invoice.statement.supplier, invoice.statement.direct_debit
+    due = day(invoice.due_on)
+    if not total:
+        return _("There is nothing to pay.")
+    if total < 0:
+        return _(
+            "We set this off against anything that you still owe, and refund the rest by %(due)s."
+        ) % {"due": due}
+    if debit:
+        return _(
+            "We will debit this from %(iban)s on or soon after %(due)s."
+            " Mandate %(mandate)s, creditor id %(creditor)s."
+        ) % {
+            "due": due,
+            "iban": notation.iban(debit.iban),
+            "mandate": debit.mandate,
+            "creditor": supplier.creditor_id,
+        }
+    return _(
+        "Please transfer this by %(due)s to %(iban)s, in the name of %(supplier)s,"
+        " stating %(number)s."
+    ) % {
+        "due": due,
+        "iban": notation.iban(supplier.iban),
+        "supplier": supplier.name,
+        "number": stating,
+    }
+
+
 class InvoiceWording:
     def __init__(self, invoice: Invoice) -> None:
         self.invoice, self.stated = invoice, invoice.statement
@@ -70,7 +101,7 @@ class InvoiceWording:
             yield _(
                 "If we have not paid that invoice out to you yet, the two cancel out. Otherwise:"
             )
-        yield self._payment()
+        yield how_it_is_paid(invoice, total=invoice.total, stating=invoice.number)
         if invoice.kind != Kind.INSTALMENT and instalment is not None:
             yield _("Your monthly instalment will be %(amount)s.") % {"amount": euros(instalment)}
 
@@ -95,37 +126,6 @@ class InvoiceWording:
                 yield _("A change elsewhere in your sharing group can also change your part.")
         elif invoice.kind == Kind.INSTALMENT:
             yield _("An advance on your energy costs. We deduct it on your next settlement.")
-
-    def _payment(self) -> str:
-        """For a direct debit, this is the pre-notification."""
-        invoice, supplier, debit = self.invoice, self.stated.supplier, self.stated.direct_debit
-        due = day(invoice.due_on)
-        if not invoice.total:
-            return _("There is nothing to pay.")
-        if invoice.total < 0:
-            return _(
-                "We set this off against anything that you still owe, and refund the rest by"
-                " %(due)s."
-            ) % {"due": due}
-        if debit:
-            return _(
-                "We will debit this from %(iban)s on or soon after %(due)s."
-                " Mandate %(mandate)s, creditor id %(creditor)s."
-            ) % {
-                "due": due,
-                "iban": notation.iban(debit.iban),
-                "mandate": debit.mandate,
-                "creditor": supplier.creditor_id,
-            }
-        return _(
-            "Please transfer this by %(due)s to %(iban)s, in the name of %(supplier)s,"
-            " stating %(number)s."
-        ) % {
-            "due": due,
-            "iban": notation.iban(supplier.iban),
-            "supplier": supplier.name,
-            "number": invoice.number,
-        }
 
     def volumes(self) -> Iterator[Volume]:
         if not (volumes := self.stated.volumes):

@@ -4,6 +4,7 @@ from apps.billing.cycle.drafts import Kind
 from apps.billing.rating.kinds import LINE_TYPES, Group, LineKind
 from apps.billing.rating.lines import Line, Rating, Vat
 
+from .bundles import BundledInvoice
 from .invoices import BilledDays, Invoice, InvoiceCounter
 from .pdfs import StoredPdf
 from .runs import Batch, BillRun, Hold, Schedule
@@ -19,6 +20,7 @@ __all__ = [
     "BillRun",
     "BilledDays",
     "Booking",
+    "BundledInvoice",
     "Deduction",
     "Group",
     "Hold",

@@ -10,15 +10,16 @@ from django.conf import settings
 from msgspec import Struct, json
 
 from apps.billing import bulk
+from apps.billing.collection.sepa.calendar import business_day_from
 from apps.billing.cycle.account import Year
 from apps.billing.events import InvoiceIssued
 from apps.billing.ledger import models as ledger
 from apps.billing.ledger.operations import NewEntry, NewPosting, post
-from apps.billing.models import BilledDays, Invoice, Kind, SettlementYear
+from apps.billing.models import BilledDays, BundledInvoice, Invoice, Kind, SettlementYear
 from apps.billing.models.statement import Basis, Statement
 from apps.billing.rating.lines import Line, Vat, net_of
 from apps.contracts.models import Contract
-from kestrel.core.periods import Period
+from kestrel.core.periods import Period, add_months
 from kestrel.core.sql import run
 from kestrel.events.bus import publish
 
@@ -64,9 +65,8 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
     """Returns their numbers. Call it last in a transaction that holds the contracts' locks."""
     if not invoices:
         return []
-    due_on = due_date(today)
     postings = [_postings(new) for new in invoices]
-    stated = [_stated(new, today, due_on) for new in invoices]
+    stated = [_stated(new, today) for new in invoices]
     rows = list(map(_row, invoices, stated))
     numbered = run(
         NUMBER_AND_STORE.format(columns=", ".join(rows[0])),
@@ -91,13 +91,17 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
             )
         )
     bulk.insert(BilledDays, days)
+    if settings.KESTREL_BUNDLE_PER_CUSTOMER:
+        bulk.insert(BundledInvoice, [{"invoice_id": pk} for pk, _ in numbered])
     post(entries)
     publish(*events)
     return [number for _, number in numbered]
 
 
-def _stated(new: NewInvoice, today: date, due_on: date) -> dict[str, Any]:
+def _stated(new: NewInvoice, today: date) -> dict[str, Any]:
     """What both the invoice and its event say."""
+    is_debited = new.statement.direct_debit and new.total > 0
+    debit_day = new.contract.customer.debit_day if is_debited else None
     return {
         "kind": new.kind.value,
         "contract_id": new.contract.pk,
@@ -105,7 +109,7 @@ def _stated(new: NewInvoice, today: date, due_on: date) -> dict[str, Any]:
         "starts_on": new.period.start,
         "ends_on": new.period.end,
         "issued_on": today,
-        "due_on": due_on,
+        "due_on": due_date(today, debit_day),
         "total": new.total,
     }
 
@@ -127,8 +131,14 @@ def _row(new: NewInvoice, stated: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def due_date(issued_on: date) -> date:
-    return issued_on + timedelta(days=settings.KESTREL_PAYMENT_DAYS)
+def due_date(issued_on: date, debit_day: int | None = None) -> date:
+    """With a day of the month: the first that leaves both the term and the notice of a debit."""
+    days = settings.KESTREL_PAYMENT_DAYS
+    if not debit_day:
+        return issued_on + timedelta(days=days)
+    earliest = issued_on + timedelta(days=max(days, settings.KESTREL_DEBIT_NOTICE_DAYS))
+    chosen = earliest.replace(day=debit_day)
+    return business_day_from(chosen if chosen >= earliest else add_months(chosen, 1))
 
 
 def billed_days(contract: Contract, period: Period, invoice_id: int | None) -> dict[str, object]:

@@ -77,8 +77,9 @@ class CustomerAdmin(OperatedAdmin[Customer]):
 
     def get_fieldsets(self, request: HttpRequest, obj: Customer | None = None) -> Any:
         bank = ["iban", "bic"] if obj else ["iban", "bic", "mandate_signed_on"]
+        who = ["id", "name", "email", "kind", "language", "vat_id"]
         return [
-            (None, {"fields": ["id", "name", "email", "kind", "language", "vat_id", *bank]}),
+            (None, {"fields": [*who, *bank, "debit_day"]}),
             ("Postal address", {"fields": ADDRESS, "classes": ["collapse"]}),
         ]
 

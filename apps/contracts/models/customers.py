@@ -1,6 +1,7 @@
 from datetime import date
 
 from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
@@ -23,6 +24,9 @@ class Customer(Addressed):
         DUTCH = "nl"
         ENGLISH = "en"
 
+    # The last that every month has.
+    LAST_DEBIT_DAY = 28
+
     id = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)
     email = models.EmailField(blank=True)
@@ -36,6 +40,12 @@ class Customer(Addressed):
         "IBAN", max_length=34, blank=True, help_text="For refunds. Debits need a mandate."
     )
     bic = models.CharField("BIC", max_length=11, blank=True)
+    debit_day = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(LAST_DEBIT_DAY)],
+        help_text="The day of the month, up to 28, on which new invoices are debited.",
+    )
     user = models.OneToOneField(
         settings.AUTH_USER_MODEL,
         models.SET_NULL,

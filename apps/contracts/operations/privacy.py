@@ -10,7 +10,7 @@ def erase_details(customer: Customer, *, now: datetime) -> None:
     """Leaves the customer's id, and the dates and terms that their invoices rest on."""
     personal = ["email", "street", "number", "postcode", "city", "vat_id", "iban", "bic"]
     Customer.objects.filter(pk=customer.pk).update(
-        name="Anonymised", anonymised_at=now, **dict.fromkeys(personal, "")
+        name="Anonymised", anonymised_at=now, debit_day=None, **dict.fromkeys(personal, "")
     )
     customer.mandates.filter(ended_on=None).update(ended_on=timezone.localdate(now))
     customer.mandates.update(iban="", original_iban="", end_reason="")

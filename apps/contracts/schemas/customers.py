@@ -13,6 +13,9 @@ from .fields import Address, Bic, CreditorId, Email, Iban, Id, MandateReference,
 
 BIC = "Of a bank outside the EEA. It is looked up when left out"
 VatId = Annotated[str, Field(max_length=32), OneLine]
+DebitDay = Annotated[
+    int, Field(ge=1, le=Customer.LAST_DEBIT_DAY, description="Of the month, for new invoices")
+]
 
 
 class CustomerIn(Schema):
@@ -33,6 +36,7 @@ class CustomerIn(Schema):
     )
     mandate_original_creditor_id: CreditorId | None = None
     mandate_original_creditor_name: Name | None = None
+    debit_day: DebitDay | None = None
 
 
 class CustomerChange(Schema):
@@ -44,6 +48,7 @@ class CustomerChange(Schema):
     language: Customer.Language = Customer.Language.DUTCH
     address: Address | None = None
     vat_id: VatId | None = None
+    debit_day: DebitDay | None = None
 
 
 class CustomerOut(Schema):
@@ -56,6 +61,7 @@ class CustomerOut(Schema):
     vat_id: str | None
     iban: str | None
     bic: str | None = None
+    debit_day: int | None = None
     mandate_signed_on: date | None
     mandate_reference: str | None
     mandate_last_used_on: date | None
@@ -76,6 +82,7 @@ class CustomerOut(Schema):
                 vat_id=customer.vat_id or None,
                 iban=customer.iban or None,
                 bic=customer.bic or None,
+                debit_day=customer.debit_day,
                 mandate_signed_on=mandate.signed_on if mandate else None,
                 mandate_reference=mandate.reference if mandate else None,
                 mandate_last_used_on=mandate.last_used_on if mandate else None,

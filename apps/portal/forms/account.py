@@ -91,6 +91,20 @@ class PreferencesForm(forms.Form):
     )
 
 
+class DebitDayForm(forms.Form):
+    day = forms.TypedChoiceField(
+        label=_("Day of the month"),
+        help_text=_("On a weekend or a bank holiday, we debit on the next working day."),
+        choices=[
+            ("", _("No preference")),
+            *((n, n) for n in range(1, Customer.LAST_DEBIT_DAY + 1)),
+        ],
+        coerce=int,
+        empty_value=None,
+        required=False,
+    )
+
+
 class InstalmentForm(forms.Form):
     def __init__(self, data: Any, *, outlook: Outlook) -> None:
         super().__init__(data)

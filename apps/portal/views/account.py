@@ -9,10 +9,12 @@ from django.utils.translation import gettext as _
 
 from apps.contracts import operations as contract_operations
 from apps.contracts import queries as contracts
+from apps.contracts.schemas import CustomerChange
 from apps.portal import operations
 from apps.portal.forms.account import (
     AccountForm,
     BankAccountForm,
+    DebitDayForm,
     PasswordForm,
     PreferencesForm,
 )
@@ -101,3 +103,17 @@ def bank_account(visit: Visit) -> HttpResponse:
     )
     title = _("Change your bank account")
     return visit.page("form", "account", form=form, title=title, intro=intro)
+
+
+@portal_page
+def debit_day(visit: Visit) -> HttpResponse:
+    form = DebitDayForm(visit.posted, initial={"day": visit.customer.debit_day})
+    if form.is_valid():
+        change = CustomerChange(debit_day=form.cleaned_data["day"])
+        contract_operations.change_customer(visit.customer.pk, change)
+        return visit.done(_("Your debit day is saved."), "account")
+    intro = _(
+        "This holds for new invoices, each of which states its date. Invoices that you already"
+        " have, and the terms of a payment plan, keep their dates."
+    )
+    return visit.page("form", "account", form=form, title=_("Choose your debit day"), intro=intro)

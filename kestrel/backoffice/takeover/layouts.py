@@ -14,6 +14,7 @@ NUMBERS = {
     **dict.fromkeys(["amount", "expected"], "EUR"),
     **dict.fromkeys(["correction_factor", "expected_yearly_use", "expected_yearly_export"], ""),
     **dict.fromkeys(["instalments_count", "multiplier", "digits", "value", "vat_rate"], ""),
+    "debit_day": "",
     **dict.fromkeys(["import_normal", "import_off_peak", "import_total", "kwh"], "kWh"),
     **dict.fromkeys(["export_normal", "export_off_peak", "export_total"], "kWh"),
     "m3": "m3",
@@ -32,7 +33,7 @@ CUSTOMERS = Layout(
     may_have=headed(
         *["email", "kind", "language", "vat_id", *ADDRESS],
         *["iban", "mandate_reference", "mandate_signed_on", "mandate_last_used_on"],
-        *["bic", "mandate_original_reference"],
+        *["bic", "debit_day", "mandate_original_reference"],
         *["mandate_original_creditor_id", "mandate_original_creditor_name"],
     ),
 )

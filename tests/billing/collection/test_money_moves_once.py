@@ -15,6 +15,7 @@ from random import Random
 
 import pytest
 from django.db import transaction
+from django.test import override_settings
 from django.utils import timezone
 from hypothesis import Phase, note, seed, settings
 from hypothesis import strategies as st
@@ -25,6 +26,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from lxml import etree
 
 from apps.billing import operations as billing
 from apps.billing.collection import operations, queries
@@ -38,7 +40,7 @@ from apps.contracts import operations as contracts
 from apps.contracts.schemas import ConnectionChange
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload
-from tests.support.bank import entry, statement
+from tests.support.bank import Sent, entry, statement
 from tests.support.billing import send_days
 from tests.support.bookkeeper import Bill, Bookkeeper
 from tests.support.bus import drain
@@ -62,6 +64,7 @@ class Money(RuleBasedStateMachine):
         self.mollie, self.checkouts, self.paid_online = mollie, [], []
         self.undo = ExitStack()
         self.undo.enter_context(transaction.atomic())
+        self.undo.enter_context(override_settings(KESTREL_BUNDLE_PER_CUSTOMER=bool(run % 2)))
         self.run, self.steps, self.now, self.has_adjusted = run, 0, START, False
         self.files, self.executed, self.statements, self.imported = [], [], [], set()
         self.holds, self.plans, self.endings = [], [], {}
@@ -208,13 +211,17 @@ class Money(RuleBasedStateMachine):
         return [id for id in self.model.instructions if id.startswith(batch.pk)]
 
     def bank_carries_out(self):
-        self.executed += (ids := self.orders_in(operations.mark_sent(self.take(self.files))))
-        self.bank_books([(self.model.instructions[id].amount, id, {}) for id in ids])
+        file = Sent(etree.fromstring(bytes(operations.mark_sent(self.take(self.files)).file)))
+        sign = 1 if file.id.startswith("DD") else -1
+        moves = list(zip(file.end_to_end_ids, map(Decimal, file.amounts), strict=True))
+        self.executed += [(id, sign * amount) for id, amount in moves]
+        self.bank_books([(sign * amount, id, {}) for id, amount in moves])
 
     def bank_returns(self):
         self.has_returned = True
-        id, code = self.take(self.executed), self.one_of(*["AM04"] * 5, "MD06", "MD06", "MD01")
-        self.bank_books([(-self.model.instructions[id].amount, id, {"returned": code})])
+        id, amount = self.take(self.executed)
+        code = self.one_of(*["AM04"] * 5, "MD06", "MD06", "MD01")
+        self.bank_books([(-amount, id, {"returned": code})])
 
     def customer_transfers(self):
         number = self.recent(self.model.bills)

@@ -83,7 +83,7 @@ class CollectionAdmin(BatchAdmin):
         if len(odd) > MOST_SHOWN:
             lines.append(f"And {len(odd) - MOST_SHOWN} more unusual customers.")
         total = euros(sum(order.amount for order in proposal.orders))
-        lines.append(f"Debits on {day(proposal.day)}: {len(proposal.orders)}, for {total} in all.")
+        lines.append(f"Debits on {day(proposal.day)}: {proposal.debits}, for {total} in all.")
         return Consequence("\n".join(lines), unusual=bool(odd))
 
     @panel("admin/collection/unusual.html")
@@ -106,7 +106,18 @@ class OrderAdmin(ReadOnlyAdmin[Order]):
     list_select_related = ["customer", "item__entry"]
     search_fields = ["id__startswith", "customer__id__exact"]
     search_help_text = "A file's id, an end-to-end id or a customer's id"
-    fields = ["id", "customer", "invoice", "amount", "status", "return_reason", "iban", "mandate"]
+    fields = [
+        "id",
+        "customer",
+        "invoice",
+        "amount",
+        "status",
+        "return_reason",
+        "iban",
+        "mandate",
+        "joint_id",
+        "joint_amount",
+    ]
 
     def get_ordering(self, request: HttpRequest) -> list[str]:
         """A file's debits are numbered with the unusual ones first."""
@@ -117,5 +128,5 @@ class OrderAdmin(ReadOnlyAdmin[Order]):
 
     @button("The bank refused these", on="selection")
     def release(self, request: HttpRequest, orders: QuerySet[Order]) -> str:
-        """For those that it left out of a batch without booking a return."""
+        """For those that it left out without booking a return. A joint debit goes as a whole."""
         return f"Released: {operations.release_orders(orders)}."

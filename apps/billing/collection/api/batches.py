@@ -51,7 +51,7 @@ class RefundsOut(BatchOut):
 
 
 class OrderOut(Schema):
-    end_to_end_id: str
+    end_to_end_id: str = Field(description="The invoices of a joint debit share it")
     customer: str
     invoice: str | None
     amount: Decimal
@@ -62,7 +62,7 @@ class OrderOut(Schema):
     @classmethod
     def of(cls, order: Order) -> "OrderOut":
         return cls(
-            end_to_end_id=order.id,
+            end_to_end_id=order.end_to_end_id,
             customer=order.customer_id,
             invoice=order.item.entry.reference if order.item else None,
             amount=order.amount,

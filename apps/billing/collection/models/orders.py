@@ -1,5 +1,8 @@
 """What the bank is told to collect or to pay out. None of it is booked until a statement has it."""
 
+from collections import abc
+from decimal import Decimal
+
 from django.db import models
 from django.db.models import Q
 
@@ -52,6 +55,9 @@ class Order(models.Model):
     """The debit of one item, or the refund of one customer's credit. Its id is end-to-end.
 
     A return can be imported before the payment that it takes back, so either may come first.
+
+    A customer's orders in one file can be the parts of a joint debit. The bank knows only that, so
+    its parts are paid, returned and freed together.
     """
 
     class Status(Choices):
@@ -68,6 +74,8 @@ class Order(models.Model):
     mandate_reference = models.CharField(max_length=35, blank=True)
     iban = models.CharField("IBAN", max_length=34)
     amount = models.DecimalField(max_digits=14, decimal_places=2)
+    joint_id = models.CharField(max_length=35, null=True)  # noqa: DJ001
+    joint_amount = models.DecimalField(max_digits=14, decimal_places=2, null=True)
     status = models.CharField(max_length=16, choices=Status, default=Status.PENDING)
     paid_by = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
     returned_by = models.OneToOneField(Item, models.PROTECT, null=True, related_name="+")
@@ -82,7 +90,12 @@ class Order(models.Model):
         verbose_name = "debit or refund"
         verbose_name_plural = "debits and refunds"
         indexes = [
-            models.Index(fields=["return_code"], condition=~Q(return_code=""), name="failed_orders")
+            models.Index(
+                fields=["return_code"], condition=~Q(return_code=""), name="failed_orders"
+            ),
+            models.Index(
+                fields=["joint_id"], condition=Q(joint_id__isnull=False), name="joint_debits"
+            ),
         ]
         constraints = [
             models.CheckConstraint(condition=Q(amount__gt=0), name="order_is_positive"),
@@ -98,6 +111,18 @@ class Order(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    @staticmethod
+    def known_as(end_to_end_ids: abc.Collection[str]) -> Q:
+        return Q(pk__in=end_to_end_ids, joint_id=None) | Q(joint_id__in=end_to_end_ids)
+
+    @property
+    def end_to_end_id(self) -> str:
+        return self.joint_id or self.id
+
+    @property
+    def bank_amount(self) -> Decimal:
+        return self.joint_amount or self.amount
 
     @property
     def is_refund(self) -> bool:

@@ -4,10 +4,11 @@ import secrets
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.billing.collection.models import Batch, Order
-from apps.billing.collection.queries.payments import as_payments
+from apps.billing.collection.position import total
+from apps.billing.collection.queries.payments import as_payments, as_the_bank_has
 from apps.billing.collection.sepa import pain
 from apps.billing.collection.sepa.calendar import business_day_from
 from apps.billing.collection.sepa.reasons import ACCOUNT_GONE, ENDS_THE_MANDATE
@@ -62,11 +63,14 @@ def create_batch(
     kind: Batch.Kind, orders: Sequence[Order], *, on: date, now: datetime, approved_by: str = ""
 ) -> Batch:
     """Numbers the orders and writes their file, which never changes afterwards."""
+    payments = as_the_bank_has(orders)
     is_collection = kind == Batch.Kind.COLLECTION
     # Random, since a bank refuses an id that it has seen: also after a restore from a backup.
     batch_id = f"{'DD' if is_collection else 'RF'}-{on:%Y%m%d}-{secrets.token_hex(4).upper()}"
-    for number, order in enumerate(orders, 1):
-        order.id, order.batch_id = f"{batch_id}-{number:06}", batch_id
+    for number, parts in enumerate(payments, 1):
+        _number(parts, f"{batch_id}-{number:06}")
+    for order in orders:
+        order.batch_id = batch_id
         order.mandate_reference = order.mandate.reference if order.mandate else ""
     supplier = sender(kind)
     write = pain.direct_debits if is_collection else pain.transfers
@@ -74,16 +78,26 @@ def create_batch(
         id=batch_id,
         kind=kind,
         execute_on=on,
-        count=len(orders),
+        count=len(payments),
         total=sum(order.amount for order in orders),
         approved_by=approved_by,
         creditor_id=supplier.creditor_id,
         creditor_name=supplier.name,
         created_at=now,
-        file=write(supplier, as_payments(orders, supplier), batch_id=batch_id, on=on),
+        file=write(supplier, as_payments(payments, supplier), batch_id=batch_id, on=on),
     )
     Order.objects.bulk_create(orders, batch_size=2000)
     return batch
+
+
+def _number(parts: Sequence[Order], end_to_end_id: str) -> None:
+    if len(parts) == 1:
+        parts[0].id = end_to_end_id
+        return
+    amount = total(order.amount for order in parts)
+    for place, order in enumerate(parts, 1):
+        order.id = f"{end_to_end_id}-{place:04}"
+        order.joint_id, order.joint_amount = end_to_end_id, amount
 
 
 def bank_file(batch: Batch) -> bytes:
@@ -124,7 +138,10 @@ def cancel_batch(batch: Batch) -> Batch:
 @locked()
 def release_orders(orders: QuerySet[Order]) -> int:
     """For orders that the bank refused without booking anything. Returns how many were pending."""
-    pending = orders.filter(status=Order.Status.PENDING, batch__status=Batch.Status.SENT)
+    whole = Order.objects.filter(
+        Q(pk__in=orders.values("pk")) | Q(joint_id__in=orders.values("joint_id"))
+    )
+    pending = whole.filter(status=Order.Status.PENDING, batch__status=Batch.Status.SENT)
     if count := pending.update(status=Order.Status.CANCELED):
         return count
     raise NotPending("None of these is waiting at the bank.")

@@ -40,7 +40,8 @@ def book(bookings: Sequence[Booking], *, today: date) -> None:
     ids = ledger.post([_entry(line, share) for line, share in bookings])
     returns, payments, orders = [], [], {}
     for pk, (line, share) in zip(ids, bookings, strict=True):
-        line.item_id = pk if share.amount == line.amount else None
+        whole = share.order.joint_amount if share.order else None
+        line.item_id = pk if share.amount == line.amount or whole == abs(line.amount) else None
         if order := share.order:
             _note_on_order(order, line, pk, is_return=is_return_of(order, share.amount))
             orders[order.pk] = order

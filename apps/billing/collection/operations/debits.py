@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, datetime
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from django.conf import settings
@@ -12,6 +12,7 @@ from apps.billing.collection.models import Batch, Order
 from apps.billing.collection.position import Due, Position
 from apps.billing.collection.queries.due import collectable
 from apps.billing.collection.queries.items import all_debts, invoice_of, pending_orders
+from apps.billing.collection.queries.payments import as_the_bank_has
 from apps.billing.collection.queries.standing import AT_ONCE, holders, position, positions
 from apps.billing.collection.queries.unusual import unusual
 from apps.billing.ledger.models import INVOICED
@@ -36,12 +37,18 @@ class Proposal(NamedTuple):
     day: date
     orders: list[Order]
 
+    @property
+    def debits(self) -> int:
+        return len(as_the_bank_has(self.orders))
+
 
 def proposed_debits(*, on: date, today: date, leave_unusual: bool = False) -> Proposal:
     """What `collect` would take, unsaved, with the unusual debits first."""
     day = bank_day(on, today=today)
     wanted = (order for order in _debits(day, today) if not (leave_unusual and order.unusual))
-    orders = list(islice(wanted, settings.KESTREL_DEBITS_PER_FILE))
+    by_customer = (as_the_bank_has(own) for _, own in groupby(wanted, lambda o: o.customer_id))
+    debits = islice(chain.from_iterable(by_customer), settings.KESTREL_DEBITS_PER_FILE)
+    orders = list(chain.from_iterable(debits))
     if not orders:
         why = " ".join(_why_not(day, today)) or "No invoice is open, other than in a dispute."
         raise NothingToCollect(f"There is nothing to collect on {day}. {why}")

@@ -24,7 +24,8 @@ Payment = TypeVar("Payment", Order, Item)
 def tell_of_failures(order_ids: Sequence[str], *, today: date) -> None:
     """Each of them once. Call it when the ledger has them."""
     untold = Order.objects.filter(pk__in=order_ids, told_on=None)
-    orders = list(untold.select_related("batch", "item__entry").defer("batch__file"))
+    found = untold.select_related("batch", "item__entry").defer("batch__file").order_by("pk")
+    orders = list({order.end_to_end_id: order for order in found}.values())
     untold.update(told_on=today)
     _tell("failed_payment", orders, explain_failure, today)
 
@@ -52,7 +53,7 @@ def _tell(
             own = found[customer.pk]
             with translation.override(customer.language):
                 sentences = explain(payment, own, supplier)
-            reopened = [due for due in own.dues if payment in due.debt.failures]
+            reopened = own.reopened_by(payment) if isinstance(payment, Order) else []
             asked = payable_of(own, reopened or own.to_transfer)
             context = {"payment": payment, "sentences": sentences, "supplier": supplier}
             key = f"return:{payment.pk}"

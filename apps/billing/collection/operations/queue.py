@@ -1,6 +1,6 @@
 """The queue of bank transactions: rules or staff take them out, and staff can put them back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from django.db.models import Q
@@ -40,11 +40,12 @@ def assign(line: BankLine, *, customer_id: str, invoice: str = "", today: date) 
     _check_waiting(line)
     contracts.customer(customer_id)
     items = [queries.invoice_of(customer_id, invoice)] if invoice else []
-    share = Matcher([]).taking_back(line, items[0]) if items and line.amount < 0 else None
+    shares = Matcher([]).taking_back(line, items[0]) if items and line.amount < 0 else []
     line.match = BankLine.Match.STAFF
-    share = share or Share(customer_id=customer_id, amount=line.amount, items=items)
-    book_charges([line], [(line, share)])
-    book([(line, share)], today=today)
+    shares = shares or [Share(customer_id=customer_id, amount=line.amount, items=items)]
+    bookings = [(line, share) for share in shares]
+    book_charges([line], bookings)
+    book(bookings, today=today)
 
 
 @locked()
@@ -85,7 +86,7 @@ def put_back(lines: Sequence[BankLine], *, reason: str, today: date) -> None:
         elif line.match != BankLine.Match.NONE:
             item_ids.update([line.item_id] if line.item_id else _shares_of(line))
     ledger.post(counters)
-    unbook(item_ids, reason=reason, today=today)
+    unbook(_with_joint_parts(item_ids), reason=reason, today=today)
     BankLine.objects.filter(pk__in=[line.pk for line in lines]).update(
         match=BankLine.Match.NONE, item=None, payout=None
     )
@@ -110,16 +111,28 @@ def _settles_an_order(item: Item) -> bool:
     return Order.objects.filter(Q(paid_by=item) | Q(returned_by=item)).exists()
 
 
+def _with_joint_parts(item_ids: Collection[int]) -> set[int]:
+    """A joint debit's line names only one of the items that it was booked as."""
+    found = set(item_ids)
+    for side in ("paid_by", "returned_by"):
+        named = Order.objects.filter(**{f"{side}__in": item_ids}).values("joint_id")
+        found.update(
+            filter(None, Order.objects.filter(joint_id__in=named).values_list(side, flat=True))
+        )
+    return found
+
+
 def _shares_of(line: BankLine) -> list[int]:
     """The items of a batch that was shared out: those of its orders that have no line."""
     found = OUR_IDS.search(f"{line.batch_id} {line.text}")
     orders = Order.objects.filter(batch=found["batch"] if found else None)
     orders = orders.filter(iban=line.iban) if line.iban else orders
+    named = BankLine.objects.filter(booked_on=line.booked_on, item__gt=0)
     items = Item.objects.filter(
         Q(pk__in=orders.values("paid_by")) | Q(pk__in=orders.values("returned_by")),
         Q(amount__lt=0) if line.amount > 0 else Q(amount__gt=0),
         entry__dated_on=line.booked_on,
-    ).exclude(pk__in=BankLine.objects.filter(booked_on=line.booked_on, item__gt=0).values("item"))
+    ).exclude(pk__in=_with_joint_parts(list(named.values_list("item", flat=True))))
     amounts = dict(items.values_list("pk", "amount"))
     if sum(amounts.values()) != -line.amount:
         raise CannotUnassign(f"It cannot be told which debits or refunds make up the {line}.")

@@ -19,7 +19,8 @@ def apply_report(report: status.StatusReport, *, today: date) -> tuple[int, list
         note_sent(batch)
     orders = Order.objects.filter(batch__in=batches)
     pending = orders.filter(status=Order.Status.PENDING)
-    known = orders.in_bulk({each.end_to_end_id for each in report.rejections})
+    named_orders = orders.filter(Order.known_as({each.end_to_end_id for each in report.rejections}))
+    known = {order.end_to_end_id: order for order in named_orders}
     by_code, refused, warnings = defaultdict(list), [], []
     for each in report.rejections:
         what = each.end_to_end_id or each.batch_id
@@ -37,7 +38,7 @@ def apply_report(report: status.StatusReport, *, today: date) -> tuple[int, list
         else:
             by_code[each.code or "MS03"].append(what)
     count = sum(
-        reject_orders(pending.filter(pk__in=ids), code=code, today=today)
+        reject_orders(pending.filter(Order.known_as(ids)), code=code, today=today)
         for code, ids in by_code.items()
     )
     if any(each.code in status.DUPLICATE for each in report.rejections):

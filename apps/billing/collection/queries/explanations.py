@@ -8,8 +8,9 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 
 from apps.billing.collection.models import Order
-from apps.billing.collection.position import ZERO, Debt, Due, Position
+from apps.billing.collection.position import ZERO, Debt, Due, Position, total
 from apps.billing.collection.sepa.calendar import business_day_from
+from apps.billing.collection.sepa.text import listed
 from apps.billing.ledger.models import Item, Kind
 from apps.billing.ledger.queries import items_of, standing
 from apps.billing.models import Invoice, Supplier
@@ -75,11 +76,16 @@ def explain_failure(order: Order, own: Position, supplier: Supplier | None) -> l
         )
         values = {"amount": euros(order.amount), "digits": order.iban[-4:]}
         return [told % (values | {"reason": order.return_reason or _("No reason given")})]
+    if order.joint_id and supplier and (dues := own.reopened_by(order)):
+        dues = own.payable({due.debt.item.pk for due in dues})
+        ways = [[due for due in dues if due.by_debit == by_debit] for by_debit in (True, False)]
+        how = [each for way in ways if way for each in _how_to_pay(way, own, supplier)]
+        return [_why_it_failed(order), *how]
     for debt in own.debts:
         if order in debt.failures and debt.left:
             return list(_outlook(debt, own, supplier))
     if own.dues and supplier:
-        return [_why_it_failed(order), *_how_to_pay(own.dues[0], own, supplier)]
+        return [_why_it_failed(order), *_how_to_pay(own.dues[:1], own, supplier)]
     return [_why_it_failed(order), _("You need do nothing now.")]
 
 
@@ -95,7 +101,7 @@ def explain_recall(returned: Item, own: Position, supplier: Supplier | None) -> 
 
 def _why_it_failed(order: Order) -> str:
     return _("The direct debit of %(amount)s on %(day)s did not go through: %(reason)s.") % {
-        "amount": euros(order.amount),
+        "amount": euros(order.bank_amount),
         "day": day(order.batch.execute_on),
         "reason": order.return_reason or _("No reason given"),
     }
@@ -145,16 +151,18 @@ def _outlook(debt: Debt, own: Position, supplier: Supplier | None) -> Iterator[s
     elif supplier:
         if debt.arrangement:
             yield _("It is part of your payment plan.")
-        yield from _how_to_pay(next(due for due in own.dues if due.debt is debt), own, supplier)
+        yield from _how_to_pay([next(due for due in own.dues if due.debt is debt)], own, supplier)
 
 
-def _how_to_pay(due: Due, own: Position, supplier: Supplier) -> Iterator[str]:
+def _how_to_pay(dues: Sequence[Due], own: Position, supplier: Supplier) -> Iterator[str]:
+    """They are all debited or all transferred, and the earliest is first."""
+    due = dues[0]
     values = {
-        "amount": euros(due.amount),
+        "amount": euros(total(each.amount for each in dues)),
         "day": day(due.pay_by),
         "iban": iban(supplier.iban),
         "name": supplier.name,
-        "reference": due.debt.reference or own.customer_id,
+        "reference": listed(each.debt.reference or own.customer_id for each in dues),
     }
     if not due.by_debit or not own.mandate:
         ask = _(

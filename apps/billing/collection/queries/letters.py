@@ -13,20 +13,21 @@ from apps.billing.documents.drawing import draw_letter
 from apps.billing.models import Supplier
 from apps.contracts.models import Customer
 from kestrel.core.notation import day
-from kestrel.mail.attachments import make_attachment
+from kestrel.mail.attachments import make_attachments
 
 
 def letter_files(letters: Iterable[Letter]) -> IO[bytes]:
-    """A zip with a PDF for each. An invoice is its own letter."""
+    """A zip with a PDF for each. An invoice is its own letter, and a bundle several."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
     with ZipFile(file, "w") as archive:
         for letter in letters:
-            name = get_valid_filename(f"{letter.customer_id}-{letter.key.replace(':', '-')}.pdf")
+            name = get_valid_filename(f"{letter.customer_id}-{letter.key.replace(':', '-')}")
             if letter.key.startswith("invoice:"):
-                pdf = make_attachment(letter.attachment).content
+                pdfs = [each.content for each in make_attachments(letter.attachment)]
             else:
-                pdf = draw_letter(_words(letter))
-            archive.writestr(name, pdf)
+                pdfs = [draw_letter(_words(letter))]
+            for place, pdf in enumerate(pdfs):
+                archive.writestr(f"{name}-{place:03}.pdf" if pdfs[1:] else f"{name}.pdf", pdf)
     file.seek(0)
     return file
 

@@ -1,35 +1,47 @@
 """Debits and refunds as a bank must be told them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.conf import settings
 from django.db.models import QuerySet, Sum
 from django.utils import translation
 from django.utils.translation import gettext as _
 
 from apps.billing.collection.models import Batch, Order
 from apps.billing.collection.sepa import pain
-from apps.billing.collection.sepa.text import sepa_id, sepa_text
+from apps.billing.collection.sepa.text import LONGEST_TEXT, listed, sepa_id, sepa_text
 from apps.contracts.models import Contract, Customer, Mandate
 from apps.contracts.queries import OUTSIDE_THE_EEA, UnderWay, is_outside_the_eea, listed_bic
 
 DUTCH_POSTCODE = re.compile(r"[1-9][0-9]{3} ?[A-Za-z]{2}")
 
 
-def as_payments(orders: Sequence[Order], sender: pain.Sender) -> list[pain.Payment]:
-    told = _last_told([order.mandate_id for order in orders if order.mandate_id])
-    payments = []
+def as_the_bank_has(orders: Iterable[Order]) -> list[list[Order]]:
+    """The parts of each debit or refund, for a new file."""
+    if not settings.KESTREL_BUNDLE_PER_CUSTOMER:
+        return [[order] for order in orders]
+    by_customer: dict[str, list[Order]] = {}
     for order in orders:
+        by_customer.setdefault(order.customer_id, []).append(order)
+    return list(by_customer.values())
+
+
+def as_payments(orders: Sequence[Sequence[Order]], sender: pain.Sender) -> list[pain.Payment]:
+    told = _last_told([parts[0].mandate_id for parts in orders if parts[0].mandate_id])
+    payments = []
+    for parts in orders:
+        order = parts[0]
         customer, mandate = order.customer, order.mandate
         is_abroad = is_outside_the_eea(order.iban)
         payments.append(
             pain.Payment(
-                end_to_end_id=order.id,
+                end_to_end_id=order.end_to_end_id,
                 name=customer.name,
                 iban=order.iban,
-                amount=order.amount,
-                text=_text(order),
+                amount=order.bank_amount,
+                text=_text(parts),
                 mandate_id=mandate.reference if mandate else "",
                 mandate_signed_on=mandate.signed_on if mandate else None,
                 amendment=_amendment(mandate, told.get(mandate.pk), sender) if mandate else None,
@@ -56,10 +68,14 @@ def under_way(*, customer_id: str, **signal: Any) -> list[UnderWay]:
     ]
 
 
-def _text(order: Order) -> str:
-    with translation.override(order.customer.language):
-        if order.item:
-            return _("Invoice %(number)s") % {"number": order.item.entry.reference}
+def _text(parts: Sequence[Order]) -> str:
+    numbers = [order.item.entry.reference for order in parts if order.item]
+    with translation.override(parts[0].customer.language):
+        if len(numbers) > 1:
+            start = _("%(number)s invoices:") % {"number": len(numbers)}
+            return f"{start} {listed(numbers, longest=LONGEST_TEXT - len(start) - 1)}"
+        if numbers:
+            return _("Invoice %(number)s") % {"number": numbers[0]}
         return _("Refund of your credit")
 
 

@@ -11,7 +11,7 @@ from apps.billing.collection.models import Hold, OnlinePayment, Order, Plan, Rem
 from apps.billing.collection.position import Arrangement, Debt, Position, total
 from apps.billing.ledger.models import Cancellation, Item, Kind
 from apps.billing.ledger.queries import open_items, written_off
-from apps.billing.models import Invoice
+from apps.billing.models import BundledInvoice, Invoice
 from apps.billing.queries.mandates import valid_mandates
 from apps.contracts.models import Contract
 from kestrel.core.periods import DAY, midnight
@@ -142,20 +142,28 @@ class _Reader:
         plans = (
             Plan.objects.filter(customer__in=ids).prefetch_related("terms", "items").order_by("pk")
         )
-        invoices = {
-            f"invoice:{debt.reference}": debt
-            for debt in self.debts.values()
-            if debt.item.entry.kind in (Kind.INVOICE, Kind.CREDIT_NOTE)
-        }
+        invoices = self._invoice_mails()
         reminders = {debt: debt.reminder for debt in self.debts.values() if debt.reminder}
-        keys = [*invoices, *(r.mail_key for r in reminders.values()), *(p.mail_key for p in plans)]
+        keys = [
+            *invoices.values(),
+            *(r.mail_key for r in reminders.values()),
+            *(p.mail_key for p in plans),
+        ]
         notices = Notices(keys, ids, today=self.today)
-        for key, debt in invoices.items():
+        for debt, key in invoices.items():
             debt.noticed_on = notices.went_out(key, debt.item.customer_id, debt.item.entry.dated_on)
         for debt, last in reminders.items():
             debt.reminded_on = notices.went_out(last.mail_key, last.customer_id, last.sent_on)
         for plan in plans:
             self._plan(plan, notices.went_out(plan.mail_key, plan.customer_id, plan.agreed_on))
+
+    def _invoice_mails(self) -> dict[Debt, str]:
+        """The key of the mail that has each of Kestrel's own invoices."""
+        kinds = (Kind.INVOICE, Kind.CREDIT_NOTE)
+        debts = {d.reference: d for d in self.debts.values() if d.item.entry.kind in kinds}
+        bundled = BundledInvoice.objects.filter(invoice__number__in=debts)
+        keys = dict(bundled.values_list("invoice__number", "mail_key"))
+        return {debt: keys.get(number) or f"invoice:{number}" for number, debt in debts.items()}
 
     def _plan(self, plan: Plan, noticed_on: date | None) -> None:
         agreed = {item.pk: item.amount for item in plan.items.all()}
