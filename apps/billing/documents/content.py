@@ -40,6 +40,8 @@ def document(invoice: Invoice) -> dict[str, Any]:
             (_("Customer number"), invoice.customer_id),
             (_("Contract"), invoice.contract_id),
             (_("VAT id"), customer.vat_id),
+            (_("Your reference"), stated.buyer_reference),
+            (_("Purchase order"), stated.purchase_order),
         ),
         "supply": _known(
             (_("Period"), first_to_last(invoice.period)),

@@ -131,6 +131,9 @@ class Deduction(Struct, frozen=True):
 class Statement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     supplier: Issuer
     customer: Party
+    # The customer's own references.
+    buyer_reference: str = ""
+    purchase_order: str = ""
     # None where the customer pays by transfer.
     direct_debit: DirectDebit | None = None
     ean: str

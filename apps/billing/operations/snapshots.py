@@ -90,6 +90,8 @@ class Snapshots:
                 address=customer.address_lines or address,
                 vat_id=customer.vat_id,
             ),
+            buyer_reference=customer.buyer_reference,
+            purchase_order=customer.purchase_order,
             direct_debit=DirectDebit(mandate.iban, mandate.reference) if mandate else None,
             ean=connection.ean,
             address=address,

@@ -81,6 +81,7 @@ class CustomerAdmin(OperatedAdmin[Customer]):
         return [
             (None, {"fields": [*who, *bank, "debit_day"]}),
             ("Postal address", {"fields": ADDRESS, "classes": ["collapse"]}),
+            ("Their references", {"fields": ["buyer_reference", "purchase_order"]}),
         ]
 
     def why_locked(self, row: Customer) -> str:

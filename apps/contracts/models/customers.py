@@ -26,6 +26,7 @@ class Customer(Addressed):
 
     # The last that every month has.
     LAST_DEBIT_DAY = 28
+    REFERENCE_LENGTH = 100
 
     id = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)
@@ -36,6 +37,16 @@ class Customer(Addressed):
         default=False, editable=False, help_text="Whether the language is more than the default."
     )
     vat_id = models.CharField("VAT id", max_length=32, blank=True)
+    buyer_reference = models.CharField(
+        max_length=REFERENCE_LENGTH,
+        blank=True,
+        help_text="Their own, such as a cost centre. New invoices state it.",
+    )
+    purchase_order = models.CharField(
+        max_length=REFERENCE_LENGTH,
+        blank=True,
+        help_text="The number of their order. New invoices state it.",
+    )
     iban = models.CharField(
         "IBAN", max_length=34, blank=True, help_text="For refunds. Debits need a mandate."
     )

@@ -13,6 +13,11 @@ from .fields import Address, Bic, CreditorId, Email, Iban, Id, MandateReference,
 
 BIC = "Of a bank outside the EEA. It is looked up when left out"
 VatId = Annotated[str, Field(max_length=32), OneLine]
+Reference = Annotated[
+    str,
+    Field(max_length=Customer.REFERENCE_LENGTH, description="Their own, for new invoices"),
+    OneLine,
+]
 DebitDay = Annotated[
     int, Field(ge=1, le=Customer.LAST_DEBIT_DAY, description="Of the month, for new invoices")
 ]
@@ -37,6 +42,8 @@ class CustomerIn(Schema):
     mandate_original_creditor_id: CreditorId | None = None
     mandate_original_creditor_name: Name | None = None
     debit_day: DebitDay | None = None
+    buyer_reference: Reference | None = None
+    purchase_order: Reference | None = None
 
 
 class CustomerChange(Schema):
@@ -49,6 +56,8 @@ class CustomerChange(Schema):
     address: Address | None = None
     vat_id: VatId | None = None
     debit_day: DebitDay | None = None
+    buyer_reference: Reference | None = None
+    purchase_order: Reference | None = None
 
 
 class CustomerOut(Schema):
@@ -62,6 +71,8 @@ class CustomerOut(Schema):
     iban: str | None
     bic: str | None = None
     debit_day: int | None = None
+    buyer_reference: str | None = None
+    purchase_order: str | None = None
     mandate_signed_on: date | None
     mandate_reference: str | None
     mandate_last_used_on: date | None
@@ -83,6 +94,8 @@ class CustomerOut(Schema):
                 iban=customer.iban or None,
                 bic=customer.bic or None,
                 debit_day=customer.debit_day,
+                buyer_reference=customer.buyer_reference or None,
+                purchase_order=customer.purchase_order or None,
                 mandate_signed_on=mandate.signed_on if mandate else None,
                 mandate_reference=mandate.reference if mandate else None,
                 mandate_last_used_on=mandate.last_used_on if mandate else None,

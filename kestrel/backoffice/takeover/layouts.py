@@ -33,6 +33,7 @@ CUSTOMERS = Layout(
     may_have=headed(
         *["email", "kind", "language", "vat_id", *ADDRESS],
         *["iban", "mandate_reference", "mandate_signed_on", "mandate_last_used_on"],
+        *["buyer_reference", "purchase_order"],
         *["bic", "debit_day", "mandate_original_reference"],
         *["mandate_original_creditor_id", "mandate_original_creditor_name"],
     ),

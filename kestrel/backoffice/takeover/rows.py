@@ -51,6 +51,7 @@ def customer(row: Row) -> CustomerIn:
         | _filled(row, row.text, "mandate_original_creditor_id", "mandate_original_creditor_name")
         | _filled(row, row.day, "mandate_signed_on", "mandate_last_used_on")
         | _filled(row, row.decimal, "debit_day")
+        | _filled(row, row.code, "buyer_reference", "purchase_order")
         | _chosen(row, kind=Customer.Kind, language=Customer.Language)
     )
     has_mandate = any(column.startswith("mandate") for column in values)
