@@ -24,6 +24,7 @@ BENCHMARKS = [
     "meter_file",
     "readers",
     "going_live",
+    "upgrade_log",
 ]
 
 

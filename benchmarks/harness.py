@@ -70,13 +70,14 @@ def empty_database() -> Iterator[str]:
 
 
 @contextmanager
-def database() -> Iterator[str]:
+def database(*, migrated: bool = True) -> Iterator[str]:
     """Puts Django on a new, migrated database, and gives its URL."""
     with empty_database() as url:
         try:
             connection.close()
             _connect_to(url)
-            call_command("migrate", verbosity=0, skip_checks=True)
+            if migrated:
+                call_command("migrate", verbosity=0, skip_checks=True)
             connection.close()  # the next session gets the defaults that migrating stored
             yield url
         finally:

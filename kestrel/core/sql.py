@@ -18,6 +18,7 @@ class Lock(IntEnum):
     PARTITION = 7001
     FEED = 7002
     SUBSCRIPTIONS = 7003
+    EVENT_DAYS = 7004
     MARKET_CONNECTION = 7010
 
 
@@ -47,7 +48,7 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     binary.adapters.register_dumper(_Blobs, _BlobsDumper)
     with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, {name: _bound(value) for name, value in values.items()})
-        return binary.fetchall() if binary.description else []
+        return [] if binary.description is None else binary.fetchall()
 
 
 def _bound(value: Any) -> Any:

@@ -1,7 +1,10 @@
 """What travels over the bus: events, commands and replies, and the envelope round each."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
 from textwrap import shorten
 from typing import Any, ClassVar, dataclass_transform
 from uuid import UUID
@@ -160,6 +163,18 @@ COLUMNS = ", ".join(("id", *Envelope.__struct_fields__[1:]))
 
 def number_in(event_id: UUID) -> int:
     return event_id.int % (1 << NUMBER_BITS)
+
+
+def open_all(envelopes: Iterable[Envelope]) -> list[Event]:
+    """Each subscriber opens its own, so none sees what another does to a list in an event."""
+    events: list[Event] = []
+    for (name, version), alike in groupby(envelopes, attrgetter("type", "schema_version")):
+        kind = EVENT_CLASSES[name]
+        if version == kind.schema_version:
+            events += map(msgspec.json.Decoder(kind).decode, map(attrgetter("data"), alike))
+        else:
+            events += map(Envelope.open, alike)
+    return events
 
 
 def decode(type_name: str, version: int, data: bytes) -> Event:

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
 
 from kestrel.core.refusals import Refusal
-from kestrel.events.messages import Command, Envelope, Event, Reply
+from kestrel.events.messages import Command, Envelope, Event, Reply, open_all
 from kestrel.events.monitoring.causes import Handling, caused_by
 from kestrel.events.publishing import publish
 
@@ -81,7 +81,7 @@ def subscriber(
 
     def declare(handler: BatchHandler) -> BatchHandler:
         def handle(envelopes: Sequence[Envelope]) -> None:
-            batch = Handling(envelopes, [envelope.open() for envelope in envelopes])
+            batch = Handling(envelopes, open_all(envelopes))
             with caused_by(batch):
                 handler(batch)
 

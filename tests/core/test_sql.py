@@ -41,3 +41,7 @@ def test_a_connection_that_ends_right_after_a_commit_is_an_outage_and_a_bad_stat
         sql.run("DO $$ BEGIN RAISE SQLSTATE 'XX000'; END $$")
 
     assert (outage_behind(ended.value).status, outage_behind(mistaken.value)) == (503, None)
+
+
+def test_a_row_without_columns_is_still_a_row(db):
+    assert (sql.run("SELECT WHERE true"), sql.run("SELECT WHERE false")) == ([()], [])

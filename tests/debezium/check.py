@@ -59,7 +59,7 @@ def test_the_outbox_router_gives_each_committed_event_once(slot, clock, tmp_path
         own = {"name": "check", "offset.storage.file.filename": str(tmp_path / "offsets")}
         script, config = Path(__file__).with_name("engine.py"), CONNECTOR | address | own
         command = [os.environ["DEBEZIUM_PYTHON"], script, json.dumps(config)]
-        engine = Process(command, log=tmp_path / "log")
+        engine = Process(command, log=tmp_path / "log", cwd=tmp_path)
         try:
             engine.wait_until(lambda: run("SELECT active FROM pg_replication_slots") == [(True,)])
             ring("a1", "b1")

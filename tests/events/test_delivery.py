@@ -1,3 +1,6 @@
+from datetime import timedelta
+
+import msgspec
 import pytest
 from django.db import connection, transaction
 from django.db.transaction import TransactionManagementError
@@ -7,6 +10,8 @@ from django.utils import timezone
 from kestrel.core.refusals import Conflict
 from kestrel.events import operations, queries
 from kestrel.events.bus import Reply, handles, outside_subscriber, publish
+from kestrel.events.delivery import recent
+from kestrel.events.models import Bundle, Delivery, StoredEvent
 from tests.events.sample import BellRang, DoorOpened, Flaky, OpenDoor, commit, note, noted, ring
 from tests.support.bus import drain, published
 
@@ -67,6 +72,57 @@ def test_a_thousand_events_take_as_many_statements_as_a_hundred(subscribe):
         return len(captured)
 
     assert statements(1000) == statements(100)
+
+
+def test_events_that_are_published_together_wait_in_a_few_rows(subscribe):
+    heard = []
+    subscribe("ears", heard.extend, to=[BellRang], batch_size=70)
+    ring(*(f"{door}{number}" for number in range(200) for door in "abcde"))
+    assert Bundle.objects.count() <= 12
+    assert Delivery.objects.count() == 1000
+
+    assert drain() == 1000
+
+    assert [each.ring for each in heard if each.door == "c"] == list(range(200))
+    assert not Bundle.objects.exists()
+
+
+@pytest.mark.parametrize(("published_here", "reads"), [(True, 0), (False, 1)])
+def test_subscribers_share_one_read_of_an_event(subscribe, monkeypatch, published_here, reads):
+    for name in ("one", "two", "three"):
+        subscribe(name, note, to=[BellRang])
+    ring("a1")
+    if not published_here:
+        monkeypatch.setattr(recent, "_newer", {})
+
+    with CaptureQueriesContext(connection) as captured:
+        drain()
+
+    assert noted() == ["a1"] * 3
+    assert sum("FROM events_storedevent" in each["sql"] for each in captured) == reads
+
+
+def test_an_event_from_before_a_restore_is_not_taken_for_the_one_with_its_number(subscribe):
+    subscribe("notes", note, to=[BellRang])
+    ring("a1")
+    event = StoredEvent.objects.get().envelope
+    earlier = event.published_at - timedelta(seconds=1)
+    recent.keep([msgspec.structs.replace(event, published_at=earlier, data=b'{"door": "z"}')])
+
+    drain()
+
+    assert noted() == ["a1"]
+
+
+def test_a_subscriber_gets_the_same_envelope_as_is_stored(subscribe):
+    got = []
+    subscribe(OpenDoor, lambda command: None, using=handles)
+    subscribe("out", lambda _, it: got.append(it), to=[OpenDoor, Reply], using=outside_subscriber)
+    commit(OpenDoor(door="a"))
+
+    drain()
+
+    assert got == [row.envelope for row in StoredEvent.objects.order_by("pk")]
 
 
 def test_a_command_is_answered_with_its_result(subscribe):

@@ -13,7 +13,7 @@ from django.utils import timezone
 from kestrel.events import operations
 from kestrel.events.bus import publish
 from kestrel.events.models import StoredEvent
-from tests.events.sample import BellRang, ring, scrape
+from tests.events.sample import BellRang, note, ring, scrape
 from tests.support.database import in_thread
 from tests.support.processes import ROOT
 
@@ -106,6 +106,19 @@ def test_pruning_is_no_event(slot, clock):
     operations.prune(now=timezone.now())
 
     assert (StoredEvent.objects.count(), changes()) == (0, [])
+
+
+def test_a_new_day_is_tailed_and_an_event_that_outlives_its_day_comes_once(slot, clock, subscribe):
+    ring("a1")
+    subscribe("notes", note, to=[BellRang])
+    ring("b1")
+    for number in (1, 2):
+        clock.advance(timedelta(days=8))
+        operations.prune(now=timezone.now())
+        ring(f"c{number}")
+
+    assert not StoredEvent.objects.filter(subject="a").exists()
+    assert rings(changes()) == ["a1", "b1", "c1", "c2"]
 
 
 def test_the_connector_names_only_columns_that_are_there(slot):

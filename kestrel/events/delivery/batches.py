@@ -6,6 +6,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from django.db import Error, connection, transaction
@@ -145,7 +147,8 @@ def _counts(attempt: Attempt, now: datetime) -> Iterator[monitoring.Count]:
     yield "handler_retries", [name], int(bool(attempt.batch.parked or attempt.claim.backoffs))
     buckets: Counter[float] = Counter()
     total = 0.0
-    for published_at, events in Counter(each.published_at for each in attempt.handled).items():
+    for published_at, together in groupby(attempt.handled, attrgetter("published_at")):
+        events = len(list(together))
         seconds = max((now - published_at).total_seconds(), 0)
         buckets[LATENCY_BOUNDS[bisect_left(LATENCY_BOUNDS, seconds)]] += events
         total += seconds * events

@@ -12,13 +12,17 @@ from kestrel.core import sql
 # A bundle's ids lie within one span. That keeps it small, and tells where to look for an event.
 SPAN = 512
 
-# Follows a `WITH event`, of ids, types and subjects. It may be narrowed by `s`, the subscription.
+# Follows a `WITH` of `event` (ids, types and subjects) and of `taker` (subscriptions, with the
+# types that they want). Takers that are alike get the same bundles, which are made once.
 ADD = f"""
-INSERT INTO events_bundle (lane_id, first_event_id, event_ids)
-SELECT s.lane_ids[events_partition(event.subject, cardinality(s.lane_ids))],
-       min(event.id), array_agg(event.id ORDER BY event.id)
-FROM events_subscription s JOIN event ON event.type = ANY (s.types)
-WHERE {{subscriptions}} GROUP BY 1, event.id / {SPAN}
+INSERT INTO events_bundle (lane_id, first_event_id, event_ids, published_at)
+SELECT taker.lane_ids[place], ids[1], ids, %(published_at)s::timestamptz
+FROM (SELECT DISTINCT types, cardinality(lane_ids) AS partitions FROM taker) alike
+CROSS JOIN LATERAL (
+    SELECT events_partition(subject, partitions) AS place, array_agg(id ORDER BY id) AS ids
+    FROM event WHERE type = ANY (alike.types) GROUP BY 1, id / {SPAN}
+) bundle
+JOIN taker ON (taker.types, cardinality(taker.lane_ids)) = (alike.types, partitions)
 """
 
 # Whether the event `e` waits in a partition of the subscription `s`.

@@ -7,12 +7,11 @@ another system, when no lock is held. The tables call a partition a lane.
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import starmap
 from typing import Any
 
 from kestrel.core import sql
-from kestrel.events.delivery import bundles
-from kestrel.events.messages import COLUMNS, Envelope
+from kestrel.events.delivery import bundles, recent
+from kestrel.events.messages import Envelope
 from kestrel.events.models import ParkedSubject, Partition
 from kestrel.events.subscribing import Subscriber
 
@@ -133,9 +132,14 @@ def subscribers_with_work(*, now: datetime) -> dict[str, frozenset[str]]:
 
 
 # Pending rows are tracked, not a position: an event whose transaction commits late is still found.
+# These three give what `recent.load` takes.
 OLDEST = """
-SELECT unnest(event_ids) FROM events_bundle WHERE lane_id = %(partition)s
-ORDER BY first_event_id LIMIT %(size)s
+SELECT event_ids[:%(size)s - ahead], published_at FROM (
+    SELECT *, sum(cardinality(event_ids)) OVER queue - cardinality(event_ids) AS ahead
+    FROM events_bundle WHERE lane_id = %(partition)s
+    WINDOW queue AS (ORDER BY first_event_id ROWS UNBOUNDED PRECEDING)
+    ORDER BY first_event_id LIMIT %(size)s
+) oldest WHERE ahead < %(size)s
 """
 
 # The first pending event of one of the newest subjects, a different one each time.
@@ -150,16 +154,20 @@ WITH newest AS (
         ) event (id) ORDER BY 1 DESC LIMIT 100
     ) AS ids
 )
-SELECT min(e.id) FROM (
+SELECT ARRAY[e.id], NULL FROM (
     SELECT id, subject FROM events_storedevent WHERE subject = (
         SELECT subject FROM events_storedevent
         WHERE id = (SELECT ids[1 + mod(%(backoffs)s - 1, nullif(cardinality(ids), 0))] FROM newest)
     ) OFFSET 0
 ) e, events_subscription s
-WHERE %(partition)s = ANY (s.lane_ids) AND {bundles.IS_PENDING}
+WHERE %(partition)s = ANY (s.lane_ids) AND {bundles.IS_PENDING} ORDER BY e.id LIMIT 1
 """
 
-HELD = "SELECT event_id FROM events_helddelivery WHERE parked_id = %(id)s ORDER BY 1 LIMIT %(size)s"
+HELD = """
+SELECT ARRAY(
+    SELECT event_id FROM events_helddelivery WHERE parked_id = %(id)s ORDER BY 1 LIMIT %(size)s
+), NULL
+"""
 
 PARKED = """
 SELECT min(retry_at) <= %(now)s, min(subject) IS NOT NULL
@@ -227,8 +235,5 @@ def _without_parked(claim: Claim, envelopes: list[Envelope]) -> list[Envelope]:
     return [each for each in envelopes if each.subject not in parked]
 
 
-def _load(numbers: str, **values: int) -> list[Envelope]:
-    statement = (
-        f"SELECT {COLUMNS} FROM events_storedevent WHERE id = ANY (ARRAY({numbers})) ORDER BY id"
-    )
-    return list(starmap(Envelope, sql.run(statement, **values)))
+def _load(statement: str, **values: int) -> list[Envelope]:
+    return recent.load(sql.run(statement, **values))

@@ -9,6 +9,8 @@ from kestrel.events.messages import Envelope
 
 
 class StoredEvent(models.Model):
+    """Its table is partitioned by day: see `operations.days`."""
+
     published_at = models.DateTimeField()
     schema_version = models.PositiveSmallIntegerField()
     type = models.TextField()
@@ -46,7 +48,10 @@ class FeedEntry(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["position"], condition=models.Q(pruned=True), name="feed_pruned")
+            models.Index(fields=["position"], condition=models.Q(pruned=True), name="feed_pruned"),
+            models.Index(
+                models.F("event_ids__0"), condition=models.Q(pruned=False), name="feed_by_event"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -67,6 +67,7 @@ class Bundle(models.Model):
     lane = models.ForeignKey(Partition, models.CASCADE, db_constraint=False, db_index=False)
     first_event_id = models.BigIntegerField(help_text="It stays when that event is handled.")
     event_ids = ArrayField(models.BigIntegerField())
+    published_at = models.DateTimeField(null=True, help_text="Empty for events from the past.")
 
     def __str__(self) -> str:
         return f"Events from {self.first_event_id} in partition {self.lane_id}"

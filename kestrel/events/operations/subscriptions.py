@@ -13,10 +13,10 @@ from kestrel.events.models import Partition, StoredEvent, Subscription
 from kestrel.events.subscribing import SUBSCRIBERS
 
 BACKFILL = f"""
-WITH event AS (
-    SELECT id, type, subject FROM events_storedevent
-    WHERE id < (SELECT backfilled_from FROM events_subscription WHERE id = %(id)s)
-), added AS ({bundles.ADD.format(subscriptions="s.id = %(id)s")} RETURNING event_ids
+WITH taker AS (SELECT * FROM events_subscription WHERE id = %(id)s
+), event AS (
+    SELECT id, type, subject FROM events_storedevent WHERE id < (SELECT backfilled_from FROM taker)
+), added AS ({bundles.ADD} RETURNING event_ids
 ), noted AS (UPDATE events_subscription SET backfilled_from = 0 WHERE id = %(id)s)
 SELECT coalesce(sum(cardinality(event_ids)), 0) FROM added
 """
@@ -78,7 +78,7 @@ def subscribe(
 def add_earlier_events(subscription: Subscription) -> int:
     """Once only, however often it is asked."""
     sql.lock(sql.Lock.SUBSCRIPTIONS)
-    added: int = sql.run(BACKFILL, id=subscription.pk)[0][0]
+    added: int = sql.run(BACKFILL, id=subscription.pk, published_at=None)[0][0]
     return added
 
 
