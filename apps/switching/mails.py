@@ -50,6 +50,10 @@ def displaced(contract: Contract, *, on: date) -> None:
     _about_the_end("occupant_displaced", contract, on=on, key=f"{contract.pk}:{on}")
 
 
+def stays(ending: Ending) -> None:
+    _about_the_end("occupant_stays", ending.contract, on=ending.ends_on, key=str(ending.pk))
+
+
 def _about_the_end(template: str, contract: Contract, *, on: date, key: str) -> None:
     context = {"contract": contract.pk, "address": contract.connection.address_line, "on": on}
     send_template(template, key=f"{template}:{key}", customer=contract.customer, context=context)

@@ -214,13 +214,19 @@ def test_a_connection_that_is_ours_or_asked_for_is_not_asked_for_again(api):
     assert not [each for each in mails("signup-rejected") if "CT-5" in each.body]
 
 
-def test_a_confirmed_move_in_ends_the_contract_of_who_lived_there(api):
+def test_a_confirmed_move_in_ends_the_contract_of_who_lived_there_until_it_is_withdrawn(api):
     add_household(api)
     signup = sign_up(api, reason="move_in")
     confirm_all(api)
 
     assert contract_of(api, signup)["from"] == api.get("/contracts/CT-1").json()["to"]
     assert len(mails("occupant_displaced")) == 1
+
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+
+    assert asked(api) == []
+    assert api.get("/contracts/CT-1").json()["to"] is None
+    assert len(mails("occupant_stays")) == 1
 
 
 def test_a_move_in_waits_for_the_occupant_who_has_announced_a_move(api, clock):

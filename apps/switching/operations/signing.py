@@ -1,5 +1,6 @@
 """The saga of a sign-up: it waits for every answer, signs what is confirmed, and tells."""
 
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from apps.billing import queries as billing
 from apps.contracts import operations as contracts
-from apps.contracts.models import Connection, Consent, Contract, Customer, MoveLeg
+from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, MoveLeg
 from apps.contracts.queries import contracts_on, mandates
 from apps.contracts.schemas import Address, ConnectionForm, ContractIn, CustomerIn
 from apps.switching import events, mails
@@ -23,6 +24,8 @@ from kestrel.events.sagas.definitions import NotYet, Process, Step
 from kestrel.events.sagas.models import Saga
 
 from . import notices, requests
+
+DISPLACED = "Someone else moved in"
 
 
 class NothingConfirmed(Conflict):
@@ -147,10 +150,24 @@ def _make_way(gain: MarketRequest, *, now: datetime) -> None:
     occupant = contracts_on(gain.day).filter(connection=gain.ean).first()
     if occupant and gain.kind == MarketRequest.Kind.MOVE_IN:
         contracts.end_as_the_market_says(
-            occupant.pk, on=gain.day, reason="Someone else moved in", waive_exit_fee=True, now=now
+            occupant.pk, on=gain.day, reason=DISPLACED, waive_exit_fee=True, now=now
         )
         mails.displaced(occupant, on=gain.day)
         requests.flag(gain, f"This ended contract {occupant}, whose customer had given no notice.")
+
+
+def restore_occupant(called_off: Contract, *, now: datetime) -> None:
+    """Whoever had to make way for a move-in that does not happen keeps their supply."""
+    displaced = Ending.objects.filter(
+        contract__connection=called_off.connection_id,
+        ends_on=called_off.starts_on,
+        reason=DISPLACED,
+        revoked_at=None,
+    )
+    if ending := displaced.first():
+        with suppress(Refusal):  # Such as when the next person has signed for it meanwhile.
+            contracts.reopen_contract(ending.contract_id, reason="The move-in is off", now=now)
+            mails.stays(ending)
 
 
 def _connect(supply: Supply, *, now: datetime) -> None:

@@ -22,7 +22,7 @@ from kestrel.events.sagas import operations as sagas
 from kestrel.events.sagas.models import Saga
 
 from . import requests
-from .signing import SIGN_UP, check_is_the_same
+from .signing import SIGN_UP, check_is_the_same, restore_occupant
 
 Status = SignUp.Status
 
@@ -132,6 +132,7 @@ def follow_cancellation(contract_id: str, *, now: datetime) -> None:
     """A contract that came from a sign-up was called off, so the market has to take it back."""
     if supply := Supply.objects.filter(contract=contract_id).first():
         signup = _lock(supply.signup_id)
+        restore_occupant(Contract.of_any_status.get(pk=contract_id), now=now)
         requests.take_back(supply.requests.filter(reverses=None), now=now)
         is_left = any(each.status == Contract.Status.SIGNED for each in signup.contracts)
         if signup.status == Status.CONFIRMED and not is_left:
