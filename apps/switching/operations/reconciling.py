@@ -1,5 +1,6 @@
 """Holding the hub's list of our connections against the contracts. It changes none of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
@@ -32,7 +33,8 @@ CONNECTIONS = Layout(
     identifiers=["ean"],
 )
 CAPACITY: TypeAdapter[str] = TypeAdapter(Capacity)
-NO_END = "9999"
+# The last day of the year 9999, also as a spreadsheet counts it.
+NO_END = re.compile(r"9999|^2958465")
 BATCH = 2000
 
 
@@ -106,7 +108,7 @@ def _rows(upload: Upload) -> Iterator[Row]:
 
 def _covers(row: Row, on: date) -> bool:
     has_begun = not row.has("from") or row.day("from") <= on
-    is_open = not row.has("to") or NO_END in row.text("to")
+    is_open = not row.has("to") or NO_END.search(row.text("to"))
     return has_begun and (is_open or on < row.day("to"))
 
 
