@@ -20,9 +20,9 @@ GRID_FEES = {"3x25A": "1.08", "G4": "0.57"}
 
 # Each with their house number, and whether they have followed the link in their mail.
 NEWCOMERS = [
-    (Household(21, "Gierzwaluw", "dual", 2600), LOST_NUMBER, True),
-    (Household(22, "Kraai", "single", 2100), REJECTED_NUMBER, True),
-    (Household(23, "Zanglijster", "single", 3200), "7", False),
+    (Household(91, "Tureluur", "dual", 2600), LOST_NUMBER, True),
+    (Household(92, "Kraai", "single", 2100), REJECTED_NUMBER, True),
+    (Household(93, "Winterkoning", "single", 3200), "7", False),
 ]
 
 

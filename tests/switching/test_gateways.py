@@ -142,6 +142,7 @@ def test_a_sign_up_is_exported_and_erased_with_its_customer(api):
 
 
 @pytest.mark.system
+@pytest.mark.parametrize("page", ["desktop"], indirect=True)
 def test_staff_handle_a_rejection_from_the_desk_queue(api, page, settings):
     settings.KESTREL_MARKET_GATEWAY = "desk"
     signup = sign_up(api)

@@ -29,7 +29,7 @@ class Command(serve.Command):
         running.enter_context(meters.keep_sending())
 
     def announce(self, address: str) -> None:
-        customers = [f"          {home.email:<22}{home.story}" for home in logins.FEATURED]
+        customers = [f"          {home.email:<25}{home.story}" for home in logins.FEATURED]
         lines = [
             f"\nThe demo is running at {address} (Ctrl-C stops it)",
             f"Every login has the password {logins.PASSWORD}\n",
