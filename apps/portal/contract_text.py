@@ -74,18 +74,8 @@ def _supply(contract: Contract, offer: Offer) -> Iterator[Section]:
             each for each in (f"{offer.nature} {offer.leaving}", offer.terms, general) if each
         ],
     )
-    note = _("What you pay includes VAT, and for usage also the energy tax of the first band.")
     for on in [contract.starts_on, *quote.tariff.changes_after(contract.starts_on)]:
-        per_unit = _("per %(unit)s") % {"unit": offer.unit}
-        yield Section(
-            _("Prices from %(day)s") % {"day": day(on)},
-            amounts=[
-                (price.label, _("per day") if price.is_per_day else per_unit, euros(price.gross, 5))
-                for price in quote.tariff.prices_on(on)
-            ],
-            paragraphs=[f"{note} " + _("The market price comes on top.") * product.is_dynamic],
-            level=2,
-        )
+        yield _prices(offer, on)
     yield Section(
         _("Expected cost of the first year"),
         amounts=[
@@ -101,6 +91,27 @@ def _supply(contract: Contract, offer: Offer) -> Iterator[Section]:
                 ]
             )
         ],
+        level=2,
+    )
+
+
+def _prices(offer: Offer, on: date) -> Section:
+    tariff, rules = offer.quote.tariff, offer.product.rules
+    per_unit = _("per %(unit)s") % {"unit": offer.unit}
+    rows = []
+    for price in tariff.prices_on(on):
+        per = _("per day") if price.is_per_day else per_unit
+        when = f"{per}, {price.window}" if price.window else per
+        rows.append((price.label, when, euros(price.gross, 5)))
+    notes = [_("What you pay includes VAT, and for usage also the energy tax of the first band.")]
+    if rules.follows_market:
+        notes.append(_("The market price comes on top."))
+    if rules.has_windows:
+        notes.append(_("Where times overlap, the first rate counts."))
+    return Section(
+        _("Prices from %(day)s") % {"day": day(on)},
+        amounts=[*rows, *((each.label, each.gross, "") for each in tariff.extras_on(on))],
+        paragraphs=[" ".join(notes)],
         level=2,
     )
 

@@ -10,10 +10,12 @@ from django.utils.translation import get_language, ngettext
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
-from apps.billing.queries import Line, Quote, UnitPrice
+from apps.billing.queries import Counts, ExtraPrice, Line, Quote, UnitPrice
 from apps.contracts.models import Commodity, Product
 from apps.portal import wording
 from kestrel.core import notation
+
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 class Item(NamedTuple):
@@ -56,9 +58,14 @@ class Offer:
     def nature(self) -> str:
         if self.product.is_dynamic:
             return _("The price follows the market. It needs a smart meter.")
-        if self.product.term_months:
-            return _("Our prices stay the same for the whole term.")
-        return _("We tell you a month before our prices change.")
+        said = [
+            _("Our prices stay the same for the whole term.")
+            if self.product.term_months
+            else _("We tell you a month before our prices change.")
+        ]
+        if self.product.rules.has_windows:
+            said.insert(0, _("The price depends on the time of day. It needs a smart meter."))
+        return " ".join(said)
 
     @property
     def leaving(self) -> str:
@@ -95,6 +102,10 @@ class Offer:
     def prices(self) -> list[UnitPrice]:
         return list(self.quote.tariff.prices_on(self.quote.period.start))
 
+    @cached_property
+    def extras(self) -> list[ExtraPrice]:
+        return self.quote.tariff.extras_on(self.quote.period.start)
+
     @property
     def caveats(self) -> list[StrOrPromise]:
         return [wording.caveat(each) for each in self.quote.caveats]
@@ -103,7 +114,7 @@ class Offer:
     def items(self) -> list[Item]:
         """An invoice has a line for each calendar year and price. Here those are one item."""
         alike: dict[str, list[Line]] = {}
-        for line in sorted(self.quote.lines, key=lambda each: each.type.place):
+        for line in sorted(self.quote.lines, key=lambda each: (each.type.place, each.detail.place)):
             alike.setdefault(line.label, []).append(line)
         return [
             Item(label, sum((each.amount for each in lines), Decimal()), self._workings(lines))
@@ -116,17 +127,21 @@ class Offer:
             by_price.setdefault(line.price, []).append(line)
         found = []
         for price, same in by_price.items():
-            longest = max(same, key=lambda each: each.quantity)
-            if unit := longest.unit(self.product.commodity):
-                text = notation.quantity(sum(each.quantity for each in same), unit, 0)
-                if price is not None:
-                    text += f" \N{MULTIPLICATION SIGN} {notation.unit_price(price)}"
-                if same[0].starts_on > self.quote.period.start:
-                    text += ", " + _("from %(day)s") % {
-                        "day": notation.short_day(same[0].starts_on)
-                    }
+            if text := self._sum_of(same, price):
+                if (first := same[0].starts_on) > self.quote.period.start:
+                    text += ", " + _("from %(day)s") % {"day": notation.short_day(first)}
                 found.append(text)
         return found
+
+    def _sum_of(self, lines: Sequence[Line], price: Decimal | None) -> str:
+        """Empty for what is simply counted."""
+        longest, quantity = max(lines, key=lambda x: x.quantity), sum(x.quantity for x in lines)
+        if price is not None and longest.type.counts is Counts.EUROS:
+            return f"{notation.euros(quantity)} {TIMES} {notation.percent(price)}"
+        if not (unit := longest.unit(self.product.commodity)):
+            return ""
+        text = notation.quantity(quantity, unit, 0)
+        return text if price is None else f"{text} {TIMES} {notation.unit_price(price)}"
 
 
 def compared(quotes: Iterable[Quote]) -> list[Offer]:

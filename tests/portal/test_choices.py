@@ -10,7 +10,7 @@ from kestrel.mail.attachments import make_attachment
 from tests.support import pdfs
 from tests.support.billing import send_days
 from tests.support.bus import drain
-from tests.support.contracts import EAN, add_household, add_product
+from tests.support.contracts import EAN, EXTRAS, WINDOWS, add_household, add_product
 from tests.support.forms import OpenForm
 from tests.support.joining import errors, join, open_shop
 from tests.support.portal import logged_in, text_of
@@ -71,6 +71,30 @@ def test_a_customer_changes_product_on_their_own_usage_and_gets_the_contract(api
     assert float(new["instalment"]) > 200
     [mail] = mails("agreement")
     assert f"€{new['instalment']} a month" in pdfs.text_of(make_attachment(mail.attachment).content)
+
+
+def test_a_change_is_priced_with_their_own_discount_and_without_a_welcome_bonus(api):
+    add_product(api, **WINDOWS, extras=EXTRAS)
+    own = {"text": "Member", "kind": "per_day", "value": "-0.10", "from": "2026-01-01"}
+    add_household(api, customer=ENGLISH, extras=[own])
+    customer = logged_in()
+    page = text_of(customer.get(f"{PRODUCT}?product=windows&on=2026-11-01"))
+    change(customer, "windows", "2026-11-01")
+
+    contract = pdfs.text_of(make_attachment(mails("agreement")[0].attachment).content)
+    for text in (page, contract):
+        assert ("Wind" in text, "€36.50" in text, "Bonus" in text) == (True, True, False)
+
+
+def test_windows_wait_for_readings_per_hour_and_say_how_to_get_those(api):
+    add_product(api, **WINDOWS)
+    add_household(api, customer=ENGLISH)
+    for day, total in [("2026-09-01", 100), ("2026-10-01", 300)]:
+        reading = {"ean": EAN, "readAt": f"{day}T00:00:00+02:00", "import": total}
+        api.post("/register-readings", reading, expect=200)
+
+    assert "under Preferences" in text_of(change(logged_in(), "windows", "2026-11-01"))
+    assert len(contracts(api)) == 1
 
 
 def test_a_later_choice_replaces_a_change_that_has_not_begun(api):

@@ -9,13 +9,14 @@ from apps.metering.files.models import MeterFile
 from apps.metering.models import Point
 from apps.portal.models import Draft
 from apps.portal.tasks import erase_old_drafts
+from apps.portal.urls import open_to_all
 from apps.switching.models import SignUp
 from kestrel.core import notation
 from kestrel.mail.attachments import make_attachment
 from kestrel.mail.models import Mail
 from tests.support import pdfs
 from tests.support.billing import days
-from tests.support.contracts import EAN, add_household
+from tests.support.contracts import EAN, EXTRAS, WINDOWS, add_household, add_product
 from tests.support.files import as_form_file
 from tests.support.forms import OpenForm
 from tests.support.joining import ANSWERS, errors, join, links_in, open_shop, walk
@@ -112,8 +113,23 @@ def test_a_guess_needs_no_figures_and_ignores_those_out_of_view():
     assert "2,650 kWh a year, and 2,450 kWh fed in" in text_of(visitor.get("/join/offer/"))
 
 
-def test_dynamic_prices_need_consent_and_every_product_the_terms():
-    page = OpenForm(walk(to="/join/sign/", electricity="dynamic"), "/join/sign/")
+def test_windows_and_extras_are_in_the_offer_and_the_contract(api):
+    add_product(api, **WINDOWS, extras=EXTRAS)
+    visitor = walk(to="/join/sign/", electricity="windows")
+    seen = [text_of(visitor.get(path)) for path in ("/join/offer/", "/join/sign/")]
+    join(api, visitor, electricity="windows", consent="on")
+    seen.append(pdfs.text_of(make_attachment(mails("agreement")[0].attachment).content))
+
+    total = euros(quoted(api, "windows")["total"])
+    for text in (" ".join(each.split()) for each in seen):
+        for said in ("22:00–06:00", "€60.50 once", "€0.00605 per kWh", "× -5%", total):  # noqa: RUF001
+            assert said in text.replace("\N{MINUS SIGN}", "-")
+
+
+@pytest.mark.parametrize("product", ["dynamic", "windows"])
+def test_prices_by_time_need_consent_and_every_product_the_terms(api, product):
+    add_product(api, **WINDOWS)
+    page = OpenForm(walk(to="/join/sign/", electricity=product), "/join/sign/")
     assert errors(page.send()).keys() == {"consent", "terms"}
     page.send(consent="on", terms="on")
     assert SignUp.objects.get().quarter_hour_consent
@@ -163,12 +179,20 @@ def test_a_customers_address_and_ean_get_the_pages_and_mail_of_a_strangers(api):
     assert seen() == as_a_stranger
 
 
-def test_no_page_shows_another_visitors_answers_or_is_cached():
-    walk(to="/join/sign/", name="Secret", street="Secret")
-    for path in [*ANSWERS, "/join/own-year/", "/join/sent/"]:
-        page = Client().get(path, follow=True)
-        assert "Secret" not in page.text
-        assert "no-store" in page["Cache-Control"]
+def test_no_page_shows_anything_of_another_visitor_or_customer_or_is_cached(api):
+    secrets = {"name": "Secret", "street": "Secret", "email": "secret@example.com"}
+    join(api, **secrets, electricity_ean=EAN)
+    walk(to="/join/sign/", **secrets)
+    neighbour = walk(electricity_ean=EAN)
+    links = [links_in("check-address")[-1].split("/")[-2], SignUp.objects.get(name="Secret").pk]
+    routes = [f"/{each.pattern}" for each in open_to_all if each.name.startswith("join")]
+    assert len(routes) > len(ANSWERS)
+
+    for path in {route.replace("<token>", link) for route in routes for link in links}:
+        for client in (Client(), neighbour):
+            page = client.get(path, follow=True)
+            assert "secret" not in page.text.lower(), path
+            assert page.status_code == 404 or "no-store" in page["Cache-Control"], path
 
 
 def test_names_full_of_markup_stay_text(api):

@@ -32,6 +32,12 @@ WINDOWS = {
     ],
 }
 
+EXTRAS = [
+    {"text": "Bonus", "kind": "welcome", "value": "-50", "from": "2023-01-01"},
+    {"text": "Wind", "kind": "per_unit", "value": "0.005", "from": "2023-01-01"},
+    {"text": "Discount", "kind": "percent", "value": "-5", "from": "2023-01-01"},
+]
+
 
 def ean_of(number):
     """A different EAN for each number, with a right check digit."""

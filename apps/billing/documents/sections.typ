@@ -22,11 +22,11 @@
 #for section in data.sections {
   heading(level: section.level, section.title)
   if section.facts != () {
-    table(columns: (48mm, 1fr), ..section.facts.map(((label, value)) => (faint(label), value)).flatten())
+    table(columns: (52mm, 1fr), ..section.facts.map(((label, value)) => (faint(label), value)).flatten())
   }
   if section.amounts != () {
     block(breakable: section.amounts.len() > 20, table(
-      columns: (48mm, 1fr, auto), align: (left, left, right), stroke: (bottom: 0.4pt + rule), inset: (x: 0pt, y: 4pt),
+      columns: (52mm, 1fr, auto), align: (left, left, right), stroke: (bottom: 0.4pt + rule), inset: (x: 0pt, y: 4pt),
       ..section.amounts.map(((label, how, amount)) => (label, faint(how), amount)).flatten(),
       ..if section.total != none { section.total.map(text.with(weight: "semibold")) }))
   }

@@ -1,6 +1,7 @@
 """What other apps may read about invoices, and what they may have rated."""
 
 from apps.billing.cycle.estimates import Caveat
+from apps.billing.rating.kinds import Counts
 from apps.billing.rating.lines import Line
 from apps.billing.rating.terms import CannotRate
 from apps.billing.sharing.pools import recent_pools
@@ -25,6 +26,7 @@ __all__ = [
     "Caveat",
     "CostPoint",
     "Costs",
+    "Counts",
     "Estimator",
     "ExitFee",
     "ExtraPrice",

@@ -45,6 +45,8 @@ class Home:
     household: bool = True
     # One that Kestrel has, whose own fees, hours and expected use then count.
     connection: Connection | None = None
+    # The contract that it would follow: its own extras go on, and a newcomer's are not given.
+    follows: Contract | None = None
     # Stands in for the typical profile, and for the yearly volumes where those are left out.
     own_year: OwnYear | None = None
     sharing: Joining | None = None
@@ -91,7 +93,12 @@ def quote(product: Product, home: Home, *, starts_on: date, today: date) -> Quot
     connection, assumed = _connection(product, home, starts_on)
     customer = Customer(kind=Customer.Kind.HOUSEHOLD if home.household else Customer.Kind.BUSINESS)
     contract = Contract(
-        id="", customer=customer, connection=connection, product=product, starts_on=starts_on
+        id=home.follows.pk if home.follows else "",
+        follows=home.follows,
+        customer=customer,
+        connection=connection,
+        product=product,
+        starts_on=starts_on,
     )
     terms = terms_of([contract])[contract.pk]
 

@@ -11,7 +11,7 @@ class SigningForm(forms.Form):
         label=_("You may read my meter every quarter of an hour"),
         help_text=_("You then see your use through the day. You can take this back at any time."),
         required=False,
-        error_messages={"required": _("A contract with dynamic prices cannot do without this.")},
+        error_messages={"required": _("Prices by the time of day cannot do without this.")},
     )
     terms = forms.BooleanField(
         label=_("I agree to these prices and terms"),
@@ -22,4 +22,4 @@ class SigningForm(forms.Form):
         super().__init__(data)
         if needs_consent:
             self.fields["consent"].required = True
-            self.fields["consent"].help_text = _("Dynamic prices need this.")
+            self.fields["consent"].help_text = _("Prices by the time of day need this.")

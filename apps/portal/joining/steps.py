@@ -155,7 +155,7 @@ def _check(caller: Caller) -> HttpResponse:
     offers = [Offer(each) for each in answers.chosen]
     form = SigningForm(
         caller.request.POST if caller.has_posted else None,
-        needs_consent=any(each.product.is_dynamic for each in offers),
+        needs_consent=any(each.product.rules.needs_intervals for each in offers),
     )
     if form.is_valid():
         asked = answers.sign_up(

@@ -48,6 +48,7 @@ def quotes_for(supply: Supply, products: list[Product], *, starts_on: date) -> l
     home = Home(
         connection=supply.connection,
         household=supply.contract.customer.is_household,
+        follows=supply.contract,
         own_year=_own_year(supply),
     )
     return [quote(each, home, starts_on=starts_on, today=supply.today) for each in products]

@@ -23,6 +23,10 @@ from kestrel.core.refusals import Refusal
 REFUSALS = {
     "move_under_way": _("This cannot be changed while your move is under way."),
     "already_ended": _("Your contract ends by that day already."),
+    "no_interval_data": _(
+        "We do not get readings per hour from your meter yet. Allow those under Preferences, and"
+        " choose this product once they come in."
+    ),
 }
 ANY_REFUSAL = _("This can no longer be done here. Please contact us.")
 
@@ -57,8 +61,9 @@ def change_product(visit: Visit, ean: str) -> HttpResponse:
 
 
 def _sign(visit: Visit, supply: Supply, offer: Offer) -> HttpResponse:
-    form = SigningForm(visit.posted, needs_consent=offer.product.is_dynamic)
-    if not offer.product.is_dynamic:
+    needs_consent = offer.product.rules.needs_intervals
+    form = SigningForm(visit.posted, needs_consent=needs_consent)
+    if not needs_consent:
         del form.fields["consent"]
     if form.is_valid():
         try:

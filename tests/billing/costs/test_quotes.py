@@ -2,8 +2,9 @@ from decimal import Decimal
 
 import pytest
 
+from kestrel.core.money import cents
 from tests.support.billing import amounts, send_prices, send_total
-from tests.support.contracts import add_household, add_product
+from tests.support.contracts import EXTRAS, WINDOWS, add_household, add_product
 
 PRICES = [{"from": "2023-01-01", "rate": "0.25", "perDay": "0.20", "feedIn": "0.05"}]
 
@@ -56,6 +57,28 @@ def test_a_dynamic_product_takes_the_market_prices_of_the_last_year(api, clock):
     assert "few_market_prices" in codes(quoted(api, "dynamic"))
     send_prices(api, "2026-01-05", "2026-01-07", 80)
     assert amounts(quoted(api, "dynamic"))["supply_market"] == "240.00"
+
+
+def test_dynamic_gas_takes_the_gas_prices_of_the_last_year(api):
+    add_product(api, commodity="gas", pricing="dynamic")
+    send_prices(api, "2026-01-05", "2026-01-07", 80)
+    assert amounts(quoted(api, "gas", yearlyUse=1000))["supply_market"] == "350.00"
+    table = "start,eur_per_m3\n2026-01-05,0.50\n2026-01-06,0.50"
+    api.post("/market-prices?commodity=gas", table, content_type="text/csv", expect=200)
+    found = amounts(quoted(api, "gas", yearlyUse=1000))
+    assert (found["supply_market"], found["markup"]) == ("500.00", "20.00")
+
+
+def test_windows_divide_the_year_and_extras_count_as_for_a_newcomer(api):
+    add_product(api, **WINDOWS, extras=EXTRAS)
+    lines = quoted(api, "windows")["lines"]
+
+    kwh = {x["window"]: Decimal(x["quantity"]) for x in lines if x["kind"] == "supply_window"}
+    assert sum(kwh.values()) == 3000
+    assert 0 < kwh["sun"] < kwh["night"] < kwh["other"]
+    supply = sum(Decimal(x["amount"]) for x in lines if x["kind"] == "supply_window")
+    extras = {x["text"]: Decimal(x["amount"]) for x in lines if x["kind"] == "extra"}
+    assert extras == {"Bonus": -50, "Wind": 15, "Discount": cents(-supply / 20)}
 
 
 def test_an_unknown_grid_fee_is_assumed_and_named(api):
