@@ -69,18 +69,18 @@ class Forecast:
             for shape in set(self._shapes)
         }
         pairs = zip(so_far[:-1], self._shapes, strict=True)
-        return Sums(*(_times(value, Fraction(100, seen[shape])) for value, shape in pairs))
+        return _plain(_times(value, Fraction(100, seen[shape])) for value, shape in pairs)
 
     def _sums(self, span: Span) -> Sums:
         month, share = span.period.start.month, _of_month(span.period)
         if month in self._known:
             covered, past = self._known[month]
             share /= covered
-            sums = Sums(*(_times(value, share) for value in past[:-1]))
+            sums = _plain(_times(value, share) for value in past[:-1])
             sums = sums._replace(windows=tuple(_times(value, share) for value in past.windows))
         else:
             pairs = zip(self._year[:-1], self._shapes, strict=True)
-            sums = Sums(*(_times(value * shape[month - 1], share) // 100 for value, shape in pairs))
+            sums = _plain(_times(value * shape[month - 1], share) // 100 for value, shape in pairs)
         sums = as_expected(sums, self.terms.sharing_on(span.period.start))
         if len(sums.windows) != 2 * len(span.windows):
             volumes = [sums.imported, sums.exported] * len(span.windows)
@@ -117,6 +117,11 @@ def _typical_shares(span: Span) -> list[Fraction]:
         sums = np.bincount(places, weights * 10**6, len(span.windows) + 1).astype(int).tolist()
         sides.append([Fraction(each, sum(sums)) for each in sums[:-1]])
     return [share for pair in zip(*sides, strict=True) for share in pair]
+
+
+def _plain(values: Iterable[int]) -> Sums:
+    """Without windows."""
+    return Sums._make([*values, ()])
 
 
 def _of_month(days: Period) -> Fraction:

@@ -34,9 +34,9 @@ def set_mixes(forms: Sequence[FuelMixForm], *, today: date) -> list[FuelMix]:
             raise InvalidFuelMix(
                 f"{form.product} is no electricity product, so it has no fuel mix."
             )
-        key = {"year": form.year, "product_id": form.product}
         values = form.model_dump(exclude={"year", "product"})
-        mixes.append(FuelMix.objects.update_or_create(values, **key)[0])
+        mix, _ = FuelMix.objects.update_or_create(values, year=form.year, product_id=form.product)
+        mixes.append(mix)
     return mixes
 
 

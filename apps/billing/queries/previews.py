@@ -127,8 +127,7 @@ class Estimator:
         return usage
 
     def _spans(self, period: Period) -> Sequence[Span]:
-        rows = (*self._real.sharing, *self._real.taxes) if self._real.sharing else ()
-        return spans_of(self._terms, period, tuple(row.starts_on for row in rows))
+        return spans_of(self._terms, period, self._real.sharing_edges)
 
     def _as_it_was(self, span: Span) -> Span:
         """Only days on which the contract did share have a pool to divide."""

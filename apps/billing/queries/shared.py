@@ -111,9 +111,9 @@ def memberships_from(contract: Contract, day: date) -> list[Membership]:
     if not memberships([contract.connection_id]):
         return []
     terms, found = terms_of([contract])[contract.pk], []
-    later = {row.starts_on for row in (*terms.sharing, *terms.taxes) if row.starts_on > day}
+    later = [on for on in terms.sharing_edges if on > day]
     before = None
-    for on in [day, *sorted(filter(contract.supplies_on, later))]:
+    for on in [day, *filter(contract.supplies_on, later)]:
         if (member := terms.sharing_on(on)) != before:
             found.append(replace(member, starts_on=on) if member else Membership(on))
         before = member

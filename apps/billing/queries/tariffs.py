@@ -104,12 +104,11 @@ class Tariff:
 
     def sharing_changes_after(self, day: date) -> list[date]:
         """The days on which sharing starts or stops, or has another price."""
-        days = {row.starts_on for row in (*self._terms.sharing, *self._terms.taxes)}
 
         def price(on: date) -> Decimal | None:
             return member.price if (member := self._terms.sharing_on(on)) else None
 
-        return [on for on in sorted(days) if on > day and price(on) != price(on - DAY)]
+        return [on for on in self._terms.sharing_edges if on > day and price(on) != price(on - DAY)]
 
     def prices_on(self, day: date) -> Iterator[UnitPrice]:
         """In the order of an invoice. A tax per unit is in the rates, and not listed itself."""

@@ -47,7 +47,7 @@ class OwnYear:
     def yearly(self, direction: Direction) -> int:
         """What it comes to in the whole year that ends with it."""
         year = Period(self.period.end - 365 * DAY, self.period.end)
-        return round(self._filled(direction, _slots(year)).sum())
+        return round(float(self._filled(direction, _slots(year)).sum()))
 
     def weights(self, direction: Direction, slots: Integers) -> Weights:
         last_turn = np.arange(-TURN, 0) + slots_of(self.period).stop

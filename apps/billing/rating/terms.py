@@ -126,6 +126,12 @@ class Terms(Struct, frozen=True, kw_only=True, cache_hash=True):
         tax = in_force(self.taxes, day)
         return None if tax and tax.netting else row
 
+    @property
+    def sharing_edges(self) -> tuple[date, ...]:
+        """The days on which `sharing_on` can change, in order."""
+        days = {row.starts_on for row in self.sharing} | {row.starts_on for row in self.taxes}
+        return tuple(sorted(days)) if self.sharing else ()
+
     def with_netting(self, netting: bool) -> "Terms":
         """Under the nearest tax rows that have it, or lack it, with all else that those say."""
         rows = [tax for tax in self.taxes if tax.netting == netting]

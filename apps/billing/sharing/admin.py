@@ -119,7 +119,7 @@ class GroupAdmin(OperatedAdmin[SharingGroup]):
     def in_money(
         self, request: HttpRequest, row: SharingGroup | None, act: Callable[[], Any], **values: Any
     ) -> Consequence:
-        today, said, group_id = timezone.localdate(), Consequence(""), row and row.pk
+        today, said, group_id = timezone.localdate(), Consequence(""), row.pk if row else None
         concerned = set(_contracts_of(group_id))
         with rehearsing(request):  # Who is concerned shows only afterwards.
             group_id = getattr(act(), "pk", group_id)

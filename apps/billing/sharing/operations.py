@@ -113,7 +113,7 @@ def take_over_shares(shares: Sequence[TakenOverShare], *, today: date, has_readi
         members = [*group.members.all(), *(_member(group, each.member) for each in own)]
         _set_members(group, members, today, check_readings=has_readings)
         theirs = Contract.objects.filter(connection__in={x.connection_id for x in members})
-        rate_openings_again(theirs.exclude(taken_over_on=None).values_list("pk", flat=True))
+        rate_openings_again([each.pk for each in theirs.exclude(taken_over_on=None)])
 
 
 def divide_large_groups(*, today: date) -> None:

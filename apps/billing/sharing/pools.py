@@ -125,7 +125,8 @@ def current(keys: Collection[Key]) -> dict[Key, StoredPool]:
     """In a fixed number of statements, but for the months that have to be divided again."""
     seats, taxes = queries.seats({group for group, _ in keys}), list(TaxRow.objects.all())
     versions = _versions({seat.ean for each in seats.values() for seat in each})
-    since, exact, recent = timezone.now() - RECENT, {}, {}
+    since, exact = timezone.now() - RECENT, {}
+    recent: dict[Key, int] = {}
     rows = StoredPool.objects.filter(group__in=seats, month__in={month for _, month in keys})
     for row in rows.order_by("-pk").only("group", "month", "stamp", "made_at"):
         exact[row.group, row.month, row.stamp] = row.pk

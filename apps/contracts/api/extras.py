@@ -39,7 +39,7 @@ def add_contract_extras(request: HttpRequest, id: str, body: Body[Extras]) -> St
 @router.get("/contracts/{id}/extras", response=Page[ExtraOut])
 def list_contract_extras(request: HttpRequest, id: str) -> Page[ExtraOut]:
     """Its own, without those of its product."""
-    return Page[ExtraOut](items=queries.contract(id).extras.all(), next=None)  # type: ignore[arg-type]
+    return Page[ExtraOut](items=queries.contract(id).extras.all(), next=None)
 
 
 @router.patch("/contracts/{id}/extras/{int:extra}", response=ExtraOut)
@@ -66,7 +66,7 @@ def add_product_extras(
 
 @router.get("/products/{code}/extras", response=Page[ExtraOut])
 def list_product_extras(request: HttpRequest, code: str) -> Page[ExtraOut]:
-    return Page[ExtraOut](items=queries.product(code).extras.all(), next=None)  # type: ignore[arg-type]
+    return Page[ExtraOut](items=queries.product(code).extras.all(), next=None)
 
 
 @router.patch("/products/{code}/extras/{int:extra}", response=ExtraOut)
