@@ -7,9 +7,9 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.contracts.models import Commodity, Connection
-from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import OFF_PEAK, Row
 from kestrel.core import notation
+from kestrel.core.charts import BarChart, Column
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 

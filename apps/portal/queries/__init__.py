@@ -1,7 +1,9 @@
 """What other apps may read from the portal."""
 
+from kestrel.core.charts import CHART_MEDIA
+
 from .audit import audit
-from .embedding import CHART_MEDIA, recent_costs, staff_view_url, usage_chart
+from .embedding import recent_costs, staff_view_url, usage_chart
 from .readings import what_it_means
 from .reports import cost_report, usage_report
 from .supplies import Supply, supplies_of, usage_up_to, usage_up_to_annotation

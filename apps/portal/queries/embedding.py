@@ -1,7 +1,5 @@
 """Parts of the portal for the admin's pages."""
 
-from django.forms import Media
-from django.forms.widgets import Script
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
@@ -11,12 +9,6 @@ from apps.portal.queries.costs import Cost, cost_so_far
 from apps.portal.queries.supplies import Supply
 from apps.portal.zooms import Zoom
 from kestrel.core.periods import DAY, Period
-
-# Render this once on a page that has charts.
-CHART_MEDIA = Media(
-    css={"all": ["portal/chart.css"]},
-    js=[Script("portal/chart.js", type="module")],  # type: ignore[list-item]
-)
 
 
 def usage_chart(supply: Supply) -> SafeString:

@@ -19,12 +19,12 @@ from apps.billing.queries import (
 from apps.contracts.models import Contract
 from apps.contracts.queries import standing_endings
 from apps.metering.queries import QUARTER
-from apps.portal.charts.bars import BarChart, Column
 from apps.portal.charts.rows import clock_tick
 from apps.portal.forms.leaving import LeavingForm
 from apps.portal.queries.choices import last_contract
 from apps.portal.visits import Visit, portal_page
 from kestrel.core import notation
+from kestrel.core.charts import BarChart, Column
 from kestrel.core.periods import DAY
 
 

@@ -1,6 +1,6 @@
 // Keeps a page current. It polls a short stamp, and fetches the page only when that has changed.
 
-import { choose, chosenIn, columnsOf } from "./chart.js";
+import { choose, chosenIn, columnsOf } from "../kestrel/chart.js";
 
 const EVERY_MS = 5000;
 const main = document.querySelector("main[data-stamp]");

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from math import ceil, floor
 
+from django.forms import Media
+from django.forms.widgets import Script
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
@@ -15,6 +17,12 @@ WIDEST_BAR = 7
 HEADROOM = Decimal("1.1")
 MOST_GRID_STEPS = 5
 MOST_TICKS_ON_A_PHONE = 7
+
+# Render this once on a page that has charts.
+CHART_MEDIA = Media(
+    css={"all": ["kestrel/chart.css"]},
+    js=[Script("kestrel/chart.js", type="module")],  # type: ignore[list-item]
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +91,7 @@ class BarChart:
             "ticks": self._ticks(),
             "legend": [(name, text) for name, text in self.legend.items() if name in drawn],
         }
-        return render_to_string("portal/parts/chart.html", context)
+        return render_to_string("kestrel/chart.html", context)
 
     def _across(self, columns: Decimal | int) -> Decimal:
         return Decimal(100) * columns / len(self.columns)
