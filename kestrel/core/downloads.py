@@ -1,4 +1,6 @@
-from django.http import HttpResponse
+from collections.abc import Iterable
+
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 
@@ -6,3 +8,11 @@ def download(filename: str, content: bytes | str, content_type: str) -> HttpResp
     """A file for the browser to save."""
     headers = {"Content-Disposition": content_disposition_header(True, filename)}
     return HttpResponse(content, content_type, headers=headers)
+
+
+def streamed_download(
+    filename: str, pieces: Iterable[str], content_type: str
+) -> StreamingHttpResponse:
+    """The same, made as the client takes it."""
+    headers = {"Content-Disposition": content_disposition_header(True, filename)}
+    return StreamingHttpResponse(pieces, content_type, headers=headers)

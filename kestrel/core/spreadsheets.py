@@ -1,19 +1,31 @@
-"""CSV for people to open in a spreadsheet."""
+"""CSV and workbooks, for people to open in a spreadsheet."""
 
 import csv
 import io
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain, islice, repeat
+from typing import IO, Literal
 
-from django.http import StreamingHttpResponse
+import xlsxwriter
+from django.http import FileResponse, StreamingHttpResponse
 from django.utils import timezone
 from django.utils.formats import get_format
-from django.utils.http import content_disposition_header
+
+from kestrel.core.downloads import streamed_download
+from kestrel.core.limits import EXPORTED_ROWS
+from kestrel.core.refusals import TooLarge
+
+Format = Literal["csv", "xlsx"]
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 ROWS_AT_ONCE = 500
+
+
+class TooManyRows(TooLarge):
+    pass
 
 
 def csv_lines(
@@ -42,12 +54,36 @@ def local_csv_download(
     return _download(filename, chain(["\N{BYTE ORDER MARK}"], lines))
 
 
+def write_workbook(
+    file: IO[bytes], header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = ""
+) -> None:
+    """Text is never a formula, a link or a number. Instants go in as text: a cell has no offset."""
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet(title or None)
+        sheet.set_column(0, len(header) - 1, 26)
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(chain([header], rows)):
+            EXPORTED_ROWS.check(number, TooManyRows)
+            for column, cell in enumerate(row):
+                if isinstance(cell, datetime):
+                    sheet.write_string(number, column, timezone.localtime(cell).isoformat())
+                elif isinstance(cell, str):
+                    sheet.write_string(number, column, cell)
+                elif cell is not None:
+                    sheet.write_number(number, column, cell)
+
+
+def workbook_download(
+    filename: str, header: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = ""
+) -> FileResponse:
+    file = tempfile.SpooledTemporaryFile(max_size=2**24)  # noqa: SIM115
+    write_workbook(file, header, rows, title=title)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=filename)
+
+
 def _download(filename: str, lines: Iterable[str]) -> StreamingHttpResponse:
-    return StreamingHttpResponse(
-        lines,
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, filename)},
-    )
+    return streamed_download(filename, lines, "text/csv; charset=utf-8")
 
 
 def _cell(value: object, decimal_mark: str) -> object:

@@ -1,17 +1,15 @@
 """Readings in Kestrel's own layouts, which an import reads back."""
 
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import groupby
 from typing import IO, Literal
 
 import numpy as np
-import xlsxwriter
 from django.db.models import QuerySet
-from django.http import FileResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from django.utils import timezone
 
 from apps.contracts.models import Commodity
@@ -20,11 +18,10 @@ from apps.metering.models import Point, RegisterReading
 from apps.metering.queries import Quality, read_usage
 from apps.metering.store import grid
 from apps.metering.store.channels import Direction, channels_of, direction_of
-from kestrel.core.limits import EXPORTED_ROWS
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
-from kestrel.core.refusals import NotFound, TooLarge
-from kestrel.core.spreadsheets import csv_download
+from kestrel.core.refusals import NotFound
+from kestrel.core.spreadsheets import csv_download, workbook_download, write_workbook
 
 Content = Literal["intervals", "registers"]
 Format = Literal["csv", "xlsx"]
@@ -36,10 +33,6 @@ QUALITIES = {each: each.name.lower() for each in Quality} | {Quality.COARSE: "sp
 
 
 class NotMetered(NotFound):
-    pass
-
-
-class TooManyRows(TooLarge):
     pass
 
 
@@ -63,29 +56,13 @@ class Export:
             yield from read(ean, self.period, commodity == Commodity.GAS)
 
     def write_workbook(self, file: IO[bytes]) -> None:
-        """EANs and instants go in as text: a cell has no 18 digits, and no offset."""
-        with xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
-            sheet = workbook.add_worksheet(self.content.capitalize())
-            sheet.set_column(0, 2, 26)
-            rows: Iterable[Sequence[object]] = chain([self.header], self.rows())
-            for number, row in enumerate(rows):
-                EXPORTED_ROWS.check(number, TooManyRows)
-                for column, cell in enumerate(row):
-                    if isinstance(cell, datetime):
-                        sheet.write_string(number, column, timezone.localtime(cell).isoformat())
-                    elif isinstance(cell, str):
-                        sheet.write_string(number, column, cell)
-                    elif cell is not None:
-                        sheet.write_number(number, column, cell)
+        write_workbook(file, self.header, self.rows(), title=self.content.capitalize())
 
     def download(self, format: Format) -> StreamingHttpResponse:
         name = f"{self.content}-{self.period.start}-{self.period.last_day}.{format}"
         if format == "csv":
             return csv_download(name, self.header, self.rows())
-        file = tempfile.SpooledTemporaryFile(max_size=2**24)  # noqa: SIM115
-        self.write_workbook(file)
-        file.seek(0)
-        return FileResponse(file, as_attachment=True, filename=name)
+        return workbook_download(name, self.header, self.rows(), title=self.content.capitalize())
 
     def _points(self) -> QuerySet[Point]:
         return Point.objects.filter(ean__in=self.eans) if self.eans else Point.objects.all()
