@@ -25,6 +25,7 @@ BENCHMARKS = [
     "readers",
     "going_live",
     "upgrade_log",
+    "books",
 ]
 
 

@@ -31,6 +31,7 @@ for app in [
     "kestrel.backoffice.takeover",
     "kestrel.backoffice.readiness",
     "kestrel.backoffice.comparison",
+    "kestrel.backoffice.closing",
     "kestrel.backoffice.privacy",
     "kestrel.events",
 ]:

@@ -19,6 +19,7 @@ from kestrel.backoffice import (
     meter_readings,  # noqa: F401 (it adds to other apps' pages)
     search_boxes,  # noqa: F401
 )
+from kestrel.backoffice.closing import admin as closing  # noqa: F401
 from kestrel.backoffice.comparison import admin as comparison  # noqa: F401
 from kestrel.backoffice.privacy.anonymising import anonymise
 from kestrel.backoffice.privacy.export import export_download

@@ -34,8 +34,7 @@ class Pile:
 
     @property
     def url(self) -> str:
-        model, mark, filters = self.page.partition("?")
-        return reverse(f"admin:{model.replace('.', '_')}_changelist") + mark + filters
+        return list_url(self.page)
 
     @property
     def permission(self) -> str:
@@ -43,6 +42,11 @@ class Pile:
 
     def count(self) -> int:
         return self.rows.order_by().values("pk")[:MOST_COUNTED].count()
+
+
+def list_url(page: str) -> str:
+    model, mark, filters = page.partition("?")
+    return reverse(f"admin:{model.replace('.', '_')}_changelist") + mark + filters
 
 
 def piles_for(user: User | AnonymousUser, *, today: date) -> list[tuple[Pile, int]]:

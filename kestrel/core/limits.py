@@ -114,4 +114,5 @@ PRICE_FILE_YEARS = Limit("The price file spans more than {} years. Split it.", 1
 # Answers
 DAYS_IN_DETAIL = Limit("Per hour or quarter-hour, ask for at most {} days.", 800)
 PREVIEW_YEARS = Limit("A preview covers {} years at most.", 10)
+REPORT_YEARS = Limit("An audit file, a portfolio or a margin covers {} years at most.", 10)
 EXPORTED_ROWS = Limit("An exported workbook takes {} rows. Ask for CSV.", 400_000)

@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 # Bounded, so that a mistyped year is refused and date arithmetic never overflows.
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(2100, 1, 1))]
+MonthText = Annotated[str, Field(pattern=r"^20[0-9]{2}-(0[1-9]|1[0-2])$", examples=["2026-09"])]
 
 
 class Schema(BaseModel):

@@ -1,10 +1,12 @@
 """The one XML parser. It resolves no entities, reads nothing else and nests 256 levels at most."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import IO, Any
+from xml.sax.saxutils import escape
 
 from lxml import etree
 
@@ -15,6 +17,7 @@ from kestrel.core.uploads import Upload, count_in
 Element = etree._Element
 
 CHUNK = 2**16
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 SAFELY: dict[str, Any] = {
     "resolve_entities": False,
     "no_network": True,
@@ -71,6 +74,11 @@ def scan_xml(file: IO[bytes], target: object) -> None:
 def text_at(element: Element, path: str) -> str:
     """The text at a path below the element, trimmed; empty when there is none."""
     return (element.findtext(path) or "").strip()
+
+
+def escaped(text: str) -> str:
+    """As an element's content. A character that XML cannot hold becomes a space."""
+    return escape(NOT_IN_XML.sub(" ", text))
 
 
 def _plain(top: Element) -> Element:

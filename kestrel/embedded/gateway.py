@@ -41,7 +41,7 @@ THREADS = {"meters": 8, "locked meters": 2, "pages": 8, "files": 2, "downloads":
 METERS = re.compile(r"\w+ (/api/v1/((register-)?readings|meter-exchanges|telegrams)|/healthz)$")
 FILES = re.compile(
     r"POST .*/(imports|meterfile|own-year|takeovers?|comparisons?|bank-?statements?)\b"
-    r"|GET .*/export$"
+    r"|GET .*/(export|auditfile/?)$"
 )
 
 

@@ -53,9 +53,11 @@ def assert_usable(page):
     """No serious finding by axe-core, and nothing that makes the page scroll sideways."""
     from axe_playwright_python.sync_playwright import Axe
 
+    # Preloading asks for a style sheet's imports at the page's address, where they are not.
+    options = {"resultTypes": ["violations"], "preload": False}
     findings = [
         (finding["id"], [node["html"] for node in finding["nodes"]])
-        for finding in Axe().run(page).response["violations"]
+        for finding in Axe().run(page, options=options).response["violations"]
         if finding["impact"] in ("serious", "critical")
     ]
     assert not findings, (page.url, findings)

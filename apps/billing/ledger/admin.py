@@ -1,17 +1,14 @@
-from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
 from apps.billing.ledger import operations, queries
 from apps.billing.ledger.models import Account, ClosedMonth, Entry, Posting
 from kestrel.core import notation
-from kestrel.core.modeladmin import DateInput, KestrelAdmin, ReadOnlyAdmin, ReadOnlyInline, button
+from kestrel.core.modeladmin import KestrelAdmin, ReadOnlyAdmin, ReadOnlyInline
 
 
 @admin.register(Account)
@@ -64,16 +61,6 @@ class EntryAdmin(ReadOnlyAdmin[Entry]):
         return queryset, False
 
 
-class MonthForm(forms.Form):
-    day = forms.DateField(label="A day of the month", widget=DateInput)
-
-
 @admin.register(ClosedMonth)
 class ClosedMonthAdmin(ReadOnlyAdmin[ClosedMonth]):
     list_display = ["__str__", "closed_at"]
-
-    @button("Close a month", on="list", form=MonthForm, permission="add")
-    def close(self, request: HttpRequest, day: date) -> str:
-        """This closes the month and all before it, and cannot be undone. Whatever arrives for
-        them later is booked on the first open day."""
-        return f"{operations.close_month(day, now=timezone.now())} is closed."

@@ -1,6 +1,5 @@
 from datetime import date
 from decimal import Decimal
-from typing import Annotated
 
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -12,7 +11,7 @@ from apps.billing.ledger import operations, queries
 from apps.billing.ledger.models import Account, ClosedMonth, Kind
 from apps.contracts.models import Customer
 from kestrel.core.paging import Page
-from kestrel.core.schema import Schema
+from kestrel.core.schema import MonthText, Schema
 
 router = Router(tags=["Ledger"], by_alias=True)
 
@@ -42,7 +41,7 @@ class LedgerAccount(AccountName):
 
 
 class Month(Schema):
-    month: Annotated[str, Field(pattern=r"^20[0-9]{2}-(0[1-9]|1[0-2])$", examples=["2026-09"])]
+    month: MonthText
 
     @classmethod
     def of(cls, closed: ClosedMonth) -> "Month":

@@ -1,6 +1,7 @@
 """The reports that come from the ledger alone, by the day of booking. Docstrings are shown."""
 
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -8,7 +9,8 @@ from django.db import connection
 from django.db.models import Q, QuerySet, Sum
 
 from apps.billing.ledger.models import Account, Posting, Role
-from apps.billing.reports.tables import Row
+from apps.billing.ledger.queries import first_open_day
+from apps.billing.reports.tables import Annotated, Row
 from kestrel.core.periods import Period
 
 ZERO = Decimal("0.00")
@@ -62,6 +64,26 @@ def trial_balance(period: Period) -> Iterator[Row]:
     for account in Account.objects.all():
         opening, debit, credit = by_role.get(account.role, [ZERO] * 3)
         yield account.code, account.name, opening, debit, credit, opening + debit - credit
+
+
+def journal(period: Period) -> Annotated:
+    """One entry for your accounting package: what the period changed on each account, under your
+    own codes, dated on its last day."""
+    is_closed = period.end <= (first_open_day() or date.min)
+    changes = dict(_during(period).values_list("role").annotate(Sum("amount")))
+    names: dict[str, str] = {}
+    sums: dict[str, Decimal] = {}
+    for account in Account.objects.all():
+        names.setdefault(account.code, account.name)
+        sums[account.code] = sums.get(account.code, ZERO) + changes.get(account.role, ZERO)
+    day, reference = str(period.last_day), f"K{period.start:%y%m%d}-{period.last_day:%y%m%d}"
+    rows = [
+        (day, reference, code, names[code], max(amount, ZERO), max(-amount, ZERO))
+        for code, amount in sums.items()
+        if amount
+    ]
+    note = "Not all of these days are closed, so more may be booked on them after you import this."
+    return Annotated(rows, [] if is_closed else [note])
 
 
 def revenue(period: Period) -> Iterator[Row]:

@@ -1,4 +1,4 @@
-from apps.billing.reports import accruals, books, receivables
+from apps.billing.reports import accruals, books, margin, portfolio, receivables
 from apps.billing.reports.tables import Table
 from kestrel.core.refusals import NotFound
 
@@ -12,6 +12,13 @@ TABLES = [
         books.trial_balance,
         ["code", "account", *BALANCES],
         BALANCES,
+    ),
+    Table(
+        "journal",
+        "Journal",
+        books.journal,
+        ["date", "reference", "code", "account", "debit", "credit"],
+        ["debit", "credit"],
     ),
     Table(
         "revenue",
@@ -45,6 +52,23 @@ TABLES = [
         receivables.today,
         ["customer", "name", *receivables.AMOUNTS],
         receivables.AMOUNTS,
+    ),
+    Table("portfolio", "Portfolio", portfolio.per_product, portfolio.COLUMNS, [], portfolio.COUNTS),
+    Table(
+        "portfolio-by-month",
+        "Portfolio by month",
+        portfolio.per_month,
+        ["month", *portfolio.COLUMNS],
+        [],
+        portfolio.FLOWS,
+    ),
+    Table("margin", "Margin", margin.per_product, margin.COLUMNS, margin.AMOUNTS),
+    Table(
+        "margin-by-month",
+        "Margin by month",
+        margin.per_month,
+        ["month", *margin.COLUMNS],
+        margin.AMOUNTS,
     ),
 ]
 

@@ -1,4 +1,4 @@
-"""What every report is: a table for a period, the same in the admin, in JSON and in CSV."""
+"""What every report is: a table for a period, the same in the admin, in JSON and in a file."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -6,44 +6,36 @@ from decimal import Decimal
 
 from django.http import StreamingHttpResponse
 
-from kestrel.core.periods import Period
-from kestrel.core.spreadsheets import csv_download
+from kestrel.core.charts import BarChart
+from kestrel.core.limits import REPORT_YEARS
+from kestrel.core.periods import Period, add_months
+from kestrel.core.refusals import Refusal
+from kestrel.core.spreadsheets import Format, csv_download, workbook_download
 
 Cell = str | int | Decimal | None
 Row = Sequence[Cell]
 
 
+class PeriodTooLong(Refusal):
+    pass
+
+
+def check_length(period: Period) -> None:
+    """For what has a row or a part per month."""
+    if period.end > add_months(period.start, 12 * REPORT_YEARS.most):
+        raise PeriodTooLong(str(REPORT_YEARS))
+
+
 @dataclass(frozen=True)
-class Table:
-    """`columns` are public names, in snake case. The `amounts` among them are added up."""
+class Annotated:
+    """Rows, with what a reader should know about them all, and their charts."""
 
-    name: str
-    title: str
-    rows: Callable[[Period], Iterable[Row]]
-    columns: Sequence[str]
-    amounts: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+    charts: Sequence[BarChart] = ()
 
-    @property
-    def explanation(self) -> str:
-        return " ".join((self.rows.__doc__ or "").split())
-
-    def records(self, period: Period) -> Iterator[dict[str, Cell]]:
-        return (dict(zip(self.columns, row, strict=True)) for row in self.rows(period))
-
-    def read(self, period: Period, *, most: int | None = None) -> "Reading":
-        """Keeps the first rows, and adds up all of them."""
-        kept, count, totals = [], 0, dict.fromkeys(self.amounts, Decimal("0.00"))
-        for record in self.records(period):
-            count += 1
-            if most is None or count <= most:
-                kept.append(record)
-            for name in totals:
-                totals[name] += Decimal(record[name] or 0)
-        return Reading(kept, count, totals)
-
-    def csv(self, period: Period) -> StreamingHttpResponse:
-        filename = f"{self.name}-{period.start}-{period.end}.csv"
-        return csv_download(filename, self.columns, self.rows(period))
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
 
 
 @dataclass(frozen=True)
@@ -51,3 +43,41 @@ class Reading:
     records: list[dict[str, Cell]]
     count: int
     totals: dict[str, Decimal]
+    notes: Sequence[str]
+    charts: Sequence[BarChart]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` are public names, in snake case. The `amounts` and `counts` are added up."""
+
+    name: str
+    title: str
+    rows: Callable[[Period], Iterable[Row]]
+    columns: Sequence[str]
+    amounts: Sequence[str]
+    counts: Sequence[str] = ()
+
+    @property
+    def explanation(self) -> str:
+        return " ".join((self.rows.__doc__ or "").split())
+
+    def read(self, period: Period, *, most: int | None = None) -> Reading:
+        """Keeps the first rows, and adds up all of them."""
+        rows, kept, count = self.rows(period), [], 0
+        totals = dict.fromkeys(self.counts, Decimal()) | dict.fromkeys(
+            self.amounts, Decimal("0.00")
+        )
+        for row in rows:
+            record, count = dict(zip(self.columns, row, strict=True)), count + 1
+            if most is None or count <= most:
+                kept.append(record)
+            for name in totals:
+                totals[name] += Decimal(record[name] or 0)
+        beside = rows if isinstance(rows, Annotated) else Annotated([])
+        return Reading(kept, count, totals, beside.notes, beside.charts)
+
+    def download(self, period: Period, format: Format) -> StreamingHttpResponse:
+        write = csv_download if format == "csv" else workbook_download
+        name = f"{self.name}-{period.start}-{period.end}.{format}"
+        return write(name, self.columns, self.rows(period))

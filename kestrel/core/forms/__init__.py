@@ -1,6 +1,6 @@
 """What every form shares, in the admin and the portal."""
 
-from .consequences import Consequence, agreed, rehearsing
+from .consequences import Consequence, Pointer, agreed, rehearsing
 from .staleness import guard_against_staleness
 
-__all__ = ["Consequence", "agreed", "guard_against_staleness", "rehearsing"]
+__all__ = ["Consequence", "Pointer", "agreed", "guard_against_staleness", "rehearsing"]

@@ -1,6 +1,6 @@
 """A form says what it will cause, and asks again when that is unusual."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
@@ -17,6 +17,15 @@ PREVIEW = "_preview"
 
 
 @dataclass(frozen=True)
+class Pointer:
+    """Something to see to first, and the page for that."""
+
+    text: str
+    url: str
+    advice: str
+
+
+@dataclass(frozen=True)
 class Consequence:
     """Whole sentences, in euros and days."""
 
@@ -24,15 +33,19 @@ class Consequence:
     unusual: bool = False
     # By a field's name: a value that the admin fills in while the field is still empty.
     proposes: Mapping[str, str] = field(default_factory=dict)
+    # Listed under the text.
+    pointers: Sequence[Pointer] = ()
 
     def __add__(self, other: "Consequence") -> "Consequence":
         text = f"{self.text}\n{other.text}".strip()
-        return Consequence(text, self.unusual or other.unusual, {**self.proposes, **other.proposes})
+        proposes, pointers = {**self.proposes, **other.proposes}, (*self.pointers, *other.pointers)
+        return Consequence(text, self.unusual or other.unusual, proposes, pointers)
 
     @property
     def digest(self) -> str:
         """What the tick sends, so that a yes holds for these figures alone."""
-        return sha256(self.text.encode()).hexdigest()[:16]
+        said = "".join([self.text, *(each.text for each in self.pointers)])
+        return sha256(said.encode()).hexdigest()[:16]
 
     def is_agreed_in(self, data: Mapping[str, Any]) -> bool:
         return PREVIEW not in data and (not self.unusual or data.get(AGREED) == self.digest)

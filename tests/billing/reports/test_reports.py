@@ -1,6 +1,8 @@
 import csv
+import io
 from decimal import Decimal
 
+import openpyxl
 import pytest
 from django.db import connection
 
@@ -10,18 +12,8 @@ from tests.support.bank import entry
 from tests.support.billing import amounts, bill, invoices, send_total
 from tests.support.contracts import add_customer, add_household
 from tests.support.ledger import book
+from tests.support.reports import OCTOBER, SEPTEMBER, cells, report
 from tests.support.staff import staff_client
-
-OCTOBER = {"from": "2026-10-01", "to": "2026-11-01"}
-SEPTEMBER = {"from": "2026-09-01", "to": "2026-10-01"}
-
-
-def report(api, name, period=OCTOBER):
-    return api.get(f"/reports/{name}", period, expect=200).json()
-
-
-def cells(report, *names):
-    return [tuple(row[name] for name in names) for row in report["items"]]
 
 
 @pytest.fixture
@@ -122,6 +114,18 @@ def test_the_csv_file_keeps_numbers_numbers_and_names_text(api, staff):
     [row] = csv.DictReader(from_api.decode().splitlines())
     assert (row["name"], row["total"]) == ("'=1+1", "-12.10")
     assert staff.get("/admin/reports/report/", days).getvalue() == from_api
+
+
+def test_so_does_the_workbook(api, staff):
+    add_customer(api, name="=1+1")
+    book("N-1001", "-12.10")
+    days = {"report": "aged-debt", "first_day": "2026-10-01", "last_day": "2026-10-31", "xlsx": "1"}
+    for answer in (
+        api.get("/reports/aged-debt", OCTOBER | {"format": "xlsx"}),
+        staff.get("/admin/reports/report/", days),
+    ):
+        _, name, *_, total = openpyxl.load_workbook(io.BytesIO(answer.getvalue())).active[2]
+        assert (name.value, name.data_type, total.value) == ("=1+1", "s", -12.10)
 
 
 def test_the_admin_shows_every_report_to_those_who_may_see_it(invoice):

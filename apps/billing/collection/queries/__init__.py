@@ -3,7 +3,15 @@ from apps.billing.collection.providers import chosen_provider
 from apps.billing.collection.sepa.transfer_code import transfer_code
 from apps.billing.queries.mandates import valid_mandates
 
-from .bank import Booked, as_booked, audit, difference, known_until, statements_after_a_gap
+from .bank import (
+    Booked,
+    accounts_behind,
+    as_booked,
+    audit,
+    difference,
+    known_until,
+    statements_after_a_gap,
+)
 from .due import NextPayment, next_payment, next_payment_of, open_debts, unpaid_terms
 from .explanations import explain, explain_debts, explain_new, title_of
 from .faults import audit_positions
@@ -46,6 +54,7 @@ __all__ = [
     "PayLink",
     "Payable",
     "Position",
+    "accounts_behind",
     "as_booked",
     "audit",
     "audit_positions",

@@ -8,8 +8,11 @@ from typing import Any
 
 from django.db.models import Max, QuerySet, Sum
 
-from apps.billing.collection.models import BankEntry, BankLine, BankStatement
+from apps.billing.collection.models import BankAccount, BankEntry, BankLine, BankStatement
+from apps.billing.collection.sepa.calendar import business_day_from
 from apps.billing.ledger.models import Item, Posting, Role
+from apps.billing.models import Supplier
+from kestrel.core.periods import DAY
 
 from .entries import standing_statements, twins
 from .work import unmatched_lines
@@ -71,6 +74,19 @@ def known_until() -> date | None:
     """The last day of which payments have been imported. A camt.054 shows only some of them."""
     last: date | None = _full_statements().aggregate(day=Max("last_day"))["day"]
     return last
+
+
+def accounts_behind(day: date) -> list[str]:
+    """Those whose statements stop before a business day up to this one. That of the invoices
+    counts from the start, and any other from its first statement."""
+    reached = dict(_full_statements().values_list("account").annotate(Max("last_day")))
+    own = set(Supplier.objects.values_list("iban", flat=True))
+    listed = reached.keys() & BankAccount.objects.values_list("number", flat=True)
+    return sorted(
+        account
+        for account in own | listed
+        if account not in reached or business_day_from(reached[account] + DAY) <= day
+    )
 
 
 def opening_balance(account: str) -> Decimal:

@@ -24,6 +24,22 @@ class Role(models.TextChoices):
     WRITE_OFFS = "write_offs", "Write-offs"
 
 
+# The other roles make up profit and loss.
+BALANCE_SHEET = frozenset(
+    [
+        Role.BANK,
+        Role.RECEIVABLES,
+        Role.UNMATCHED,
+        Role.OTHER_BANK,
+        Role.PAYMENT_PROVIDER,
+        Role.TAKEN_OVER,
+        Role.VAT,
+        Role.ENERGY_TAX,
+        Role.GRID_FEES,
+    ]
+)
+
+
 class Account(models.Model):
     """A role's code and name in the supplier's own chart of accounts."""
 

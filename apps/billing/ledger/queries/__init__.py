@@ -10,6 +10,7 @@ from .customers import (
     statement_items,
     statement_lines,
 )
+from .months import first_open_day, months_to_close
 from .references import bare, entries_referred_to, items_of
 
 __all__ = [
@@ -20,8 +21,10 @@ __all__ = [
     "balances",
     "bare",
     "entries_referred_to",
+    "first_open_day",
     "items_of",
     "latest_rebills",
+    "months_to_close",
     "open_items",
     "reversible",
     "standing",

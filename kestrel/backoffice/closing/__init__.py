@@ -1,0 +1,1 @@
+"""Closing a month, after a look at what is still open in it."""
