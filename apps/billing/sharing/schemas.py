@@ -40,7 +40,7 @@ class GroupForm(Schema):
         return self
 
     @classmethod
-    def of(cls, group: SharingGroup) -> Self:
+    def of(cls, group: SharingGroup) -> "GroupForm":
         prices = [GroupPriceForm.model_validate(each) for each in group.prices.all()]
         members = [
             MemberForm.model_construct(
