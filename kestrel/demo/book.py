@@ -143,6 +143,8 @@ def _customer(home: Household, starts_on: date) -> CustomerIn:
             "kind": "business" if home.is_business else "household",
             "iban": home.iban,
             "mandateSignedOn": starts_on,
+            "buyerReference": "Facilities" if home.is_business else None,
+            "purchaseOrder": f"PO-{home.customer}" if home.is_business else None,
         }
     )
 

@@ -1,6 +1,4 @@
-from io import BytesIO
 from typing import Any
-from zipfile import ZipFile
 
 from django.contrib import admin
 from django.db.models import QuerySet
@@ -9,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from kestrel.core.downloads import download
 from kestrel.core.modeladmin import ReadOnlyAdmin, button
 from kestrel.mail import operations
-from kestrel.mail.attachments import make_attachments
+from kestrel.mail.attachments import make_attachments, zipped
 from kestrel.mail.models import Mail
 
 
@@ -29,12 +27,7 @@ class MailAdmin(ReadOnlyAdmin[Mail]):
     @button("Attachment", permission="view", when=lambda mail: bool(mail.attachment))
     def attachment(self, request: HttpRequest, mail: Mail) -> HttpResponse:
         files = make_attachments(mail.attachment)
-        if len(files) == 1:
-            return download(*files[0])
-        with ZipFile(packed := BytesIO(), "w") as archive:
-            for each in files:
-                archive.writestr(each.filename, each.content)
-        return download("attachments.zip", packed.getvalue(), "application/zip")
+        return download(*(zipped("attachments.zip", files) if files[1:] else files[0]))
 
     @button("Send", on="selection")
     def send(self, request: HttpRequest, mails: QuerySet[Mail]) -> str:

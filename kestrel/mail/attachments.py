@@ -3,8 +3,10 @@
 Mail that is only kept then costs no rendering, and sent mail no storage.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from io import BytesIO
 from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile
 
 
 class Attachment(NamedTuple):
@@ -30,3 +32,10 @@ def make_attachment(reference: str) -> Attachment:
 
 def make_attachments(references: str) -> list[Attachment]:
     return [make_attachment(each) for each in references.splitlines()]
+
+
+def zipped(filename: str, files: Iterable[Attachment]) -> Attachment:
+    with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for each in files:
+            archive.writestr(each.filename, each.content)
+    return Attachment(filename, packed.getvalue(), "application/zip")

@@ -15,6 +15,7 @@ from kestrel.demo.households import HOUSEHOLDS
 from tests.support.contracts import address
 from tests.support.processes import ROOT, free_port
 from tests.support.switching import signup_form
+from tests.support.ubl import faults_in
 
 
 def start(installation):
@@ -58,6 +59,8 @@ def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installatio
     assert kinds >= {"instalment", "settlement", "final", "credit_note"}
     sold = {line["kind"] for invoice in invoices for line in invoice["lines"]}
     assert sold >= {"supply_market", "supply_window", "extra", "shared_in", "shared_out"}
+    for invoice in invoices:
+        assert faults_in(web.send("GET", f"/invoices/{invoice['number']}/ubl").data) == []
     assert {move["status"] for move in web.get("/moves")["items"]} == {"completed", "canceled"}
     assert len(web.get("/collections")["items"]) >= 13
     assert web.get("/customers/C-006")["usageUpTo"] < web.get("/customers/C-001")["usageUpTo"]

@@ -105,7 +105,9 @@ def test_query_counts_do_not_grow_with_history(api):
             found[path] = len(seen)
         return found
 
-    owner.get(next(path for path in paths if path.endswith("/pdf/")))  # It is drawn only once.
+    for path in paths:
+        if path.startswith("/invoices/") and path.endswith(("/pdf/", "/ubl/")):
+            owner.get(path)  # These are made only once.
     with_five_days_and_one_invoice = counts()
     upload_flat(api, "2025-06-01", "2026-10-01", 0.1)
     bill(api, "2026-10-06")

@@ -6,7 +6,7 @@ import pytest
 from django.template.loader import render_to_string
 from django.test import Client
 from django.utils import translation
-from lxml import html
+from lxml import etree, html
 
 from apps.billing.models import Invoice, Kind
 from apps.portal.models import Agreement
@@ -43,6 +43,9 @@ def said_in(response):
     content = response.getvalue()
     if response["Content-Type"] == "application/pdf":
         return pdfs.text_of(content)
+    if response["Content-Type"] == "application/xml":
+        words = ["{*}Note", "{*}Name", "{*}Description", "{*}TaxExemptionReason"]
+        return " ".join(each.text for each in etree.fromstring(content).iter(*words))
     is_page = response["Content-Type"].startswith("text/html") and content
     return readable(content.decode()) if is_page else content.decode().replace(";", " ")
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from apps.billing import operations, queries
 from apps.billing.admin.consequences import counted
-from apps.billing.documents.queries import invoice_file
+from apps.billing.documents.queries import invoice_file, ubl_file
 from apps.billing.models import Invoice, Kind, LineKind, Rating, line_label, unit_label
 from apps.billing.rating.lines import vat_on
 from apps.contracts.queries import contract as find_contract
@@ -117,6 +117,10 @@ class InvoiceAdmin(ReadOnlyAdmin[Invoice]):
     @button("PDF", permission="view")
     def pdf(self, request: HttpRequest, invoice: Invoice) -> HttpResponseBase:
         return download(*invoice_file(invoice))
+
+    @button("UBL", permission="view")
+    def ubl(self, request: HttpRequest, invoice: Invoice) -> HttpResponseBase:
+        return download(*ubl_file(invoice))
 
     @button(
         "Issue a credit note",

@@ -6,7 +6,7 @@ from ninja import Body, Query, Router, Status
 from pydantic import BaseModel, Field
 
 from apps.billing import operations, queries
-from apps.billing.documents.queries import invoice_file
+from apps.billing.documents.queries import invoice_file, ubl_file
 from apps.billing.models import Kind
 from apps.billing.schemas import CreditNoteIn, InvoiceOut, PreviewOut
 from apps.contracts.queries import contract as find_contract
@@ -59,6 +59,15 @@ def get_invoice(request: HttpRequest, number: str) -> InvoiceOut:
 )
 def invoice_as_pdf(request: HttpRequest, number: str) -> HttpResponse:
     return download(*invoice_file(queries.invoice(number)))
+
+
+@router.get(
+    "/invoices/{number}/ubl",
+    openapi_extra={"responses": {200: {"content": {"application/xml": {}}}}},
+)
+def invoice_as_ubl(request: HttpRequest, number: str) -> HttpResponse:
+    """UBL 2.1 under EN 16931, as an invoice or a credit note."""
+    return download(*ubl_file(queries.invoice(number)))
 
 
 @router.post("/invoices/{number}/credit-note", response={201: InvoiceOut})

@@ -5,21 +5,24 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from apps.billing import bulk, queries
 from apps.billing.collection.queries import PayLink, explain_new
 from apps.billing.documents.cover import Cover
 from apps.billing.documents.drawing import draw_cover
-from apps.billing.documents.queries import InvoiceWording, invoice_file
+from apps.billing.documents.queries import InvoiceWording, invoice_file, ubl_file
 from apps.billing.ledger.queries import items_of
 from apps.billing.models import Batch, BundledInvoice, Invoice
-from kestrel.mail.attachments import Attachment, makes_attachment
+from kestrel.mail.attachments import Attachment, makes_attachment, zipped
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import compose, send_mail
 
 # A mail with more has the cover sheet alone, since servers refuse large ones.
 MOST_ATTACHED = 50
+# Beyond that and up to this, a business gets its e-invoices in one ZIP file.
+MOST_ZIPPED = 2000
 # A bill run that takes longer no longer holds up the mail.
 LONGEST_WAIT = timedelta(hours=6)
 CUSTOMERS_AT_ONCE = 500
@@ -77,6 +80,11 @@ def _key(invoice: Invoice) -> str:
     return f"invoice:{invoice.number}"
 
 
+def _files_of(invoice: Invoice) -> list[str]:
+    ubl = [] if invoice.customer.is_household else [f"ubl:{invoice.number}"]
+    return [_key(invoice), *ubl]
+
+
 def _mail_with_one(
     bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None
 ) -> Mail:
@@ -88,7 +96,8 @@ def _mail_with_one(
         "payments": payments,
         "pay": pay,
     }
-    return compose("invoice", key=key, customer=invoice.customer, context=context, attachment=key)
+    files = "\n".join(_files_of(invoice))
+    return compose("invoice", key=key, customer=invoice.customer, context=context, attachment=files)
 
 
 def _mail_with_cover(
@@ -102,9 +111,15 @@ def _mail_with_cover(
         "payments": [(x.number, told[x.number]) for x in bundle if x.number in told],
         "pay": pay if cover.total > 0 else None,
     }
-    references = "\n".join([f"cover:{first.number}", *map(_key, attached)])
+    files = [f"cover:{first.number}", *(file for each in attached for file in _files_of(each))]
+    if not attached and not first.customer.is_household and len(bundle) <= MOST_ZIPPED:
+        files.append(f"ubls:{first.number}")
     return compose(
-        "invoices", key=_key(first), customer=first.customer, context=context, attachment=references
+        "invoices",
+        key=_key(first),
+        customer=first.customer,
+        context=context,
+        attachment="\n".join(files),
     )
 
 
@@ -113,10 +128,23 @@ def attach_invoice(number: str) -> Attachment:
     return invoice_file(Invoice.objects.get(number=number))
 
 
+@makes_attachment("ubl")
+def attach_ubl(number: str) -> Attachment:
+    return ubl_file(Invoice.objects.get(number=number))
+
+
+def _bundle_from(number: str) -> QuerySet[Invoice]:
+    return Invoice.objects.filter(bundled__mail_key=f"invoice:{number}")
+
+
+@makes_attachment("ubls")
+def attach_ubls(number: str) -> Attachment:
+    return zipped("UBL.zip", map(ubl_file, _bundle_from(number)))
+
+
 @makes_attachment("cover")
 def attach_cover(number: str) -> Attachment:
-    """Of the bundle that starts with this invoice."""
-    cover = Cover(list(Invoice.objects.filter(bundled__mail_key=f"invoice:{number}")))
+    cover = Cover(list(_bundle_from(number)))
     with translation.override(cover.leading.language):
         document = cover.document()
     return Attachment(f"{document['title']}.pdf", draw_cover(document), "application/pdf")

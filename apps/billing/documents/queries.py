@@ -3,11 +3,20 @@
 from apps.billing.documents.drawing import LAYOUT
 from apps.billing.documents.sections import Section, draw_sections
 from apps.billing.documents.store import pdf_of
+from apps.billing.documents.ubl import write_ubl
 from apps.billing.documents.wording import InvoiceWording
-from apps.billing.models import Invoice
+from apps.billing.models import Invoice, StoredUbl
 from kestrel.mail.attachments import Attachment
 
-__all__ = ["LAYOUT", "InvoiceWording", "Section", "draw_sections", "invoice_file", "invoice_pdf"]
+__all__ = [
+    "LAYOUT",
+    "InvoiceWording",
+    "Section",
+    "draw_sections",
+    "invoice_file",
+    "invoice_pdf",
+    "ubl_file",
+]
 
 
 def invoice_pdf(invoice: Invoice) -> bytes:
@@ -17,3 +26,10 @@ def invoice_pdf(invoice: Invoice) -> bytes:
 
 def invoice_file(invoice: Invoice) -> Attachment:
     return Attachment(f"{invoice.number}.pdf", invoice_pdf(invoice), "application/pdf")
+
+
+def ubl_file(invoice: Invoice) -> Attachment:
+    """The same bytes for good: it is written when it is first needed, and then kept."""
+    new = {"content": lambda: write_ubl(invoice)}
+    kept, _ = StoredUbl.objects.get_or_create(invoice=invoice, defaults=new)
+    return Attachment(f"{invoice.number}.xml", bytes(kept.content), "application/xml")

@@ -97,13 +97,17 @@ class InvoiceWording:
         """What the invoice is, how it is paid, and what comes next."""
         invoice, instalment = self.invoice, self.stated.next_instalment
         yield from self.purpose()
+        yield from self.payment()
+        if invoice.kind != Kind.INSTALMENT and instalment is not None:
+            yield _("Your monthly instalment will be %(amount)s.") % {"amount": euros(instalment)}
+
+    def payment(self) -> Iterator[str]:
+        invoice = self.invoice
         if invoice.credits and invoice.total > 0:
             yield _(
                 "If we have not paid that invoice out to you yet, the two cancel out. Otherwise:"
             )
         yield how_it_is_paid(invoice, total=invoice.total, stating=invoice.number)
-        if invoice.kind != Kind.INSTALMENT and instalment is not None:
-            yield _("Your monthly instalment will be %(amount)s.") % {"amount": euros(instalment)}
 
     def purpose(self) -> Iterator[str]:
         """Nothing for a plain settlement."""
@@ -255,10 +259,13 @@ class InvoiceWording:
     def sections(self) -> Iterator[Section]:
         """The charges by group. Deducted instalments are among the totals."""
         charges = self.invoice.charges
-        items = [self._item(n, x) for n, x in enumerate(self.invoice.lines, 1) if x in charges]
+        items = [item for item in self.items() if item.line in charges]
         for group in Group:
             if own := [item for item in items if item.line.group == group]:
                 yield Section(str(group.label), net_of(item.line for item in own), own)
+
+    def items(self) -> list[Item]:
+        return [self._item(place, line) for place, line in enumerate(self.invoice.lines, 1)]
 
     def _item(self, place: int, line: Line) -> Item:
         is_counted = line.type.counts in (Counts.DAYS, Counts.INSTALMENTS)

@@ -11,6 +11,7 @@ from .runs import Batch, BillRun, Hold, Schedule
 from .statement import Deduction, Register, Statement, UsagePoint, Volumes
 from .supplier import Supplier
 from .taxes import TaxRow
+from .ubls import StoredUbl
 from .wording import kind_label, line_label, unit_label
 from .years import Booking, SettlementYear
 
@@ -35,6 +36,7 @@ __all__ = [
     "SettlementYear",
     "Statement",
     "StoredPdf",
+    "StoredUbl",
     "Supplier",
     "TaxRow",
     "UsagePoint",

@@ -20,6 +20,7 @@ class Party(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # The lines of an envelope.
     address: list[str]
     vat_id: str = ""
+    chamber_of_commerce: str = ""
 
 
 class Issuer(Party, frozen=True, kw_only=True):

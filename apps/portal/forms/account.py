@@ -8,6 +8,7 @@ from django.contrib.auth import authenticate
 from django.contrib.auth.password_validation import validate_password
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
 from apps.contracts.models import Contract, Customer
 from apps.portal.queries.instalments import Outlook
@@ -103,6 +104,22 @@ class DebitDayForm(forms.Form):
         empty_value=None,
         required=False,
     )
+
+
+def _reference(label: StrOrPromise, help_text: StrOrPromise = "") -> forms.Field:
+    return forms.RegexField(
+        r"\A[^\x00-\x1f]*\Z",
+        label=label,
+        help_text=help_text,
+        max_length=Customer.REFERENCE_LENGTH,
+        required=False,
+        strip=True,
+    )
+
+
+class ReferencesForm(forms.Form):
+    buyer_reference = _reference(_("Your reference"), _("Such as a cost centre."))
+    purchase_order = _reference(_("Purchase order"))
 
 
 class InstalmentForm(forms.Form):

@@ -17,6 +17,7 @@ from apps.portal.forms.account import (
     DebitDayForm,
     PasswordForm,
     PreferencesForm,
+    ReferencesForm,
 )
 from apps.portal.queries.choices import withdrawals
 from apps.portal.queries.monthly import wants_monthly_mail
@@ -107,7 +108,7 @@ def bank_account(visit: Visit) -> HttpResponse:
 
 @portal_page
 def debit_day(visit: Visit) -> HttpResponse:
-    form = DebitDayForm(visit.posted, initial={"day": visit.customer.debit_day})
+    form = DebitDayForm(visit.posted or None, initial={"day": visit.customer.debit_day})
     if form.is_valid():
         change = CustomerChange(debit_day=form.cleaned_data["day"])
         contract_operations.change_customer(visit.customer.pk, change)
@@ -117,3 +118,14 @@ def debit_day(visit: Visit) -> HttpResponse:
         " have, and the terms of a payment plan, keep their dates."
     )
     return visit.page("form", "account", form=form, title=_("Choose your debit day"), intro=intro)
+
+
+@portal_page
+def references(visit: Visit) -> HttpResponse:
+    form = ReferencesForm(visit.posted or None, initial=vars(visit.customer))
+    if form.is_valid():
+        contract_operations.change_customer(visit.customer.pk, CustomerChange(**form.cleaned_data))
+        return visit.done(_("Your references are saved."), "account")
+    title = _("Your references on invoices")
+    intro = _("New invoices state these. Those that you already have stay as they are.")
+    return visit.page("form", "account", form=form, title=title, intro=intro)

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from apps.billing import queries as billing
 from apps.billing.collection import queries as collection
-from apps.billing.documents.queries import InvoiceWording, invoice_pdf
+from apps.billing.documents.queries import InvoiceWording, invoice_pdf, ubl_file
 from apps.billing.ledger import queries as ledger
 from apps.billing.models import Invoice
 from apps.portal import explanations
@@ -81,6 +81,11 @@ def explain(visit: Visit, number: str, place: int) -> HttpResponseBase:
 def pdf(visit: Visit, number: str) -> HttpResponse:
     found = _own(visit, number)
     return download(f"{found.number}.pdf", invoice_pdf(found), "application/pdf")
+
+
+@portal_page
+def ubl(visit: Visit, number: str) -> HttpResponse:
+    return download(*ubl_file(_own(visit, number)))
 
 
 def _own(visit: Visit, number: str) -> Invoice:

@@ -26,7 +26,7 @@ class ShownForm(forms.Form):
 
 
 # A browser holds a form's redirects to the policy, and these lead on to any bank.
-@csp_replace({"form-action": None})  # type: ignore[untyped-decorator]
+@csp_replace({"form-action": None})  # type: ignore[arg-type]
 @never_cache
 def pay(request: HttpRequest, token: str) -> HttpResponse:
     try:

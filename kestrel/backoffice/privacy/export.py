@@ -14,8 +14,8 @@ from django.db.models import ForeignObjectRel, Model, QuerySet
 from django.http import FileResponse
 from django.utils.text import get_valid_filename
 
-from apps.billing.documents.queries import invoice_pdf
-from apps.billing.models import StoredPdf
+from apps.billing.documents.queries import invoice_pdf, ubl_file
+from apps.billing.models import StoredPdf, StoredUbl
 from apps.contracts.models import Connection, Contract, Customer
 from apps.metering.files.queries import Export
 from apps.metering.models import Point
@@ -34,6 +34,7 @@ def write_export(customer: Customer, file: IO[bytes], *, today: date) -> None:
         for invoice in customer.invoices.all():
             name = get_valid_filename(str(invoice))
             archive.writestr(f"invoices/{name}.pdf", invoice_pdf(invoice))
+            archive.writestr(f"invoices/{name}.xml", ubl_file(invoice).content)
         for agreement in customer.agreements.all():
             archive.writestr(f"contracts/{agreement}.pdf", agreement.file.content)
         for name, export in _usage(customer, today):
@@ -80,7 +81,8 @@ def _rows_under(start: QuerySet[Any]) -> dict[str, list[Any]]:
                 for link in model._meta.get_fields(include_hidden=True)
                 if isinstance(link, ForeignObjectRel)
                 and not link.many_to_many
-                and link.related_model not in (StoredPdf, Agreement)  # files of their own
+                and link.related_model
+                not in (StoredPdf, StoredUbl, Agreement)  # files of their own
             ]
     return {model._meta.label_lower: [*rows.values()] for model, rows in found.items() if rows}
 

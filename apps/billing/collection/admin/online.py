@@ -14,13 +14,13 @@ from .forms import FeesForm
 
 @admin.register(OnlinePayment)
 class OnlinePaymentAdmin(ReadOnlyAdmin[OnlinePayment]):
-    list_display = ["created_at", "customer", "amount", "description", "status", "charged_back"]
+    list_display = ("created_at", "customer", "amount", "description", "status", "charged_back")
     list_filter = ["status"]
     list_select_related = ["customer"]
     ordering = ["-created_at"]
     search_fields = ["customer__id__exact", "reference__exact", "description"]
     search_help_text = "A customer's id, the provider's id or an invoice number"
-    fields = [*list_display, "refunded", "provider", "reference", "check_at", "failure"]
+    fields = (*list_display, "refunded", "provider", "reference", "check_at", "failure")
 
     @button("Ask the provider", when=lambda payment: bool(payment.reference))
     def ask(self, request: HttpRequest, payment: OnlinePayment) -> str:
@@ -31,7 +31,7 @@ class OnlinePaymentAdmin(ReadOnlyAdmin[OnlinePayment]):
 
 @admin.register(Payout)
 class PayoutAdmin(ReadOnlyAdmin[Payout]):
-    list_display = ["reference", "paid_out_on", "amount", "on_statements", "fees"]
+    list_display = ("reference", "paid_out_on", "amount", "on_statements", "fees")
     list_filter = [("fees", admin.EmptyFieldListFilter)]
     ordering = ["-paid_out_on"]
     search_fields = ["reference"]

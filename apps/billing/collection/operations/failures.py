@@ -7,7 +7,7 @@ from typing import TypeVar
 from django.utils import translation
 
 from apps.billing.collection.models import Order
-from apps.billing.collection.position import Position
+from apps.billing.collection.position import Due, Position
 from apps.billing.collection.queries.explanations import explain_failure, explain_recall
 from apps.billing.collection.queries.paying import payable_of
 from apps.billing.collection.queries.standing import positions
@@ -53,7 +53,7 @@ def _tell(
             own = found[customer.pk]
             with translation.override(customer.language):
                 sentences = explain(payment, own, supplier)
-            reopened = own.reopened_by(payment) if isinstance(payment, Order) else []
+            reopened: list[Due] = own.reopened_by(payment) if isinstance(payment, Order) else []
             asked = payable_of(own, reopened or own.to_transfer)
             context = {"payment": payment, "sentences": sentences, "supplier": supplier}
             key = f"return:{payment.pk}"

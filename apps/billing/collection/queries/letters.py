@@ -23,7 +23,8 @@ def letter_files(letters: Iterable[Letter]) -> IO[bytes]:
         for letter in letters:
             name = get_valid_filename(f"{letter.customer_id}-{letter.key.replace(':', '-')}")
             if letter.key.startswith("invoice:"):
-                pdfs = [each.content for each in make_attachments(letter.attachment)]
+                files = make_attachments(letter.attachment)
+                pdfs = [each.content for each in files if each.filename.endswith(".pdf")]
             else:
                 pdfs = [draw_letter(_words(letter))]
             for place, pdf in enumerate(pdfs):
