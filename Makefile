@@ -37,7 +37,7 @@ lint: .venv/.dev
 
 # Needs gettext. Run it after changing a text that customers read, and again after translating it.
 messages: .venv/.dev
-	$(BIN)/kestrel makemessages -v0 --all --no-location --no-obsolete --no-wrap -i tests -i benchmarks -i docs
+	$(BIN)/kestrel makemessages -v0 --all --no-location --no-obsolete --no-wrap -i tests -i benchmarks -i docs -i examples
 	for po in kestrel/locale/*/LC_MESSAGES/django.po; do \
 		msgcat --sort-output --no-wrap $$po | grep -v '^"POT-Creation-Date' > $$po.new && mv $$po.new $$po && \
 		msgfmt --check-format --statistics -o $${po%.po}.mo $$po || exit; \

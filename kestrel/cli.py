@@ -19,6 +19,7 @@ LEAVE_THE_TABLES_ALONE = {
     *["serve", "demo", "backup", "restore", "migrate", "showmigrations", "sqlmigrate"],
     *["check", "makemigrations", "squashmigrations", "optimizemigration", "diffsettings"],
     *["makemessages", "compilemessages", "collectstatic", "findstatic", "sendtestemail"],
+    *["overrides", "plugins"],
 }
 
 

@@ -14,6 +14,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     path("admin/two-factor/", two_factor_page, name="two-factor"),
     path("admin/", admin.site.urls),
+    path("brand/", include("kestrel.brand.urls")),
     path("healthz", healthz),
     path("metrics", token_required(metrics)),
     path("", include("apps.portal.urls")),

@@ -9,6 +9,7 @@ pytest_plugins = [
         "api",
         "bank",
         "billing",
+        "brand",
         "brokers",
         "browser",
         "budgets",
@@ -26,6 +27,7 @@ pytest_plugins = [
         "postgres",
         "processes",
         "reference",
+        "samples",
         "smtp",
         "staff",
     ]

@@ -1,4 +1,4 @@
-"""What the portal calls a connection, a length of time, and what a cost lacks."""
+"""What the portal calls the supplier, a connection, a length of time, and what a cost lacks."""
 
 from decimal import Decimal
 
@@ -7,8 +7,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
-from apps.billing.queries import Caveat
+from apps.billing.queries import Caveat, supplier
 from apps.contracts.models import Commodity, Connection, Product
+from kestrel.brand.models import Brand
 from kestrel.core.notation import number
 
 # By the code of the hold, or of what a quote assumes.
@@ -41,6 +42,11 @@ def caveat(found: Caveat) -> StrOrPromise:
     if found.is_earlier:
         return format_lazy("{} ({})", text, gettext_lazy("earlier in your contract year"))
     return text
+
+
+def trade_name(brand: Brand | None) -> str:
+    named = brand or supplier()
+    return named.name if named else "Kestrel"
 
 
 def commodity(of: Connection | Product) -> str:

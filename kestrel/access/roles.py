@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group, Permission
 
 METERING = ("metering", "meter_files", "final_readings", "p4")
 BILLING = ("billing", "market", "ledger", "collection", "reports", "sharing", "fuel_mix")
+LOOKS = ("brand.brand", "previews")
 CUSTOMERS = ("contracts", "portal", "sagas", "mail")
 
 
@@ -38,16 +39,16 @@ ROLES = {
             "portal",
             "switching",
         ),
-        views=(*CUSTOMERS, *METERING, *BILLING),
+        views=(*CUSTOMERS, *METERING, *BILLING, *LOOKS),
         never=("contracts.delete_customer",),  # It allows anonymising.
     ),
     "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts", "switching")),
     "Billing": Role(
-        changes=(*BILLING, "contracts", "switching", "takeover", "backoffice"),
+        changes=(*BILLING, *LOOKS, "contracts", "switching", "takeover", "backoffice"),
         views=(*CUSTOMERS, *METERING),
     ),
     # Not tokens or users: with either, an operator could give themselves every other role.
-    "Operations": Role(changes=("events", "sagas", "mail"), views=("access",)),
+    "Operations": Role(changes=("events", "sagas", "mail"), views=("access", *LOOKS)),
 }
 
 

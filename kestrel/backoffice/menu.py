@@ -18,6 +18,7 @@ SECTIONS = {
     "Payments": ["collection.debtor", "collection.collection", "collection.refundbatch",
                  "collection.order", "collection.onlinepayment", "collection"],
     "Books": ["reports", "ledger"],
+    "Your own": ["brand", "previews"],
     "Going live": ["takeover", "backoffice"],
     "Events": ["events.subscription", "events", "sagas"],
     "Access": ["auth.user", "auth", "access"],

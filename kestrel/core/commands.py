@@ -12,15 +12,20 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from kestrel.core.refusals import Refusal
+from kestrel.core.starting import check_installation
 
 
 class KestrelCommand(BaseCommand):
     """A refusal ends the command with one line and exit status 1."""
 
     requires_system_checks = ()
+    # Whether a broken override or a missing plugin stops it, when it is run from a shell.
+    checks_first = True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
+            if self.checks_first and self._called_from_command_line:  # type: ignore[attr-defined]
+                check_installation()
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from refusal

@@ -111,6 +111,11 @@ METER_FILE_YEARS = Limit("A meter file spans {} years at most.", 15)
 SAVED_LAYOUTS = Limit("At most {} layouts can be saved. Delete one first.", 200)
 PRICE_FILE_YEARS = Limit("The price file spans more than {} years. Split it.", 10)
 
+# A supplier's own
+LOGO_BYTES = Limit("The logo is larger than {} MB.", 2 * MB, unit=MB)
+LOGO_PIXELS = Limit("The logo has more than {} pixels. Make it smaller.", 16_000_000)
+OVERRIDE_BYTES = Limit("The override folder holds more than {} MB.", 50 * MB, unit=MB)
+
 # Answers
 DAYS_IN_DETAIL = Limit("Per hour or quarter-hour, ask for at most {} days.", 800)
 PREVIEW_YEARS = Limit("A preview covers {} years at most.", 10)

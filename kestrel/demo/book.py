@@ -21,6 +21,7 @@ from apps.contracts.schemas import (
     ProductForm,
 )
 from kestrel.core.periods import add_months
+from kestrel.demo.brand import set_up_brand
 from kestrel.demo.households import HOUSEHOLDS, MOVES, STAYS, TURNS_MONTHLY, Household, Meter
 
 IBAN = "NL13TEST0123456789"
@@ -81,6 +82,7 @@ def open_book(*, starts_on: date, now: datetime) -> None:
         "creditorId": "NL70ZZZ000000010000",
     }
     billing.set_supplier(SupplierForm.model_validate(supplier))
+    set_up_brand(str(supplier["name"]))
     contracts.add_products([_product(code, starts_on) for code in PRODUCTS])
     fuel_mix.set_mixes(_fuel_mixes(starts_on.year), today=add_months(starts_on, 12))
     for code in FIXED_FOR_A_YEAR:

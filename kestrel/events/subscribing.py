@@ -6,10 +6,10 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
 
 from kestrel.core.refusals import Refusal
+from kestrel.core.registry import Registry
 from kestrel.events.messages import Command, Envelope, Event, Reply, open_all
 from kestrel.events.monitoring.causes import Handling, caused_by
 from kestrel.events.publishing import publish
@@ -59,7 +59,7 @@ class Subscriber:
         return 1.5 * self.timeout_seconds
 
 
-SUBSCRIBERS: dict[str, Subscriber] = {}
+SUBSCRIBERS: Registry[Subscriber] = Registry("subscriber")
 
 
 def subscriber(
@@ -164,7 +164,5 @@ def _reply_to(command: Command, handler: Callable[[Command], Mapping[str, str] |
 
 
 def _add(name: str, kinds: Iterable[type[Event]], **options: Any) -> None:
-    if name in SUBSCRIBERS:
-        raise ImproperlyConfigured(f"{name} has a handler already.")
     types = frozenset(kind.type_name for kind in kinds)
-    SUBSCRIBERS[name] = Subscriber(name=name, types=types, **options)
+    SUBSCRIBERS.declare(name, Subscriber(name=name, types=types, **options))

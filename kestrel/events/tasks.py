@@ -10,6 +10,7 @@ from django.db import Error, close_old_connections, connection
 from django.utils import timezone
 
 from kestrel.celery import app
+from kestrel.core.starting import exit_unless_sound
 from kestrel.events import monitoring, operations, schedule
 from kestrel.events.delivery import crashes, partitions, wakeups
 from kestrel.events.delivery.batches import deliver_batch
@@ -108,6 +109,11 @@ def _drop_broken_connection(**_: Any) -> None:
 @signals.setup_logging.connect
 def _keep_logging_as_django_set_it(**_: Any) -> None:
     """Celery sets up its own unless something listens to this."""
+
+
+@signals.celeryd_init.connect
+def _worker_is_asked_for(**_: Any) -> None:
+    exit_unless_sound()
 
 
 @signals.worker_init.connect

@@ -19,6 +19,7 @@ class Mail(models.Model):
     to = models.CharField(max_length=254, blank=True)
     subject = models.TextField()
     body = models.TextField()
+    language = models.CharField(max_length=2, blank=True, db_default="")
     attachment = models.TextField(blank=True)
     confidential = models.BooleanField(
         default=False, help_text="It holds a link to log in with, so its text goes once it is sent."

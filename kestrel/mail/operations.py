@@ -8,8 +8,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.template import Context, Engine
 from django.utils import timezone, translation
+from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext as _
 
+from kestrel.brand.queries import current_brand
 from kestrel.events.bus import publish
 from kestrel.mail.events import MailQueued
 from kestrel.mail.models import Mail
@@ -37,24 +39,37 @@ def compose(
 ) -> Mail:
     """An unsaved mail from `mail/<template>.txt`, whose first line is the subject.
 
-    Beside `context`, the template gets `customer`, `greeting` and `portal_url`. It is rendered in
-    the customer's language, and so is any lazy text in `context`.
+    It is rendered in the customer's language, and so is any lazy text in `context`. Each template
+    needs a `mail_sample`.
     """
     source = Engine.get_default().get_template(f"mail/{template}.txt")
-    values = {"customer": customer, "portal_url": settings.KESTREL_URL, **(context or {})}
     with translation.override(customer.language):
-        values["greeting"] = _("Dear %(name)s,") % {"name": customer.name}
-        subject, body = source.render(Context(values, autoescape=False)).strip().split("\n", 1)
+        text = source.render(Context(values_for(customer, context or {}), autoescape=False))
+    subject, _end, body = text.strip().partition("\n")
+    if not body:
+        raise ValueError("A mail needs a subject on its first line, and a text below that.")
     return Mail(
         key=key,
         customer_id=customer.pk,
         to=customer.email,
         subject=" ".join(subject.split()),
         body=f"{body.strip()}\n",
+        language=customer.language,
         attachment=attachment,
         confidential=confidential,
         created_at=timezone.now(),
     )
+
+
+def values_for(customer: Addressee, context: Mapping[str, Any]) -> dict[str, Any]:
+    """What a mail's template gets. The brand is looked up only if it is used."""
+    return {
+        "customer": customer,
+        "greeting": _("Dear %(name)s,") % {"name": customer.name},
+        "portal_url": settings.KESTREL_URL,
+        "brand": SimpleLazyObject(current_brand),
+        **context,
+    }
 
 
 @transaction.atomic

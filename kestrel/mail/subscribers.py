@@ -1,15 +1,17 @@
 """Sending the mail that is queued."""
 
-from email.utils import parseaddr
+from email.utils import formataddr, parseaddr
 
 from django.conf import settings
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMessage, EmailMultiAlternatives
 from django.core.mail.message import sanitize_address
 from django.utils import timezone
 
+from kestrel.brand.queries import current_brand
 from kestrel.events.bus import Envelope, outside_subscriber
 from kestrel.mail.attachments import make_attachments
 from kestrel.mail.events import MailQueued
+from kestrel.mail.framing import framed
 from kestrel.mail.models import Mail
 from kestrel.mail.smtp import NotAllowed, Undeliverable, hand_over
 
@@ -56,10 +58,14 @@ def _message(mail: Mail) -> EmailMessage:
         raise Undeliverable("The customer has no e-mail address.")
     if not _can_be_encoded(mail.to):
         raise Undeliverable("The e-mail address is not one that mail can be sent to.")
-    domain = parseaddr(settings.DEFAULT_FROM_EMAIL)[1].rpartition("@")[2]
-    return EmailMessage(
-        mail.subject,
-        mail.body,
+    brand, sender = current_brand(), parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+    subject, text, html = framed(mail, brand)
+    domain = sender.rpartition("@")[2]
+    return EmailMultiAlternatives(
+        subject,
+        text,
+        from_email=formataddr((brand.name, sender)) if brand else None,
+        alternatives=[(html, "text/html")] if html else None,
         to=[mail.to],
         headers={"Message-ID": f"<{mail.pk}@{domain}>", "Auto-Submitted": "auto-generated"},
         attachments=make_attachments(mail.attachment),

@@ -11,6 +11,7 @@ from .home import *
 from .mail import *
 from .market import *
 from .metering import *
+from .overrides import *
 from .p4 import *
 from .payments import *
 from .portal import *

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
+from kestrel.plugins.installed import plugins
+
 from .environment import env
 
 django_stubs_ext.monkeypatch()
@@ -15,7 +17,10 @@ KESTREL_URL = env.str("KESTREL_URL", default="http://127.0.0.1:8000").rstrip("/"
 DEBUG = env.bool("KESTREL_DEBUG", default=False)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(KESTREL_URL).hostname]
 
+PLUGINS = [each.module for each in plugins()]
+
 INSTALLED_APPS = [
+    "kestrel.plugins",  # first, so that the others find what plugins declare
     "kestrel.backoffice",
     "kestrel.backoffice.takeover",
     "kestrel.demo",
@@ -33,8 +38,12 @@ INSTALLED_APPS = [
     "apps.metering.p4",
     "apps.metering",
     "apps.contracts",
+    *PLUGINS,
+    "kestrel.previews",
+    "kestrel.overrides",
     "kestrel.access",
     "kestrel.mail",
+    "kestrel.brand",
     "kestrel.events.sagas",
     "kestrel.events",
     "kestrel.embedded",
@@ -79,11 +88,12 @@ ROOT_URLCONF = "kestrel.urls"
 WSGI_APPLICATION = "kestrel.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+_LOADERS = ["kestrel.overrides.loader.Loader", "django.template.loaders.app_directories.Loader"]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "APP_DIRS": True,
         "OPTIONS": {
+            "loaders": [("django.template.loaders.cached.Loader", _LOADERS)],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

@@ -27,6 +27,7 @@ PAGES = {
     ),
     **dict.fromkeys(["takeover", "backoffice"], ({BILLING}, NOBODY)),
     **dict.fromkeys(["mail", "sagas"], ({OPERATIONS}, {SUPPORT, BILLING})),
+    **dict.fromkeys(["brand", "previews"], ({BILLING}, {SUPPORT, OPERATIONS})),
     "events": ({OPERATIONS}, NOBODY),
     "access": (NOBODY, {OPERATIONS}),
     "auth": (NOBODY, NOBODY),

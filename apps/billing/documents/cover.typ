@@ -1,18 +1,18 @@
 // A cover sheet, for a window envelope. Every word comes as a string, which is never markup.
 
-#let data = json(bytes(sys.inputs.invoice))
-#let (ink, quiet, rule, tint) = (rgb("#17303a"), rgb("#55656c"), rgb("#d5dde0"), rgb("#f1f6f7"))
+#import "common.typ": *
 #let (semibold, faint) = (text.with(weight: "semibold"), text.with(fill: quiet))
 
 #set document(title: data.title, author: data.sender.first(), date: none)
-#set text(font: "Source Sans Pro", size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
-#set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: 19mm), footer: context {
+#set text(font: font, size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
+#set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: foot-margin), footer: context {
   text(7.5pt, quiet)[#data.note #h(1fr) #counter(page).display("1 / 1", both: true)]
+  legal
 })
 
 #block(width: 100%, height: 30mm, grid(columns: (1fr, 68mm), gutter: 6mm,
-  text(16pt, rgb("#1c6272"), weight: "bold", data.sender.first()),
-  faint(data.sender.slice(1).join("\n"))))
+  masthead(data.sender.first()),
+  faint(sender(data.sender).join("\n"))))
 #block(height: 30mm, text(10.5pt, data.addressee.join("\n")))
 
 #text(18pt, weight: "semibold", data.title) \

@@ -3,23 +3,23 @@
 // Typst lays a cell out once to measure its row and once more to fill it, so a table inside a grid
 // costs four times its text, and an `auto` column adds another. Hence `beside`, and fixed widths.
 
-#let data = json(bytes(sys.inputs.invoice))
+#import "common.typ": *
 #let words = data.words
-#let (ink, quiet, rule, tint) = (rgb("#17303a"), rgb("#55656c"), rgb("#d5dde0"), rgb("#f1f6f7"))
-#let (taken, fed) = (rgb("#1c6272"), rgb("#e69a3c"))
+#let (taken, fed) = (accent, rgb("#e69a3c"))
 
 #set document(title: data.title + " " + data.number, author: data.supplier.first(), date: none)
-#set text(font: "Source Sans Pro", size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
+#set text(font: font, size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
 #set table(stroke: none, inset: (x: 0pt, y: 3pt), column-gutter: 0pt)
-#set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: 19mm), footer: context {
+#set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: foot-margin), footer: context {
   set text(7.5pt, quiet)
   grid(columns: (1fr, auto), gutter: 8mm,
     data.small_print.join("  ·  "),
     [#data.number #h(1em) #counter(page).display("1 / 1", both: true)])
+  legal
 })
 #show heading.where(level: 1): set text(18pt, weight: "semibold")
 #show heading.where(level: 1): set block(above: 8mm)
-#show heading.where(level: 2): set text(11.5pt, taken, weight: "semibold")
+#show heading.where(level: 2): set text(11.5pt, accent, weight: "semibold")
 #show heading.where(level: 2): set block(above: 5.5mm, below: 2mm)
 
 #let semibold = text.with(weight: "semibold")
@@ -67,8 +67,8 @@
 }
 
 #wrapping({
-  beside(6mm, (96mm, text(16pt, taken, weight: "bold", data.supplier.first())),
-    (68mm, faint(data.supplier.slice(1).join(linebreak()))))
+  beside(6mm, (96mm, masthead(data.supplier.first())),
+    (68mm, faint(sender(data.supplier).join(linebreak()))))
   v(6mm, weak: true)
   beside(6mm, (96mm, pad(top: 3mm, text(10.5pt, data.customer.join(linebreak())))),
     (68mm, facts(data.references)))

@@ -11,10 +11,13 @@ from django.utils import timezone, translation
 from apps.billing import bulk, queries
 from apps.billing.collection.queries import PayLink, explain_new
 from apps.billing.documents.cover import Cover
-from apps.billing.documents.drawing import draw_cover
+from apps.billing.documents.drawing import COVER
 from apps.billing.documents.queries import InvoiceWording, invoice_file, ubl_file
+from apps.billing.documents.store import cover_of
 from apps.billing.ledger.queries import items_of
 from apps.billing.models import Batch, BundledInvoice, Invoice
+from kestrel.brand.models import Brand
+from kestrel.brand.queries import current_brand
 from kestrel.mail.attachments import Attachment, makes_attachment, zipped
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import compose, send_mail
@@ -68,11 +71,12 @@ def _mail(bundles: Sequence[Sequence[Invoice]]) -> None:
     told = explain_new(invoices, today=timezone.localdate())
     to_transfer = items_of([each.number for each in invoices if each.is_to_be_transferred])
     items = dict(to_transfer.values_list("entry__reference", "pk"))
-    mails = []
+    mails, brand = [], current_brand()
     for bundle in bundles:
         to_pay = [items[each.number] for each in bundle if each.number in items]
         write = _mail_with_one if len(bundle) == 1 else _mail_with_cover
-        mails.append(write(bundle, told, PayLink(to_pay) if to_pay else None))
+        pay = PayLink(to_pay) if to_pay else None
+        mails.append(write(bundle, told, pay, brand))
     send_mail(*mails)
 
 
@@ -86,7 +90,7 @@ def _files_of(invoice: Invoice) -> list[str]:
 
 
 def _mail_with_one(
-    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None
+    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None, brand: Brand | None
 ) -> Mail:
     [invoice] = bundle
     key, payments = _key(invoice), told.get(invoice.number, [])
@@ -95,13 +99,14 @@ def _mail_with_one(
         "wording": InvoiceWording(invoice),
         "payments": payments,
         "pay": pay,
+        "brand": brand,
     }
     files = "\n".join(_files_of(invoice))
     return compose("invoice", key=key, customer=invoice.customer, context=context, attachment=files)
 
 
 def _mail_with_cover(
-    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None
+    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None, brand: Brand | None
 ) -> Mail:
     first, cover = bundle[0], Cover(bundle)
     attached = bundle if len(bundle) <= MOST_ATTACHED or not first.customer.email else []
@@ -110,6 +115,7 @@ def _mail_with_cover(
         "attached": attached,
         "payments": [(x.number, told[x.number]) for x in bundle if x.number in told],
         "pay": pay if cover.total > 0 else None,
+        "brand": brand,
     }
     files = [f"cover:{first.number}", *(file for each in attached for file in _files_of(each))]
     if not attached and not first.customer.is_household and len(bundle) <= MOST_ZIPPED:
@@ -147,4 +153,5 @@ def attach_cover(number: str) -> Attachment:
     cover = Cover(list(_bundle_from(number)))
     with translation.override(cover.leading.language):
         document = cover.document()
-    return Attachment(f"{document['title']}.pdf", draw_cover(document), "application/pdf")
+        pdf = cover_of(cover.invoices[0], lambda: COVER.pdf(document, current_brand()))
+    return Attachment(f"{document['title']}.pdf", pdf, "application/pdf")

@@ -1,7 +1,7 @@
 """An invoice as its customer reads it."""
 
 from apps.billing.documents.drawing import LAYOUT
-from apps.billing.documents.sections import Section, draw_sections
+from apps.billing.documents.sections import SECTIONS, Section, draw_sections, sections_data
 from apps.billing.documents.store import pdf_of
 from apps.billing.documents.ubl import write_ubl
 from apps.billing.documents.wording import InvoiceWording
@@ -10,11 +10,13 @@ from kestrel.mail.attachments import Attachment
 
 __all__ = [
     "LAYOUT",
+    "SECTIONS",
     "InvoiceWording",
     "Section",
     "draw_sections",
     "invoice_file",
     "invoice_pdf",
+    "sections_data",
     "ubl_file",
 ]
 

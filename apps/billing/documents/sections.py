@@ -5,7 +5,10 @@ from dataclasses import KW_ONLY, asdict, dataclass
 
 from django.utils.translation import get_language
 
-from apps.billing.documents import drawing
+from apps.billing.documents.layouts import Layout
+from kestrel.brand.queries import current_brand
+
+SECTIONS = Layout("sections.typ")
 
 # A label, how it is worked out, and the amount.
 Amount = tuple[str, str, str]
@@ -23,11 +26,13 @@ class Section:
 
 
 def draw_sections(title: str, sections: Sequence[Section], *, footer: str) -> bytes:
-    document = {
+    return SECTIONS.pdf(sections_data(title, sections, footer=footer), current_brand())
+
+
+def sections_data(title: str, sections: Sequence[Section], *, footer: str) -> dict[str, object]:
+    return {
         "title": title,
         "language": get_language(),
         "footer": footer,
         "sections": [asdict(each) for each in sections],
     }
-    layout = drawing.LAYOUT.with_name("sections.typ")
-    return drawing._compile(layout, document, drawing._fonts(of_the_machine=True))

@@ -1,14 +1,14 @@
 // Headed sections of facts, amounts and paragraphs. Every word comes as a string, which is never markup.
 
-#let data = json(bytes(sys.inputs.invoice))
-#let (ink, quiet, rule, accent) = (rgb("#17303a"), rgb("#55656c"), rgb("#d5dde0"), rgb("#1c6272"))
+#import "common.typ": *
 #let faint = text.with(fill: quiet)
 
 #set document(title: data.title, date: none)
-#set text(font: "Source Sans Pro", size: 10pt, fill: ink, lang: data.language, number-width: "tabular")
+#set text(font: font, size: 10pt, fill: ink, lang: data.language, number-width: "tabular")
 #set table(stroke: none, inset: (x: 0pt, y: 3pt))
-#set page(paper: "a4", margin: (x: 20mm, top: 20mm, bottom: 20mm), footer: context {
+#set page(paper: "a4", margin: (x: 20mm, top: 20mm, bottom: foot-margin), footer: context {
   text(7.5pt, quiet)[#data.footer #h(1fr) #counter(page).display("1 / 1", both: true)]
+  legal
 })
 #show heading: set text(weight: "semibold")
 #show heading.where(level: 1): set text(13pt, accent)
@@ -17,6 +17,7 @@
 #show heading.where(level: 2): set block(above: 5.5mm, below: 2mm)
 #show regex("\\S{50,}"): word => word.text.clusters().join(box())
 
+#if brand != none { block(below: 10mm, masthead(brand.name)) }
 #text(22pt, weight: "semibold", data.title)
 
 #for section in data.sections {

@@ -4,11 +4,12 @@ Most of a PDF is what a similar one has too, so most are kept as the difference 
 """
 
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 
 from apps.billing.documents.drawing import draw, draw_in_first_layout
-from apps.billing.documents.streams import inflated
-from apps.billing.models import Invoice, StoredPdf
+from apps.billing.documents.streams import images_in, inflated
+from apps.billing.models import BundledInvoice, Invoice, StoredPdf
 from kestrel.core.sql import run
 
 if sys.version_info >= (3, 14):
@@ -55,6 +56,18 @@ def pdf_of(invoice: Invoice) -> bytes:
     return pdf if _keep(invoice, pdf) else pdf_of(invoice)
 
 
+def cover_of(first: Invoice, draw_cover: Callable[[], bytes]) -> bytes:
+    """The cover sheet of a bundle is kept too, as its difference from the first invoice."""
+    like, row = (
+        zstd.ZstdDict(pdf_of(first), is_raw=True),
+        BundledInvoice.objects.filter(pk=first.pk),
+    )
+    if (undrawn := row.filter(cover=None)).exists():
+        pdf = inflated(draw_cover())
+        undrawn.update(cover=zstd.compress(pdf, options=CHECKED, zstd_dict=like.as_digested_dict))
+    return zstd.decompress(row.get().cover or b"", zstd_dict=like)
+
+
 def store_earlier_pdfs(most: int) -> None:
     """Some of those from before the store, so that they too outlast an upgrade of Typst."""
     for waiting in (
@@ -68,6 +81,8 @@ def _keep(invoice: Invoice, pdf: bytes) -> bool:
     similar = run(SIMILAR, **near, kind=str(invoice.kind), language=invoice.language)
     base_id, base = similar[0] if similar else (None, None)
     dictionary = _dictionary(base)
+    if dictionary and not all(each in dictionary.dict_content for each in images_in(pdf)):
+        base_id = dictionary = None  # With a new logo, it is a better base for those that follow.
     content = zstd.compress(
         pdf, options=CHECKED, zstd_dict=dictionary.as_digested_dict if dictionary else None
     )

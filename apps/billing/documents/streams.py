@@ -8,6 +8,7 @@ DEFLATED = re.compile(
     rb"\nstream\n(?P<stream>.*)\nendstream\nendobj\s*",
     re.DOTALL,
 )
+IMAGE = re.compile(rb"/Subtype/Image[^\n]*\nstream\n.{1,400}", re.DOTALL)
 OFFSET = re.compile(rb"\d{10}(?= 00000 n)")
 
 
@@ -22,6 +23,11 @@ def inflated(pdf: bytes) -> bytes:
         result += _inflated_object(body[start:stop])
     table = OFFSET.sub(lambda offset: b"%010d" % moved[int(offset[0])], table)
     return b"%b\nxref\n%bstartxref\n%d\n%%%%EOF" % (bytes(result), table, len(result) + 1)
+
+
+def images_in(pdf: bytes) -> set[bytes]:
+    """Enough of each to tell it from another."""
+    return {found[0] for found in IMAGE.finditer(pdf)}
 
 
 def _inflated_object(source: bytes) -> bytes:

@@ -11,6 +11,8 @@ class BundledInvoice(models.Model):
     )
     # Empty while it waits for the others.
     mail_key = models.TextField(db_default="", db_index=True)
+    # With the first invoice of a bundle: its cover sheet, compressed, once that has been drawn.
+    cover = models.BinaryField(null=True)
 
     def __str__(self) -> str:
         return f"Invoice {self.pk}, in {self.mail_key or 'no mail yet'}"

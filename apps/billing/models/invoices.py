@@ -5,12 +5,14 @@ from django.contrib.postgres.constraints import ExclusionConstraint
 from django.contrib.postgres.fields import DateRangeField, RangeOperators
 from django.db import models
 from django.db.models import F, Func, Q
+from django.db.models.functions import Cast
 
 from apps.billing.cycle.drafts import Kind
-from apps.billing.rating.kinds import Group
+from apps.billing.rating.kinds import LINE_TYPES, Group
 from apps.billing.rating.lines import Line, Vat, net_of
 from apps.contracts.models import Contract, Customer, Ending
 from kestrel.core.periods import Period
+from kestrel.core.registry import some
 
 from .fields import StructField
 from .statement import Basis, Statement
@@ -98,6 +100,13 @@ class Invoice(models.Model):
     def costs(self) -> dict[Group, Decimal]:
         """The charges as supply, grid and taxes, without VAT."""
         return {group: net_of(x for x in self.charges if x.group == group) for group in Group}
+
+
+@LINE_TYPES.needed_by
+def _invoices_with(kind: str) -> str | None:
+    stating = Invoice.objects.alias(json=Cast("lines", models.JSONField()))
+    numbers = stating.filter(json__contains=[{"kind": kind}]).values_list("number", flat=True)
+    return some("invoice", numbers)
 
 
 class InvoiceCounter(models.Model):

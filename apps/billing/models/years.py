@@ -1,7 +1,10 @@
 from django.db import models
+from django.db.models.functions import Cast
 
 from apps.billing.cycle.account import Year
+from apps.billing.rating.kinds import LINE_TYPES
 from apps.contracts.models import Contract
+from kestrel.core.registry import some
 
 from .fields import StructField
 
@@ -19,6 +22,15 @@ class SettlementYear(models.Model):
 
     def __str__(self) -> str:
         return f"{self.contract_id} from {self.starts_on}"
+
+
+@LINE_TYPES.needed_by
+def _years_with(kind: str) -> str | None:
+    years = SettlementYear.objects.alias(json=Cast("state", models.JSONField()))
+    charged = years.filter(json__contains={"charged": [{"kind": kind}]})
+    return some(
+        "contract", charged.order_by("contract").values_list("contract", flat=True).distinct()
+    )
 
 
 class Booking(models.Model):

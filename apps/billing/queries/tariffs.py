@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from apps.billing.market import queries as market
 from apps.billing.queries.terms import terms_of, windows_of
-from apps.billing.rating.charges import USAGE_CHARGES
+from apps.billing.rating.charges import usage_charges
 from apps.billing.rating.extras import kind_of, vat_rate_of, with_extras
 from apps.billing.rating.kinds import LINE_TYPES, Counts, Group, LineKind
 from apps.billing.rating.lines import ZERO, label_of
@@ -118,7 +118,7 @@ class Tariff:
         supply = {rate.type for rate in own if rate.type.counts is not Counts.EXPORT}
         charges = [
             Rate(each.type, price)
-            for each in USAGE_CHARGES
+            for each in usage_charges()
             if each.type.group != Group.TAXES and (price := each.price(part))
         ]
         charges += [Rate(line.type, line.price or Decimal()) for line in part.fixed]
@@ -189,5 +189,5 @@ def window_masks(product: Product, period: Period) -> dict[str, NDArray[np.bool_
 
 
 def _taxes_per_unit(part: Part) -> Decimal:
-    taxes = [each.price(part) for each in USAGE_CHARGES if each.type.group == Group.TAXES]
+    taxes = [each.price(part) for each in usage_charges() if each.type.group == Group.TAXES]
     return sum(filter(None, taxes), ZERO)

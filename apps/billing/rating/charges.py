@@ -14,6 +14,7 @@ from apps.billing.rating.usage import MILLI, Exact, Netting, Part, Usage
 from apps.contracts.models import CHARGE_AMOUNTS
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
+from kestrel.core.registry import Registry
 
 
 class AboveLastBand(CannotRate):
@@ -51,8 +52,8 @@ class UsageCharge(Charge):
             used.charge(self.type, volume, volume * price, price)
 
 
-DAILY_CHARGES: list[DailyCharge] = []
-USAGE_CHARGES: list[UsageCharge] = []
+# By the code of their kind of line.
+CHARGES: Registry[Charge] = Registry("charge")
 
 Declared = TypeVar("Declared", bound=type[DailyCharge] | type[UsageCharge])
 
@@ -61,15 +62,20 @@ def charge(of: LineType) -> Callable[[Declared], Declared]:
     """Declares the class that prices this kind of line. Every rating then asks it."""
 
     def declare(cls: Declared) -> Declared:
-        made = cls(of)
-        CHARGE_AMOUNTS.update(made.amounts)
-        if isinstance(made, DailyCharge):
-            DAILY_CHARGES.append(made)
-        else:
-            USAGE_CHARGES.append(made)
+        CHARGES.declare(of.code, cls(of))
+        for amount in cls.amounts - CHARGE_AMOUNTS.keys():
+            CHARGE_AMOUNTS.declare(amount, None)
         return cls
 
     return declare
+
+
+def daily_charges() -> list[DailyCharge]:
+    return [each for each in CHARGES.values() if isinstance(each, DailyCharge)]
+
+
+def usage_charges() -> list[UsageCharge]:
+    return [each for each in CHARGES.values() if isinstance(each, UsageCharge)]
 
 
 @charge(kinds.FEED_IN_COST)

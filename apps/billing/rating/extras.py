@@ -8,7 +8,6 @@ from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 
-from django.core.exceptions import ImproperlyConfigured
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 from msgspec.structs import replace
@@ -37,8 +36,7 @@ class ExtraKind(ExtraRules, ABC):
     wording: StrOrPromise
 
     def __post_init__(self) -> None:
-        if EXTRA_KINDS.setdefault(self.name, self) is not self:
-            raise ImproperlyConfigured(f"The kind of extra {self.name} is declared twice.")
+        EXTRA_KINDS.declare(self.name, self)
         EXTRA.vary(self.name, counts=self.counts, explanation=self.explanation)
 
     @property

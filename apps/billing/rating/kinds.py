@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.billing.ledger.models import Role
+from kestrel.core.registry import Registry
 
 
 class Group(TextChoices):
@@ -101,8 +102,7 @@ class LineType:
     variants: dict[str, "LineType"] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
-        if LINE_TYPES.setdefault(self.code, self) is not self:
-            raise ImproperlyConfigured(f"The kind of line {self.code} is declared twice.")
+        LINE_TYPES.declare(self.code, self)
         self.kind, self.place, self.role = LineKind(self.code), len(LINE_TYPES), Role(self.role)
 
     def vary(
@@ -133,7 +133,7 @@ class LineType:
         return self.is_rated and self.counts not in (Counts.DAYS, Counts.TIMES, Counts.EUROS)
 
 
-LINE_TYPES: dict[str, LineType] = {}
+LINE_TYPES: Registry[LineType] = Registry("kind of line")
 
 SUPPLY = LineType(
     code=LineKind.SUPPLY,

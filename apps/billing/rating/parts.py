@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from apps.billing.rating.charges import DAILY_CHARGES
+from apps.billing.rating.charges import daily_charges
 from apps.billing.rating.extras import extras_from
 from apps.billing.rating.pricings import pricing_of
 from apps.billing.rating.sums import Span
@@ -72,6 +72,6 @@ def _part(terms: Terms, days: Period, years: Fraction) -> Part:
         )
     limits = tuple(band.up_to * years for band in tax.bands)
     part = Part(terms, days, price, tax, fee.value if fee else None, limits)
-    per_day = {charge: charge.price(part) for charge in DAILY_CHARGES}
+    per_day = {charge: charge.price(part) for charge in daily_charges()}
     fixed = [charge.line(part, each) for charge, each in per_day.items() if each is not None]
     return replace(part, fixed=tuple(fixed), extras=tuple(extras_from(terms.extras, days.start)))

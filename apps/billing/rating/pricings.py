@@ -9,8 +9,6 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from django.core.exceptions import ImproperlyConfigured
-
 from apps.billing.rating import kinds
 from apps.billing.rating.kinds import Counts, LineType
 from apps.billing.rating.lines import PLAIN, ZERO, Detail
@@ -46,8 +44,7 @@ class Pricing(PricingRules, ABC):
     rates: Mapping[str, LineType]
 
     def __post_init__(self) -> None:
-        if PRICINGS.setdefault(self.name, self) is not self:
-            raise ImproperlyConfigured(f"The pricing {self.name} is declared twice.")
+        PRICINGS.declare(self.name, self)
 
     def span(self, part: Part, days: Period) -> Span:
         return Span(days, part.terms.off_peak_from if self.has_off_peak else None)

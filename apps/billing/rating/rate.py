@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from operator import attrgetter
 
-from apps.billing.rating.charges import USAGE_CHARGES
+from apps.billing.rating.charges import usage_charges
 from apps.billing.rating.extras import extra_lines
 from apps.billing.rating.lines import Line, Rating
 from apps.billing.rating.parts import parts_of
@@ -27,7 +27,7 @@ def rate(terms: Terms, period: Period, usage: Mapping[Period, Sums], *, places: 
         pricing.charge(each, netting)
         if each.part.extras:
             lines += extra_lines(each)
-        for charge in USAGE_CHARGES:
+        for charge in usage_charges():
             charge.charge(each, netting)
         lines += each.lines
         lines += each.part.fixed

@@ -57,7 +57,7 @@ class NamedRates(forms.CharField):
 
 
 class PriceRow(forms.ModelForm[Price]):
-    rates = NamedRates(required=False, help_text="One for each window, and one for other.")
+    rates = NamedRates(required=False, help_text="Each window's and other's, or a plugin's amount.")
 
 
 class PriceInline(TimelineInline):

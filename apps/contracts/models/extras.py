@@ -7,6 +7,8 @@ from django.db import models
 from django.db.models import F, Q
 from django_stubs_ext import StrOrPromise
 
+from kestrel.core.registry import Registry
+
 from .contracts import Contract
 from .products import Product
 
@@ -23,7 +25,7 @@ class ExtraRules:
     is_for_newcomers: bool = False
 
 
-EXTRA_KINDS: dict[str, ExtraRules] = {}
+EXTRA_KINDS: Registry[ExtraRules] = Registry("kind of extra")
 # The ledger's roles that an extra can be booked on, with their labels.
 EXTRA_ROLES: dict[str, StrOrPromise] = {}
 

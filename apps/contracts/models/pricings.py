@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from django_stubs_ext import StrOrPromise
 
+from kestrel.core.registry import Registry
+
 from .connections import Commodity
 
 # The rate of the times that no window holds.
@@ -12,7 +14,7 @@ OTHER = "other"
 # An amount that has no column is in a price's `rates`, and goes by its name there after this.
 NAMED = "rates."
 # Those that a charge takes. Any price may have them.
-CHARGE_AMOUNTS: set[str] = set()
+CHARGE_AMOUNTS: Registry[None] = Registry("amount")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +40,7 @@ class PricingRules:
         return [*self.rates, *(NAMED + name for name in named)]
 
 
-PRICINGS: dict[str, PricingRules] = {}
+PRICINGS: Registry[PricingRules] = Registry("pricing")
 
 
 def pricing_choices() -> list[tuple[str, StrOrPromise]]:

@@ -7,9 +7,10 @@ from django.utils.functional import classproperty
 
 from kestrel.core import notation
 from kestrel.core.periods import add_months
+from kestrel.core.registry import some
 
 from .connections import Commodity
-from .pricings import NAMED, PRICINGS, PricingRules, pricing_choices
+from .pricings import CHARGE_AMOUNTS, NAMED, PRICINGS, PricingRules, pricing_choices
 
 
 class Product(models.Model):
@@ -160,3 +161,15 @@ class Price(models.Model):
         values = {field.attname: getattr(self, field.attname) for field in self._meta.fields}
         values |= {NAMED + name: Decimal(rate) for name, rate in (self.rates or {}).items()}
         return {name: value for name, value in values.items() if isinstance(value, Decimal)}
+
+
+@PRICINGS.needed_by
+def _products_with(pricing: str) -> str | None:
+    return some("product", Product.objects.filter(pricing=pricing).values_list("pk", flat=True))
+
+
+@CHARGE_AMOUNTS.needed_by
+def _products_that_charge(amount: str) -> str | None:
+    prices = Price.objects.filter(rates__has_key=amount.removeprefix(NAMED))
+    charging = Product.objects.filter(pk__in=prices.values("product"))
+    return some("product", charging.values_list("pk", flat=True))

@@ -87,7 +87,7 @@ def _as_text(price: PriceForm) -> dict[str, str] | None:
 def _check_rates(product: Product, price: Price, needed: Sequence[str]) -> None:
     columns = {name for each in PRICINGS.values() for name in each.rates}
     given = {name for name in price.amounts if name in columns or name.startswith(NAMED)}
-    lacking, spare = set(needed) - given, given - set(needed) - CHARGE_AMOUNTS
+    lacking, spare = set(needed) - given, given - set(needed) - CHARGE_AMOUNTS.keys()
     if lacking or spare:
         cause = f"lacks {_as_sent(min(lacking))}" if lacking else f"has {_as_sent(min(spare))}"
         raise InvalidProduct(

@@ -1,5 +1,6 @@
+from importlib import import_module
+
 from django.apps import AppConfig
-from django.utils.module_loading import autodiscover_modules
 
 
 class MeterFilesConfig(AppConfig):
@@ -8,4 +9,4 @@ class MeterFilesConfig(AppConfig):
     verbose_name = "Meter files"
 
     def ready(self) -> None:
-        autodiscover_modules("meter_layouts")
+        import_module("apps.metering.files.meter_layouts")

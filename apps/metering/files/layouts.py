@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.core.exceptions import ImproperlyConfigured
 from django.utils.dateparse import parse_duration
 
 from apps.metering.files.models import SavedLayout
 from apps.metering.files.schemas import UNITS, VALUES, LayoutForm
 from apps.metering.store.grid import QUARTER
 from kestrel.core.refusals import Refusal
+from kestrel.core.registry import Registry
 from kestrel.core.tables import BadRow, Cell, Layout, Row, instants, keyword
 from kestrel.core.tables.rows import FLAGS
 
@@ -95,14 +95,13 @@ class MeterLayout(Layout):
         return instants(moments, zone, once_is_summer=self.form.repeated_hour == "summer_if_once")
 
 
-DECLARED: dict[str, MeterLayout] = {}
+DECLARED: Registry[MeterLayout] = Registry("file layout")
 
 
 def declare_layout(*, is_built_in: bool = False, **fields: Any) -> MeterLayout:
-    """For an app's `meter_layouts` module, with the fields of a `LayoutForm`."""
+    """With the fields of a `LayoutForm`."""
     layout = MeterLayout.of(LayoutForm(**fields), is_built_in=is_built_in)
-    if DECLARED.setdefault(layout.name, layout) is not layout:
-        raise ImproperlyConfigured(f"Two meter file layouts are called {layout.name!r}.")
+    DECLARED.declare(layout.name, layout)
     return layout
 
 

@@ -11,9 +11,11 @@ from django.urls import reverse
 
 from apps.portal.models import Draft
 from apps.portal.queries.signups import token_for
+from apps.portal.wording import trade_name
 from apps.switching import operations as switching
 from apps.switching.models import SignUp
 from apps.switching.schemas import SignUpIn
+from kestrel.brand.queries import current_brand
 from kestrel.mail.operations import send_template
 
 
@@ -45,7 +47,7 @@ def mail_check(signup: SignUp, *, again: bool = False) -> None:
         key=f"check-address:{signup.pk}:{uuid4().hex if again else ''}",
         customer=signup,
         confidential=True,
-        context={"link": link},
+        context={"link": link, "name": trade_name(current_brand())},
     )
 
 

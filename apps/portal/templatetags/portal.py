@@ -19,6 +19,7 @@ from kestrel.core import notation
 register = Library()
 register.filter("caveat", wording.caveat)
 register.filter("commodity", wording.commodity)
+register.simple_tag(wording.trade_name)
 
 
 @register.filter

@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 from typing import ClassVar
 
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
 
 from apps.switching.models import MarketRequest
+from kestrel.core.registry import Registry
 
-GATEWAYS: dict[str, type["Gateway"]] = {}
+GATEWAYS: Registry[type["Gateway"]] = Registry("market gateway", chosen_by="KESTREL_MARKET_GATEWAY")
 
 
 class Gateway:
@@ -29,8 +29,7 @@ class Gateway:
     """Whether `fetch` is called, every minute."""
 
     def __init_subclass__(cls) -> None:
-        if GATEWAYS.setdefault(cls.name, cls) is not cls:
-            raise ImproperlyConfigured(f"Two market gateways are called {cls.name}.")
+        GATEWAYS.declare(cls.name, cls)
 
     def send(self, request: MarketRequest, *, now: datetime) -> None:
         """The request is open. Its id is the same each time."""
@@ -54,8 +53,4 @@ class Program(Gateway):
 
 def gateway() -> Gateway:
     """The one that the settings name. Without one, sign-ups wait at the desk."""
-    name = settings.KESTREL_MARKET_GATEWAY or Desk.name
-    if name not in GATEWAYS:
-        known = ", ".join(sorted(GATEWAYS))
-        raise ImproperlyConfigured(f"KESTREL_MARKET_GATEWAY is {name!r}; choose from {known}.")
-    return GATEWAYS[name]()
+    return GATEWAYS[settings.KESTREL_MARKET_GATEWAY or Desk.name]()

@@ -82,6 +82,14 @@ def add_earlier_events(subscription: Subscription) -> int:
     return added
 
 
+@SUBSCRIBERS.needed_by
+def _subscription_of(name: str) -> str | None:
+    """Its events would pile up for good."""
+    if not Subscription.objects.filter(name=name).exists():
+        return None
+    return f"the events that are kept for it, unless you run `kestrel events remove {name}`"
+
+
 def pause(subscription: Subscription, *, now: datetime) -> None:
     """A batch that a worker has in hand is finished. New events wait."""
     Subscription.objects.filter(pk=subscription.pk, paused_at=None).update(paused_at=now)

@@ -14,6 +14,8 @@ from apps.billing.documents import mailing
 from apps.billing.ledger.models import Kind
 from apps.billing.ledger.operations import note_rebills, post
 from apps.billing.operations.runs import run_batch
+from kestrel.brand.models import Brand
+from kestrel.brand.operations import set_brand
 from kestrel.mail.attachments import make_attachments
 from kestrel.mail.models import Mail
 from tests.support.bank import entry, status_report
@@ -157,6 +159,8 @@ def test_a_run_of_several_batches_gives_one_mail_one_cover_sheet_and_one_debit(a
     mail = invoice_mails().get()
     cover, *pdfs = make_attachments(mail.attachment)
     assert [each.filename for each in pdfs] == ["INV-0000001.pdf", "INV-0000002.pdf"]
+    set_brand(Brand(name="A later name"))
+    assert make_attachments(mail.attachment)[0] == cover
     for said in (mail.body, text_of(cover.content)):
         assert all(each in said for each in ("100,00", "26 oktober 2026", "INV-0000002"))
         assert english_in(said) <= words_in("Sample Energy, Example, Kerkstraat AB Amsterdam")

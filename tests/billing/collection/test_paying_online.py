@@ -250,7 +250,7 @@ def test_an_invoice_that_awaits_its_debit_can_be_paid_from_the_portal_in_dutch(a
 
 @pytest.mark.parametrize(
     ("name", "value", "advice"),
-    [("PAYMENT_PROVIDER", "molly", "Choose from mollie"), ("MOLLIE_KEY", "", "an API key")],
+    [("PAYMENT_PROVIDER", "molly", "choose from mollie"), ("MOLLIE_KEY", "", "an API key")],
 )
 def test_a_slip_in_the_settings_is_named_at_the_start(settings, name, value, advice):
     setattr(settings, f"KESTREL_{name}", value)

@@ -232,8 +232,8 @@ def test_a_charge_can_keep_its_own_amount_in_a_price(api, request):
         def price(self, part):
             return part.price.get("rates.levy")
 
-    request.addfinalizer(charges.USAGE_CHARGES.pop)
-    request.addfinalizer(lambda: CHARGE_AMOUNTS.remove("rates.levy"))
+    request.addfinalizer(charges.CHARGES.popitem)
+    request.addfinalizer(lambda: CHARGE_AMOUNTS.pop("rates.levy"))
     price = {"from": "2023-01-01", "rate": "0.25", "perDay": "0", "rates": {"levy": "0.02"}}
     sign(api, product={"prices": [price]})
 

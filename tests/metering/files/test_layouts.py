@@ -158,8 +158,8 @@ def test_a_name_is_taken_once_and_only_by_an_admin_token(api):
     save(Api("upload"), name="Other", expect=403)
 
 
-def test_a_plugin_declares_one(api, monkeypatch):
-    monkeypatch.setattr(layouts, "DECLARED", dict(layouts.DECLARED))
+def test_a_plugin_declares_one(api, request):
+    request.addfinalizer(lambda: layouts.DECLARED.pop("P"))
     columns = {"read_at": "Datum", "m3": "Stand"}
     operations.declare_layout(name="P", kind="registers", columns=columns, date_is_end_of_day=True)
 

@@ -9,15 +9,21 @@ from typing import Any, ClassVar, TypeVar
 
 from django.conf import settings
 from django.core import checks
-from django.core.exceptions import ImproperlyConfigured
 
 from apps.billing.collection.models import OnlinePayment
 from kestrel.core.deadlines import DeadlinePassed, call_within
 from kestrel.core.refusals import Refusal
+from kestrel.core.registry import Registry, some
 
 T = TypeVar("T")
 
-PROVIDERS: dict[str, "Provider"] = {}
+PROVIDERS: Registry["Provider"] = Registry("payment provider", chosen_by="KESTREL_PAYMENT_PROVIDER")
+
+
+@PROVIDERS.needed_by
+def _payments_with(name: str) -> str | None:
+    followed = OnlinePayment.objects.filter(provider=name, check_at__isnull=False)
+    return some("online payment", followed.values_list("pk", flat=True))
 
 
 class ProviderFailed(Refusal):
@@ -76,9 +82,7 @@ class Provider(ABC):
     method: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
-        if cls.name in PROVIDERS:
-            raise ImproperlyConfigured(f"The payment provider {cls.name} is declared twice.")
-        PROVIDERS[cls.name] = cls()
+        PROVIDERS.declare(cls.name, cls())
 
     @abstractmethod
     def start(self, checkout: Checkout) -> Started: ...
@@ -116,7 +120,6 @@ def ask(question: Callable[[], T]) -> T:
 
 
 def check_choice(**options: Any) -> list[checks.Error]:
-    if not (name := settings.KESTREL_PAYMENT_PROVIDER):
+    if not ((provider := chosen_provider()) and (fault := provider.lacks())):
         return []
-    fault = PROVIDERS[name].lacks() if name in PROVIDERS else f"Choose from {', '.join(PROVIDERS)}."
-    return [checks.Error(f"KESTREL_PAYMENT_PROVIDER is {name}. {fault}")] if fault else []
+    return [checks.Error(f"KESTREL_PAYMENT_PROVIDER is {provider.name}. {fault}")]

@@ -10,6 +10,7 @@ from kestrel.embedded import backups
 
 class Command(KestrelCommand):
     help = "Write the whole database to one file. Kestrel can keep running."
+    checks_first = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

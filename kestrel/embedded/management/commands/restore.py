@@ -11,6 +11,7 @@ from kestrel.events.operations import refuse_earlier_cursors
 
 class Command(KestrelCommand):
     help = "Load a backup into a new data folder or an empty database."
+    checks_first = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)

@@ -10,11 +10,13 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from kestrel.core.commands import KestrelCommand
+from kestrel.core.starting import check_installation
 from kestrel.embedded import schema, web, worker
 
 
 class Command(KestrelCommand):
     help = "Run the database, the web server, the worker and the schedule, until Ctrl-C."
+    checks_first = False  # It does once the tables exist.
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="on 127.0.0.1; 8000 by default")
@@ -29,6 +31,7 @@ class Command(KestrelCommand):
                 settings.KESTREL_URL = address
             str(settings.SECRET_KEY)  # made now, so that an unusable folder is reported now
             schema.migrate()
+            check_installation()
             self.prepare(running)
             answer_requests = web.listen(claimed)
             if not no_worker:

@@ -21,6 +21,7 @@ from kestrel.events.models import Destination, ParkedSubject, StoredEvent
 
 class Command(KestrelCommand):
     help = "Look into the event bus, and mend what is stuck."
+    checks_first = False  # It is also how a removed plugin's subscriber is cleared away.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_actions(parser)

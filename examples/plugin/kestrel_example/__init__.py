@@ -1,0 +1,1 @@
+"""An example of each thing that a plugin can add to Kestrel."""

@@ -1,0 +1,1 @@
+"""The name, logo, colours and legal links that customers see."""

@@ -1,0 +1,1 @@
+"""The folder whose templates, layouts and translations come before Kestrel's own."""

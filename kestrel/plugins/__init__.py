@@ -1,0 +1,1 @@
+"""Finding the installed plugins, and noticing one that has gone. They import `kestrel.sdk`."""
