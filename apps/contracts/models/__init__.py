@@ -6,7 +6,14 @@ from .contracts import Contract, Ending
 from .customers import Consent, Customer, Mandate
 from .extras import EXTRA_KINDS, EXTRA_ROLES, Extra, ExtraRules
 from .moves import Move, MoveLeg
-from .pricings import CHARGE_AMOUNTS, NAMED, OTHER, PRICINGS, PricingRules
+from .pricings import (
+    CHARGE_AMOUNTS,
+    NAMED,
+    OTHER,
+    PRICINGS,
+    PricingRules,
+    pricings_that_follow_the_market,
+)
 from .products import Price, Product, Window
 from .searching import CONNECTION_WORDS, CUSTOMER_WORDS, FOLDING, words_of
 
@@ -39,5 +46,6 @@ __all__ = [
     "Product",
     "SharedGridFee",
     "Window",
+    "pricings_that_follow_the_market",
     "words_of",
 ]

@@ -15,7 +15,7 @@ from kestrel.core.modeladmin import ReadOnlyAdmin, button
 
 @admin.register(Trouble)
 class TroubleAdmin(ReadOnlyAdmin[Trouble]):
-    list_display = fields = ["kind", "detail", "started_at", "ended_at"]
+    list_display = fields = ("kind", "detail", "started_at", "ended_at")
     list_filter = ["kind"]
     ordering = ["-ended_at", "-started_at"]  # the present trouble first
 
@@ -32,7 +32,7 @@ class AnsweredFilter(admin.SimpleListFilter):
 
 @admin.register(Question)
 class QuestionAdmin(ReadOnlyAdmin[Question]):
-    list_display = fields = ["ean", "day", "reason", "answered", "times_asked", "due_at"]
+    list_display = fields = ("ean", "day", "reason", "answered", "times_asked", "due_at")
     list_filter = [AnsweredFilter, "reason"]
     search_fields = ["ean__exact"]
     search_help_text = "A whole EAN"

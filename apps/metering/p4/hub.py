@@ -38,7 +38,7 @@ def ask(questions: Iterable[tuple[int, str, date, str]], *, now: datetime) -> No
         for id, ean, day, reason in questions
     ]
     message = tag.P4CollectedDataBatchRequestEnvelope(_header(tag, now), tag.P4Content(*points))
-    answer = _document(_call("urn:P4CollectedDataBatchRequest", message))
+    answer = checked(_call("urn:P4CollectedDataBatchRequest", message))
     if answer is None or not any(True for _ in answer.iter("P4CollectedDataBatchResponseEnvelope")):
         raise HubFault("The answer to a batch is not one of P4. Check KESTREL_P4_URL.")
 
@@ -102,13 +102,13 @@ def _call(action: str, message: Element) -> bytes:
             f"The hub at {error} If it hung up at once, it may not accept the client certificate."
         ) from None
     if status >= 300:
-        _document(body)
+        checked(body)
         raise HubFault(f"The hub answered with status {status}.")
     return body
 
 
-def _document(body: bytes) -> Element | None:
-    """Raises the fault or rejection that it holds."""
+def checked(body: bytes) -> Element | None:
+    """The answer as XML, if it is that. Raises the fault or rejection that it holds."""
     with suppress(BadXml, NoFile):
         root = parse_xml(Upload("", io.BytesIO(body)))
         for element in root.iter("Fault", "P4Rejection"):

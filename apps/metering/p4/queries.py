@@ -4,21 +4,23 @@ from datetime import date, datetime
 from django.conf import settings
 from django.db.models import QuerySet
 
-from apps.contracts.models import Consent, Contract
+from apps.contracts.models import Consent, Contract, Product, pricings_that_follow_the_market
 from apps.metering.p4.models import Question, Result, Trouble
 from kestrel.core.sql import run
 
 # Whether `question` may be asked. A midnight's registers also close the contract that ends there.
-# Consent reaches back to the day on which it was given; that of a dynamic contract to its start.
+# Consent reaches back to the day on which it was given, and over the days of a dynamic contract.
 MAY_ASK = f"""
     EXISTS (
         SELECT FROM {Contract._meta.db_table} AS contract
+        JOIN {Product._meta.db_table} AS product ON product.code = product_id
         LEFT JOIN {Consent._meta.db_table} AS consent
             ON consent.customer_id = contract.customer_id AND withdrawn_at IS NULL
         WHERE connection_id = question.ean AND status = 'signed' AND starts_on <= question.day
             AND coalesce(question.day < ends_on + (question.reason = 'DAY')::int, true)
             AND (
-                question.reason = 'DAY' OR source = 'dynamic_contract'
+                question.reason = 'DAY'
+                OR given_at IS NOT NULL AND pricing = ANY(%(dynamic)s)
                 OR (given_at AT TIME ZONE '{settings.TIME_ZONE}')::date <= question.day
             )
     )
@@ -53,6 +55,7 @@ def with_consent(days: Sequence[tuple[str, date | None]]) -> set[tuple[str, date
                 FROM unnest(%(eans)s::text[], %(days)s::date[]) AS given (ean, day)
             ) AS question WHERE {MAY_ASK}
             """,
+            dynamic=pricings_that_follow_the_market(),
             eans=[ean for ean, _ in days],
             days=[day for _, day in days],
         )

@@ -71,7 +71,7 @@ class ResultReader:
         """Consent can be withdrawn while a question is with the hub."""
         if not self.needs_consent:
             return points
-        fine = [each for each in points if each.reason == Question.Reason.INTERVALS]
+        fine = [each for each in points if _has_intervals(each)]
         allowed = with_consent([(each.ean, each.day) for each in fine])
         barred = {each.number for each in fine if (each.ean, each.day) not in allowed}
         if barred:
@@ -103,6 +103,11 @@ class ResultReader:
             rejection = str(point.refusal or "")
             answer = Answer(point.ean, point.day, point.reason, _is_whole(point), rejection)
             self.answers[point.number] = answer
+
+
+def _has_intervals(point: MeteringPoint) -> bool:
+    """Whatever it is called. A day has two midnights."""
+    return point.reason == Question.Reason.INTERVALS or any(len(x) > 2 for x in point.meters)
 
 
 def _is_whole(point: MeteringPoint) -> bool:

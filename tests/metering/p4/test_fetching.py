@@ -16,7 +16,14 @@ from apps.metering.p4.models import Question, Result
 from apps.metering.p4.queries import open_questions, present_trouble
 from kestrel.core import http
 from kestrel.events.schedule import run_if_due
-from tests.support.contracts import EAN, add_household, ean_of
+from tests.support.contracts import (
+    EAN,
+    add_contract,
+    add_household,
+    customer_form,
+    ean_of,
+    product_form,
+)
 from tests.support.database import at_once
 from tests.support.metering import findings, stored, upload
 from tests.support.p4 import (
@@ -41,6 +48,10 @@ def fetch():
     with suppress(CommandError):
         call_command("p4", stdout=io.StringIO())
     return dict(present_trouble().values_list("kind", "detail"))
+
+
+def days_of_intervals(hub):
+    return sorted(day for _, day, reason in hub.questions if reason == "INT")
 
 
 @pytest.fixture
@@ -96,6 +107,33 @@ def test_no_intervals_are_asked_or_stored_once_consent_is_withdrawn(api, hub, co
     assert len(set(stored(YESTERDAY).values.tolist())) > 1  # spread from the daily registers
     assert stored(YESTERDAY).values.sum() == 9600
     assert not open_questions().exists()
+
+
+def test_consent_covers_no_day_of_the_next_customer(api, hub, clock):
+    clock.set("2026-10-01T09:00:00+02:00")
+    add_household(api, from_="2026-10-01", to="2026-10-03")
+    api.put("/customers/C-1/consent", {}, expect=200)
+    api.post("/customers", customer_form(id="C-2"), expect=201)
+    add_contract(api, id="CT-2", customer="C-2", from_="2026-10-03")
+    clock.set(f"{TODAY}T12:00:00+02:00")
+    unasked = steady_meter(EAN, YESTERDAY, "INT")
+    hub.results += [result(unasked), result(unasked.replace(">INT<", ">DAY<"))]
+
+    fetch()
+
+    assert days_of_intervals(hub) == ["2026-10-01", "2026-10-02"]
+    assert len(hub.questions) == 2 + 6
+    assert len(set(stored(YESTERDAY).values.tolist())) > 1  # spread from the daily registers
+
+
+def test_a_dynamic_contract_gives_no_consent_for_the_days_before_it(api, hub):
+    add_household(api, to="2026-10-04")
+    api.post("/products", product_form(pricing="dynamic"), expect=201)
+    add_contract(api, id="CT-2", product="dynamic", from_="2026-10-04")
+
+    fetch()
+
+    assert days_of_intervals(hub) == ["2026-10-04", YESTERDAY]
 
 
 def test_a_rejected_day_is_a_finding_until_asking_again_brings_it(api, hub, consenting, clock):
@@ -157,9 +195,10 @@ def test_a_repeated_or_reread_result_undoes_no_correction(api, hub, consenting, 
         ("request", (200, receipt(rejection("201", "Too many"))), "asking", "batch: 201 Too many"),
         ("request", (200, b"<html>Welcome</html>"), "asking", "not one of P4"),
         ("resultrequest", (500, fault(3, "Down")), "collecting", "fault: 3 Down"),
+        ("resultrequest", (200, fault(3, "Down")), "collecting", "fault: 3 Down"),
         ("resultrequest", (503, b""), "collecting", "status 503"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_fault_shows_everywhere_until_it_is_over(
     api, hub, consenting, clock, call, answer, kind, cause

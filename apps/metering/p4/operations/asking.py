@@ -1,12 +1,13 @@
 """Which days to ask the hub for, and asking."""
 
 from datetime import date, datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from apps.contracts.models import Connection
+from apps.contracts.models import Connection, pricings_that_follow_the_market
 from apps.metering.p4 import hub
 from apps.metering.p4.models import Question
 from apps.metering.p4.queries import MAY_ASK
@@ -50,16 +51,17 @@ CLAIM = f"""
 
 
 def first_day(now: datetime) -> date:
-    return timezone.localdate(now) - DAY * settings.KESTREL_P4_DAYS_BACK
+    return timezone.localdate(now) - timedelta(days=settings.KESTREL_P4_DAYS_BACK)
 
 
 def plan_questions(*, now: datetime) -> None:
     """For every day within the bound, so a late contract or a stop of some days loses nothing."""
     first, last = first_day(now), timezone.localdate(now - READY_AFTER)
+    plan = partial(run, PLAN, now=now, dynamic=pricings_that_follow_the_market())
     for day in (first + DAY * number for number in range((last - first).days + 1)):
-        run(PLAN, day=day, reason=Question.Reason.REGISTERS.value, now=now)
+        plan(day=day, reason=Question.Reason.REGISTERS.value)
         if day < last:
-            run(PLAN, day=day, reason=Question.Reason.INTERVALS.value, now=now)
+            plan(day=day, reason=Question.Reason.INTERVALS.value)
 
 
 def ask_batch(*, now: datetime) -> int:
@@ -69,6 +71,7 @@ def ask_batch(*, now: datetime) -> int:
         now=now,
         until=now + TRIED_AGAIN_AFTER,
         first_day=first_day(now),
+        dynamic=pricings_that_follow_the_market(),
         most=settings.KESTREL_P4_BATCH,
     ):
         if batch := [row[1:] for row in due if row[0]]:

@@ -10,6 +10,7 @@ from django.db.models import F
 
 from apps.metering.files.operations.importing import import_p4_result
 from apps.metering.p4 import hub
+from apps.metering.p4.documents import HubFault
 from apps.metering.p4.models import Result
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload
@@ -26,6 +27,12 @@ def collect_result(*, now: datetime) -> bool:
             sha256=sha256(body).hexdigest(),
             defaults={"packed": gzip.compress(body, 1), "collected_at": now},
         )
+    if b"P4MeteringPoint" not in body:
+        try:
+            hub.checked(body)
+        except HubFault:  # sent as a success; nothing in it is worth keeping
+            result.delete()
+            raise
     return is_new and read_result(result, now=now)
 
 
