@@ -76,6 +76,10 @@ class MeterLayout(Layout):
         """An interval's length, unless a column or the spacing of the rows says otherwise."""
         return parse_duration(self.form.resolution or "") or QUARTER
 
+    @cached_property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.form.zone) if self.form.zone else None
+
     def power(self, *, is_gas: bool) -> int:
         return UNITS[self.form.gas_unit or "m3" if is_gas else self.form.unit or "kWh"]
 
@@ -91,8 +95,8 @@ class MeterLayout(Layout):
         return any(keyword(row.text(column)).startswith(keyword(start)) for column, start in starts)
 
     def instants(self, moments: Sequence[datetime]) -> tuple[list[datetime | BadRow], list[int]]:
-        zone = ZoneInfo(self.form.zone) if self.form.zone else None
-        return instants(moments, zone, once_is_summer=self.form.repeated_hour == "summer_if_once")
+        once_is_summer = self.form.repeated_hour == "summer_if_once"
+        return instants(moments, self.zone, once_is_summer=once_is_summer)
 
 
 DECLARED: Registry[MeterLayout] = Registry("file layout")

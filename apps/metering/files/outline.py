@@ -19,10 +19,11 @@ from kestrel.core.periods import DAY
 HOUR = timedelta(hours=1)
 MOST_BARS = 100
 HEIGHT = 100
-# What a bar may stand for: its usual length, and how its start is written.
+# What a bar may stand for: its usual length, and how its start is written. The zone
+# keeps the two hours of autumn apart.
 SIZES = {
-    "quarter of an hour": (QUARTER, "%Y-%m-%d %H:%M"),
-    "hour": (HOUR, "%Y-%m-%d %H:00"),
+    "quarter of an hour": (QUARTER, "%Y-%m-%d %H:%M %Z"),
+    "hour": (HOUR, "%Y-%m-%d %H:00 %Z"),
     "day": (DAY, "%Y-%m-%d"),
     "month": (31 * DAY, "%Y-%m"),
 }

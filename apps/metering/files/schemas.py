@@ -20,7 +20,7 @@ REGISTERS = {
     "m3": "m3",
 }
 VALUES = {
-    "intervals": ["kwh", "m3", "import", "export", *RATES, "volume"],
+    "intervals": ["kwh", "m3", "import", "export", *RATES, "volume", "net"],
     "registers": [*REGISTERS.values()],
 }
 STAMPS = {"intervals": ["interval_start", "interval_end"], "registers": ["read_at"]}
@@ -39,14 +39,14 @@ UNITS = {"kWh": 0, "Wh": -3, "MWh": 3, "m3": 0, "dm3": -3}
 # A column is of use only beside one of these.
 GOES_WITH = {
     "start_time": ["interval_start"],
-    "end_time": ["interval_end"],
+    "end_time": ["interval_end", "start_time"],
     "volume": ["unit"],
     "unit": ["volume"],
     "direction": ["kwh", "m3", "volume"],
     **{RATES[n]: [RATES[n ^ 1]] for n in range(4)},
 }
 # Of intervals, these would give the same one twice.
-RIVALS = [["kwh", "volume", "import", "import_normal"], ["export", "export_normal"]]
+RIVALS = [["kwh", "volume", "net", "import", "import_normal"], ["net", "export", "export_normal"]]
 
 
 def _visible(text: str) -> str:
@@ -79,6 +79,7 @@ class LayoutForm(Schema):
     repeated_hour: Literal["summer_first", "summer_if_once"] | None = None
     gas_when: dict[Text, Text] = Field({}, description="A column, and how it starts for gas")
     gas_also_in_kwh: bool = False
+    export_is_negative: bool = False
     one_rate_per_row: bool = False
     zeros_are_missing: bool = False
     date_is_end_of_day: bool = False

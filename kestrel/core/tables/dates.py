@@ -26,6 +26,8 @@ CLOCK = re.compile(
     r"(?:,? |t)(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d{1,9})?))?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|ces?t|[-+]\d\d(?::?[0-5]\d)?)?$"
 )
+STRETCH = re.compile(r"(.* )?(\d\d?:\d\d)( ?[-\u2013] ?)(\d\d?:\d\d)")
+WHOLE_HOUR = re.compile(r"(\d\d?)(?:\.0)?")
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
 YEAR_FIRST = re.compile(r"(?P<year>\d{4})([-/.]?)(?P<month>\d\d?)\2(?P<day>\d\d?)")
 DAY_AND_NAME = re.compile(r"(?P<day>\d\d?)[- ](?P<month>[a-z]+)\.?,?[- ](?P<year>\d{4}|\d\d)")
@@ -36,14 +38,17 @@ YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|(?<!-)\d\d)\b")
 DayFirst = Callable[[str], bool | None]
 
 
-def read_moment(cell: Cell, day_first: DayFirst) -> datetime:
-    """Naive unless the cell has an offset. `day_first` is asked about a date like 01/02/2026."""
+def read_moment(cell: Cell, is_end: bool = False, *, day_first: DayFirst) -> datetime:
+    """Naive unless the cell has an offset. `day_first` is asked about a date like 01/02/2026.
+
+    Of a stretch such as 10:00 - 11:00 it is the start, or the end.
+    """
     try:
         if isinstance(cell, datetime):  # a workbook holds it as a float, a hair off
             moment = (cell + timedelta(seconds=0.5)).replace(microsecond=0)
         else:
             text = " ".join(unicodedata.normalize("NFKC", str(cell)).lower().split())
-            moment = _moment(text, day_first)
+            moment = _ends(text, day_first)[is_end]
     except (ValueError, KeyError, OverflowError):
         raise BadRow(
             f"{shown(cell)} is not a date or time. Write it like 2026-01-31 or 2026-01-31 14:15."
@@ -51,6 +56,16 @@ def read_moment(cell: Cell, day_first: DayFirst) -> datetime:
     if moment.year not in YEARS:
         raise BadRow(f"{shown(cell)} is not in the years {YEARS[0]} to {YEARS[-1]}.")
     return moment
+
+
+def time_of_day(cell: Cell) -> str:
+    """A cell of a column of times, as it would follow a date. It may be a number of hours."""
+    if isinstance(cell, timedelta):  # as a workbook holds 24:00
+        return "{}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
+    text = str(cell).strip()
+    if hour := WHOLE_HOUR.fullmatch(text):
+        return f"{hour[1]}:00"
+    return text.replace("-", " - ") if STRETCH.fullmatch(text) else text
 
 
 def days_come_first(separator: str, cells: Iterable[Cell], *, declared: bool | None) -> bool | None:
@@ -66,6 +81,20 @@ def days_come_first(separator: str, cells: Iterable[Cell], *, declared: bool | N
     if not orders:
         return True if declared is None and separator != "/" else declared
     return orders.pop() if len(orders) == 1 else None
+
+
+def _ends(text: str, day_first: DayFirst) -> tuple[datetime, datetime]:
+    if found := STRETCH.fullmatch(text):
+        start, end = (_moment(f"{found[1] or ''}{found[n]}", day_first) for n in (2, 4))
+        end += timedelta(days=end <= start and end.time() == time.min)
+        if found[3].lstrip() != "-":
+            return start, end
+        if timedelta() < end - start <= timedelta(hours=1):
+            raise Ambiguous(
+                f"{text} may end in an offset, or in a second time. Add seconds before an "
+                "offset, or put spaces round the dash between two times."
+            )
+    return (moment := _moment(text, day_first)), moment
 
 
 def _moment(text: str, day_first: DayFirst) -> datetime:

@@ -27,6 +27,7 @@ FLAGS = {
 # A file repeats the same few thousand times and values, so each spelling is read once.
 remembered = partial(lru_cache, maxsize=2**16, typed=True)
 _keyword = remembered()(keyword)
+_time_of_day = remembered()(dates.time_of_day)
 
 
 class Table:
@@ -126,12 +127,13 @@ class Row:
     def decimal(self, column: str, unit: str = "") -> Decimal:
         return self._read(column, self.table.read_number, unit)
 
-    def moment(self, column: str, time_column: str = "") -> datetime:
+    def moment(self, column: str, time_column: str = "", *, is_end: bool = False) -> datetime:
         """Naive unless the file gives an offset; see `instants`."""
+        read = self.table.read_moment
         if not time_column:
-            return self._read(column, self.table.read_moment)
+            return self._read(column, read, is_end)
         day = self.day(column)
-        return self._read(time_column, lambda time: self.table.read_moment(f"{day} {time}"))
+        return self._read(time_column, lambda time: read(f"{day} {_time_of_day(time)}", is_end))
 
     def shows_time(self, column: str) -> bool:
         return ":" in str(self._cell(column))
@@ -160,7 +162,7 @@ class Row:
         position = self.table.positions.get(column)
         return "" if position is None or position >= len(self.cells) else self.cells[position]
 
-    def _read(self, column: str, read: Callable[..., Value], *options: str) -> Value:
+    def _read(self, column: str, read: Callable[..., Value], *options: object) -> Value:
         try:
             return read(self._cell(column), *options)
         except BadRow as refusal:

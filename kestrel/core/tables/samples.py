@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from kestrel.core.tables import dates
@@ -42,8 +43,9 @@ class Sample:
         return any(":" in str(cell) for cell in self.cells(position))
 
     def has_offsets(self, position: int) -> bool:
+        read = partial(dates.read_moment, day_first=lambda separator: True)
         with suppress(BadRow):
-            return all(dates.read_moment(x, lambda _: True).tzinfo for x in self.cells(position))
+            return all(read(cell).tzinfo for cell in self.cells(position))
         return False
 
 

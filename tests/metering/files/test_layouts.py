@@ -97,13 +97,64 @@ def test_what_is_ambiguous_is_read_as_the_layout_says(api, fields, row, day, slo
         ([f"{DAY} 00:00;1.250"], "decimals or thousands"),
         (["2025-10-26 02:00;1"], "occurred twice"),
         ([f"2025-10-26 {t};1" for t in ["02:00", "03:00", "01:45", "02:00", "03:15"]], "no order"),
+        ([f"{DAY} 10:00-11:00;1"], "in an offset, or in a second time"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_a_layout_does_not_say_is_asked(api, rows, cause):
     save(api)
 
     assert cause in send(api, "When;In", *rows, expect=None)["rejected"][0]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        ({"interval_start": "A", "start_time": "B", "end_time": "C"}, ";23:00;00:00"),
+        ({"interval_start": "A", "start_time": "B", "end_time": "C"}, ";23;24"),
+        ({"interval_start": "A", "start_time": "B"}, ";23:00-00:00;"),
+        ({"interval_end": "A", "end_time": "B"}, ";23:00-00:00;"),
+        ({"interval_end": "A", "end_time": "B"}, ";24;"),
+        ({"interval_start": "A"}, " 23:00 - 24:00;;"),
+        ({"interval_end": "A"}, " 23:00 \u2013 00:00;;"),
+    ],
+    ids=range(7),
+)
+def test_the_last_hour_of_a_day_in_its_spellings(api, columns, cells):
+    save(api, columns | {"import": "In"}, resolution="PT1H")
+
+    send(api, "A;B;C;In", f"{DAY}{cells};1")
+
+    assert stored(DAY).values.tolist() == [0] * 92 + [250] * 4
+
+
+def test_times_from_and_until_run_through_the_repeated_hour(api):
+    columns = {"interval_start": "Day", "start_time": "From", "end_time": "To", "import": "In"}
+    save(api, columns, repeatedHour="summer_if_once")
+    hours = ["01:00;02:00;1", "02:00;02:00;2", "02:00;03:00;3", "03:00;04:00;4"]
+
+    send(api, "Day;From;To;In", *(f"2025-10-26;{hour}" for hour in hours))
+
+    assert stored("2025-10-26").values[4:20:4].tolist() == [250, 500, 750, 1000]
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "rejected"),
+    [
+        ({"net": "A"}, ["0,5;", "-0,2;"], []),
+        ({"import": "A", "export": "B"}, ["0,5;0", "0;-0,2", "0;3"], ["Row 4: B: 3 is positive."]),
+    ],
+    ids=["in one column", "in its own"],
+)
+def test_export_may_have_a_minus_sign(api, columns, rows, rejected):
+    save(api, {"interval_start": "When"} | columns, exportIsNegative="export" in columns)
+    timed = (f"{DAY} 00:{15 * n:02};{row}" for n, row in enumerate(rows))
+
+    outcome = send(api, "When;A;B", *timed, expect=None)
+
+    assert stored(DAY).values[:2].tolist() == [500, 0]
+    assert stored(DAY, direction="export").values[:2].tolist() == [0, 200]
+    assert [each["detail"] for each in outcome["rejected"]] == rejected
 
 
 def test_a_heading_may_state_the_unit_and_the_zone(api):
@@ -191,9 +242,11 @@ def test_staff_are_asked_all_that_is_open_and_save_only_what_they_have_seen(db, 
     changed = staff.post(url, form | answers | seen | {"zone": "UTC"})
 
     assert set(asked.context["form"].errors) == set(answers)
+    assert "does not guess" not in asked.text
+    assert "does not guess" in staff.post(url, form | answers | {"unit": ""}).text
     assert "<script>" not in asked.text
-    assert "12.000 kWh import , at most 1.000 per hour" in words_of(shown)
-    assert "3.120 kWh export" in words_of(shown)
+    assert "12.0 kWh import (exactly 12.000), at most 1.00 per hour" in words_of(shown)
+    assert "3.1 kWh export (exactly 3.120)" in words_of(shown)
     assert "From 1 Oct 2026, 02:00" in words_of(changed)
     assert not SavedLayout.objects.exists()
     assert staff_client("Support").get(url).status_code == 403
@@ -217,8 +270,9 @@ def test_registers_on_a_later_sheet_are_previewed_as_use_and_slips_are_named(sta
 
     assert "Choose the start or end" in page(form | {"column_1": "intervals.import"})
     assert "same meaning" in page(right | {"column_2": "registers.import"})
+    assert "for “Reading: import, off-peak”" in page(form | {"column_1": "registers.import_normal"})
     assert "has no EAN" in page(right | {"ean": ""})
-    assert "10.000 kWh import , at most 5.000 per day" in page(right)
+    assert "10.0 kWh import (exactly 10.000), at most 5.00 per day" in page(right)
     seen = {"_save": 1, "previewed": staff.post(url, right).context["previewed"]}
     assert "called 'Fluvius' already" in page(right | seen)
 
@@ -239,6 +293,7 @@ def test_staff_change_and_delete_a_saved_layout(api):
 
 
 @pytest.mark.system
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
 def test_staff_map_a_file_in_a_browser(page, tmp_path):
     (file := tmp_path / "logger.csv").write_bytes(UNKNOWN)
     User.objects.create_superuser("staff", password=PASSWORD)

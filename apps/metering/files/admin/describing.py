@@ -1,5 +1,6 @@
 """The form in which staff say which column is what. It then asks what the file leaves open."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 from zoneinfo import available_timezones
@@ -37,6 +38,7 @@ COLUMNS: Choices = [
     ]),
     ("Use in the interval", [
         *((f"intervals.{name}", f"Use: {text.lower()}") for name, text in AMOUNTS.items()),
+        ("intervals.net", "Use: import less export"),
         ("intervals.kwh", "Use: by the direction column"),
         ("intervals.volume", "Use: by the unit column"),
     ]),
@@ -142,7 +144,10 @@ class DescribingForm(forms.Form):
             },
             **self._meanings(),
         }
-        return layout_form(answers["name"], {k: v for k, v in definition.items() if v})
+        try:
+            return layout_form(answers["name"], {k: v for k, v in definition.items() if v})
+        except InvalidLayout as refusal:
+            raise InvalidLayout(_as_labelled(str(refusal), definition["kind"])) from None
 
     def _meanings(self) -> dict[str, Any]:
         words: dict[str, dict[str, str]] = {}
@@ -174,7 +179,7 @@ class DescribingForm(forms.Form):
     def _about_times(self) -> Iterator[tuple[str, forms.Field]]:
         sample, stamps = self.sample, self._at("interval_start", "interval_end", "read_at")
         clocks = self._at("start_time", "end_time", "read_time")
-        has_times = any(map(sample.has_times, stamps + clocks))
+        has_times = bool(clocks) or any(map(sample.has_times, stamps))
         if any(map(sample.has_year_last, stamps)):
             orders = [("day_first", "1 February"), ("month_first", "2 January")]
             yield "date_order", _question("Which day is 01/02?", orders)
@@ -197,12 +202,13 @@ class DescribingForm(forms.Form):
         if "read_at" in self.positions and not has_times:
             when = [("false", "At the start of that day"), ("true", "At its end")]
             yield "date_is_end_of_day", _question("When was the meter read?", when)
-        if len(self._at("interval_start", "interval_end", "resolution")) == 1:
+        starts, ends = self._at("interval_start"), self._at("interval_end", "end_time")
+        if bool(starts) != bool(ends) and "resolution" not in self.positions:
             yield "resolution", _question("How long is an interval?", LENGTHS)
 
     def _about_values(self) -> Iterator[tuple[str, forms.Field]]:
         values = self._at(*VALUES["intervals"])
-        if self._at("kwh", "import", "export", *RATES):
+        if self._at("kwh", "net", "import", "export", *RATES):
             yield (
                 "unit",
                 _question("The unit of electricity", [(x, x) for x in ["kWh", "Wh", "MWh"]]),
@@ -216,6 +222,13 @@ class DescribingForm(forms.Form):
         if any("." in text or "," in text for text in texts):
             marks = [(",", "A comma, as in 1.234,5"), (".", "A point, as in 1,234.5")]
             yield "decimal_mark", _question("What marks the decimals?", marks)
+        exports = self._at("export", "export_normal", "export_off_peak", "kwh", "volume")
+        cells = (
+            str(cell).strip() for n in exports for cell in self.sample.cells(n, whole_file=True)
+        )
+        if "read_at" not in self.positions and any(x.startswith(("-", "\u2212")) for x in cells):
+            signs = [("true", "Export is written as negative"), ("false", "They are faults")]
+            yield "export_is_negative", _question("Why are some amounts negative?", signs)
         if "read_at" in self.positions:
             label = "A row whose readings are all zero is a gap"
             yield "zeros_are_missing", forms.BooleanField(label=label, required=False)
@@ -228,6 +241,12 @@ class DescribingForm(forms.Form):
             for n, word in enumerate(words if len(words) <= MOST_WORDS else []):
                 label = f"What does “{word[:40]}” mean?"
                 yield f"{column}_{n}", _question(label, MEANINGS[column])
+
+
+def _as_labelled(sentence: str, kind: str) -> str:
+    """Staff know a column by its label, and not by our name."""
+    labels = {key: f"“{label}”" for _, group in COLUMNS[1:] for key, label in group}
+    return re.sub(r"\w+", lambda word: labels.get(f"{kind}.{word[0].lower()}", word[0]), sentence)
 
 
 def _question(label: str, choices: Choices) -> forms.Field:

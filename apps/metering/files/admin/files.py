@@ -22,7 +22,7 @@ from apps.metering.files.models import MeterFile
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, panel
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import Refusal
-from kestrel.core.tables import UnknownLayout, sample_of
+from kestrel.core.tables import Cell, UnknownLayout, sample_of
 from kestrel.core.uploads import Upload
 
 ROWS_SHOWN = 8
@@ -129,7 +129,7 @@ class MeterFileAdmin(ShowsReport, ReadOnlyAdmin[MeterFile]):
             "file": file,
             "form": form,
             "rows": [
-                (number, [str(cell) for cell in cells[: len(form.columns)]])
+                (number, [*map(_as_shown, cells[: len(form.columns)])])
                 for number, cells in sample.first_rows[:ROWS_SHOWN]
             ],
             "back": self._url("change", file.pk),
@@ -141,7 +141,7 @@ class MeterFileAdmin(ShowsReport, ReadOnlyAdmin[MeterFile]):
                 if "_save" in request.POST and request.POST.get("previewed") == digest:
                     saved = operations.describe_file(file, layout, ean=ean, now=timezone.now())
                     self.log_addition(request, saved, f"Described from {file}")
-                    messages.success(request, f"{saved} is saved. Press Import to store this file.")
+                    messages.success(request, "The layout is saved. Press Import to store this.")
                     return redirect(self._url("change", file.pk))
                 outline = operations.try_layout(upload, layout, ean=ean, now=timezone.now())
                 context |= {"outline": outline, "charts": [*outline.charts()]}
@@ -174,6 +174,10 @@ class MeterFileAdmin(ShowsReport, ReadOnlyAdmin[MeterFile]):
 
 def _may_describe(request: HttpRequest) -> bool:
     return request.user.has_perms(["meter_files.change_meterfile", "meter_files.add_savedlayout"])
+
+
+def _as_shown(cell: Cell) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
 def _lines(details: list[Any]) -> str:
