@@ -67,10 +67,9 @@ class Table:
 
     def __iter__(self) -> Iterator["Row"]:
         for number, row in islice(self.sheet.rows(), self.header_row, None):
-            first = next((cell for cell in row if cell != "" and not str(cell).isspace()), None)
-            if first is None or (isinstance(first, str) and self._is_decoration(first, row)):
-                continue
-            yield Row(self, number, row)
+            starts_with_digit = row and str(row[0])[:1].isdigit()  # as nearly every row does
+            if starts_with_digit or not self._is_decoration(row):
+                yield Row(self, number, row)
 
     def heading(self, column: str) -> str:
         """As the file spells it."""
@@ -80,8 +79,11 @@ class Table:
     def place(self, row: int) -> str:
         return f"Row {row} of sheet {self.sheet.name!r}" if self.sheet.name else f"Row {row}"
 
-    def _is_decoration(self, first: str, row: Sequence[Cell]) -> bool:
-        if first[0].isdigit():
+    def _is_decoration(self, row: Sequence[Cell]) -> bool:
+        first = next((cell for cell in row if cell != "" and not str(cell).isspace()), None)
+        if first is None:
+            return True
+        if not isinstance(first, str) or first[0].isdigit():
             return False
         headings = [_keyword(cell) for cell in row]
         return bool(

@@ -18,7 +18,7 @@ from apps.metering.files import operations
 from apps.metering.files.admin.describing import DescribingForm, PlaceForm
 from apps.metering.files.exports import Content, Export, Format
 from apps.metering.files.layouts import known_layouts
-from apps.metering.files.models import MeterFile
+from apps.metering.files.models import MeterFile, SavedLayout
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, panel
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import Refusal
@@ -140,7 +140,8 @@ class MeterFileAdmin(ShowsReport, ReadOnlyAdmin[MeterFile]):
                 digest = sha256(layout.model_dump_json(exclude={"name"}).encode()).hexdigest()
                 if "_save" in request.POST and request.POST.get("previewed") == digest:
                     saved = operations.describe_file(file, layout, ean=ean, now=timezone.now())
-                    self.log_addition(request, saved, f"Described from {file}")
+                    layouts = self.admin_site.get_model_admin(SavedLayout)
+                    layouts.log_addition(request, saved, f"Described from {file}")
                     messages.success(request, "The layout is saved. Press Import to store this.")
                     return redirect(self._url("change", file.pk))
                 outline = operations.try_layout(upload, layout, ean=ean, now=timezone.now())
