@@ -93,7 +93,7 @@ OffPeakFrom = Annotated[
 ]
 
 
-def checked(kind: object) -> Callable[[str], str]:
+def checked(kind: Any) -> Callable[[str], str]:
     """One of the text types above as a function, for a page's form. It raises a ValueError."""
     return TypeAdapter[str](kind).validate_python
 

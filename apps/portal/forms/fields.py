@@ -53,8 +53,8 @@ class Volume(forms.IntegerField):
         if not found:
             raise forms.ValidationError(self.error_messages["invalid"])
         if (amount := int(re.sub(r"\D", "", found[1]))) > self.most:
-            text = _("That is more than %(most)s. Check it, or contact us.")
-            raise forms.ValidationError(text % {"most": notation.number(self.most)})
+            said = _("That is more than %(most)s. Check it, or contact us.")
+            raise forms.ValidationError(said % {"most": notation.number(self.most)})
         return amount
 
 

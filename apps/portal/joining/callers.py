@@ -35,7 +35,7 @@ class Caller:
     def draft(self) -> Draft:
         """Not stored until there is an answer to keep."""
         key = self.request.get_signed_cookie(COOKIE, default=None)
-        return Draft.objects.filter(pk=key).first() or Draft()
+        return (Draft.objects.filter(pk=key).first() if key else None) or Draft()
 
     @property
     def answers(self) -> Answers:

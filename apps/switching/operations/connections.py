@@ -74,7 +74,7 @@ def apply_reading(notice: MarketNotice, now: datetime) -> None:
     told = AgreedReading.model_validate(notice.content)
     read_at = told.read_at or midnight(notice.on)
     meter = told.meter or _first_meter(notice, read_at)
-    registers = vars(told) | {"read_at": read_at, "meter": meter}
+    registers: dict[str, Any] = vars(told) | {"read_at": read_at, "meter": meter}
     result = metering.store_register_readings([Registers(ean=notice.ean, **registers)], now=now)
     if result.rejected:
         raise InvalidReading(result.rejected[0].detail)

@@ -108,7 +108,7 @@ def _rows(upload: Upload) -> Iterator[Row]:
 
 def _covers(row: Row, on: date) -> bool:
     has_begun = not row.has("from") or row.day("from") <= on
-    is_open = not row.has("to") or NO_END.search(row.text("to"))
+    is_open = not row.has("to") or bool(NO_END.search(row.text("to")))
     return has_begun and (is_open or on < row.day("to"))
 
 
