@@ -26,6 +26,7 @@ BENCHMARKS = [
     "going_live",
     "upgrade_log",
     "books",
+    "upgrade_days",
 ]
 
 

@@ -22,3 +22,8 @@ def store_earlier_pdfs() -> None:
 def mail_bundles() -> None:
     while mailing.mail_bundles(now=timezone.now()):
         pass
+
+
+@periodic(every=timedelta(days=1))
+def apply_retention() -> None:
+    operations.apply_retention(today=timezone.localdate())

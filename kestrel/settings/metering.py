@@ -17,3 +17,7 @@ KESTREL_SILENT_AFTER_DAYS = env.int("KESTREL_SILENT_AFTER_DAYS", default=3)
 
 # Whether customers without interval data are mailed for a meter reading.
 KESTREL_ASK_FOR_READINGS = env.bool("KESTREL_ASK_FOR_READINGS", default=True)
+
+# For how many whole months before this one interval readings are kept. 0 is for ever. Older months
+# are dropped for good, but never while billing needs them.
+KESTREL_KEEP_READINGS_MONTHS = env.int("KESTREL_KEEP_READINGS_MONTHS", default=0)

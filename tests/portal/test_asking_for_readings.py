@@ -37,6 +37,15 @@ def mails_over(clock, first, last):
     return found
 
 
+def test_measurements_that_follow_an_estimate_count_as_data_at_once(api, clock):
+    add_household(api, from_="2026-06-01")
+    clock.set("2026-12-28T12:00:00+01:00")
+    upload(api, "2026-12-27", 0.1, quality="estimated")
+    upload(api, "2026-12-27T00:15:00+01:00", 0.1)
+
+    assert mails_over(clock, "2026-12-29", "2026-12-29") == []
+
+
 def test_round_new_year_only_those_without_data_are_asked_and_reminded_once(api, clock):
     for number in (1, 2, 3, 4):
         add_household(api, number, from_="2026-06-01")

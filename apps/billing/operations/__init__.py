@@ -13,6 +13,7 @@ from .billing import (
 )
 from .bookings import book, book_everything
 from .credit_notes import AlreadyCredited, CannotCredit, issue_credit_note
+from .retention import apply_retention
 from .runs import run_batch, start_bill_run, start_scheduled_run, work_on
 from .setup import (
     confirm_tax_rows,
@@ -35,6 +36,7 @@ __all__ = [
     "OldCharges",
     "Outcome",
     "TakenOverYear",
+    "apply_retention",
     "bill_contracts",
     "book",
     "book_everything",

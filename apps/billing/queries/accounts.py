@@ -10,6 +10,7 @@ from apps.billing.queries.terms import terms_of
 from apps.billing.rating.sums import Span, Sums
 from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract
+from apps.metering.queries import readings_kept_from
 from kestrel.core.periods import Period
 from kestrel.events.queries import waiting_subjects
 
@@ -50,7 +51,7 @@ def sums_of(
     """By contract. Sums that a year has kept are used again until a later version is booked.
 
     A connection whose events the booking has not reached yet is read afresh, so the answer never
-    depends on how far behind that subscriber is.
+    depends on how far behind that subscriber is. Sums whose readings were dropped are final.
     """
     eans = {each.pk: each.connection_id for each in contracts if spans.get(each.pk)}
     # In this order: an event that is handled in between is then seen twice, rather than never.
@@ -59,14 +60,20 @@ def sums_of(
     market = Market({span for pk in eans for span in spans[pk]})
 
     kept: dict[tuple[str, Span], Summed] = {}
-    stale = []
+    stale, kept_from = [], readings_kept_from()
     for pk, ean in eans.items():
-        years = () if ean in waiting else accounts[pk].years.values()
-        known = {each.period: each for year in years for each in year.measured}
+        known = {each.period: each for y in accounts[pk].years.values() for each in y.measured}
         months = booked.get(int(ean), {})
         for span in spans[pk]:
             measured = known.get(span.period)
-            if measured and measured.method == market.method(span) and _holds(measured, months):
+            if measured and (
+                span.period.start < kept_from
+                or (
+                    ean not in waiting
+                    and measured.method == market.method(span)
+                    and _holds(measured, months)
+                )
+            ):
                 kept[ean, span] = Summed(measured)
             else:
                 stale.append((ean, span))

@@ -17,6 +17,7 @@ from apps.billing.rating.rate import rate
 from apps.billing.rating.terms import version_of
 from apps.contracts.models import Contract
 from apps.contracts.queries import contracts
+from apps.metering.queries import readings_kept_from
 from kestrel.core.periods import Period
 from kestrel.core.sql import run
 
@@ -122,10 +123,11 @@ def _check_ratings(
     }
     # The store first: a reading that lands in between is then one that the booking knows of.
     fresh = measure([(each.connection_id, span) for each in batch for span in spans[each.pk]])
-    kept = sums_of(batch, accounts, spans)
+    kept, kept_from = sums_of(batch, accounts, spans), readings_kept_from()
     for contract in batch:
         pk = contract.pk
         stored = {span.period: fresh[contract.connection_id, span] for span in spans[pk]}
+        stored |= {days: each for days, each in kept.get(pk, {}).items() if days.start < kept_from}
         for days, summed in stored.items():
             used = kept[pk][days]
             if used.daily is None and not used.gap and used.measured.sums != summed.measured.sums:

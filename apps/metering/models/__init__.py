@@ -1,6 +1,6 @@
 from .findings import Finding
 from .registers import CustomerReading, Meter, RegisterReading, UnreadContract
-from .store import Channel, Day, Edit, Point, Revision
+from .store import Channel, Day, Edit, Point, Retention, Revision
 
 __all__ = [
     "Channel",
@@ -11,6 +11,7 @@ __all__ = [
     "Meter",
     "Point",
     "RegisterReading",
+    "Retention",
     "Revision",
     "UnreadContract",
 ]

@@ -2,6 +2,7 @@ from django.db import models
 
 from apps.contracts.models import Commodity
 from apps.metering.store.channels import Direction
+from apps.metering.store.grid import CALENDAR
 
 DIRECTIONS = [(each.value, each.value) for each in Direction]
 
@@ -83,6 +84,19 @@ class Revision(PackedDay):
     pk = models.CompositePrimaryKey("channel", "day", "replaced_by_version")
     replaced_by_version = models.IntegerField()
     replaced_at = models.DateTimeField()
+
+
+class Retention(models.Model):
+    """One row, once old readings are let go. Both days are the first of a month."""
+
+    closed_before = models.DateField(default=CALENDAR.start)  # earlier days no longer change
+    dropped_before = models.DateField(default=CALENDAR.start)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Readings from {self.dropped_before}"
 
 
 class Edit(models.Model):

@@ -13,6 +13,7 @@ from .exchanges import exchange_meter, prepare_exchange
 from .hand_readings import accept_reading, enter_register_reading, reject_reading, submit_reading
 from .readings import lock_eans, store_readings
 from .registers import note_meter, store_register_readings
+from .retention import close_readings, drop_readings
 from .silence import report_silent_meters
 
 __all__ = [
@@ -21,8 +22,10 @@ __all__ = [
     "accept_reading",
     "change_meter",
     "check_readings",
+    "close_readings",
     "count_anew_from",
     "discard_register_reading",
+    "drop_readings",
     "edit_readings",
     "enter_register_reading",
     "estimate_due_gaps",

@@ -11,8 +11,10 @@ from apps.metering.queries.sites import Site, sites_of
 from apps.metering.schemas import Notice, Registers, Run, UploadResult
 from apps.metering.store.buffer import DayBuffer
 from apps.metering.store.channels import channels_of, check_digit
-from apps.metering.validation.screening import WrongUnit
+from apps.metering.store.grid import day_of
+from apps.metering.validation.screening import OutOfRange, WrongUnit
 from kestrel.access.auth import ForeignEan
+from kestrel.core.periods import midnight
 from kestrel.core.refusals import Refusal
 
 Reading = TypeVar("Reading", Run, Registers)
@@ -54,11 +56,15 @@ def screen(
         if commodity != commodities[ean] and ean not in sites and _has_no_readings(buffer, ean)
     }
     passed = []
+    opens_at = midnight(day_of(buffer.first_open_day)) if buffer.first_open_day else None
     for reading in sound:
-        if reading.commodity == commodities[reading.ean]:
-            passed.append(reading)
-        else:
+        if reading.commodity != commodities[reading.ean]:
             rejected.append(Notice.of(_wrong_unit(reading.ean, commodities), reading.index))
+        elif opens_at and _start(reading) < opens_at:
+            refusal = OutOfRange(f"Readings before {day_of(buffer.first_open_day)} are not kept.")
+            rejected.append(Notice.of(refusal, reading.index))
+        else:
+            passed.append(reading)
 
     firsts = {reading.ean: reading.index for reading in reversed(passed)}
     for ean in firsts:
@@ -80,6 +86,10 @@ def _has_no_readings(buffer: DayBuffer, ean: str) -> bool:
     """A point can be there for a finding alone. Its first reading then decides."""
     channels = filter(None, map(buffer.channels.get, channels_of(ean)))
     return not any(each.first_slot or each.registers_end_slot for each in channels)
+
+
+def _start(reading: Run | Registers) -> datetime:
+    return reading.starts_at if isinstance(reading, Run) else reading.read_at
 
 
 def _wrong_unit(ean: str, commodities: dict[str, str]) -> WrongUnit:

@@ -3,6 +3,7 @@ from apps.metering.registers.off_peak import off_peak_mask
 from apps.metering.store.channels import Direction
 from apps.metering.store.codes import Quality
 from apps.metering.store.grid import QUARTER, day_offsets, slot_of, slots_of, start_of
+from apps.metering.store.months import stored_months
 from apps.metering.validation.plausibility import Use, Verdict
 
 from .days import Days, Extent, extents, metered_eans, read_days
@@ -25,6 +26,7 @@ from .reading_days import (
     year_end,
 )
 from .registers import Display, latest_registers, registers_near, spread_across
+from .retention import readings_kept_from, retention
 from .rhythm import usual_delay
 from .series import Series, Usage, Versions, read_usage
 
@@ -59,12 +61,15 @@ __all__ = [
     "open_findings",
     "read_days",
     "read_usage",
+    "readings_kept_from",
     "registers_near",
+    "retention",
     "shape_of",
     "slot_of",
     "slots_of",
     "spread_across",
     "start_of",
+    "stored_months",
     "usual_delay",
     "waiting_readings",
     "wanted_readings",

@@ -11,7 +11,7 @@ from apps.metering.queries.sites import Site
 from apps.metering.registers import tables
 from apps.metering.registers.advances import Advance, follow
 from apps.metering.registers.filling import Filled, fill
-from apps.metering.store import codes
+from apps.metering.store import codes, grid
 from apps.metering.store.buffer import DayBuffer, Span
 from apps.metering.store.channels import direction_of, ean_of
 from apps.metering.validation.episodes import Sighting, record_findings
@@ -45,6 +45,7 @@ def derive(
     windows = _windows(_one_per_channel(spans), now)
     QUARTER_HOURS.check(sum(end - start for _, start, end in windows), TooManyIntervals)
     sightings: list[Sighting] = []
+    first_open_slot = grid.day_starts()[buffer.first_open_day]
     for channel, start, end in buffer.in_portions(windows, now=now):
         advances = windows[channel, start, end]
         ean = ean_of(channel)
@@ -56,6 +57,9 @@ def derive(
 
         differs = (filled.codes | codes.APPROVED) != (data.codes | codes.APPROVED)
         differs |= filled.values != data.values
+        # An advance from a closed month cannot be spread again: its first intervals may be gone.
+        frozen = [each.end - start for each in advances if each.start < first_open_slot]
+        differs[: max(frozen, default=0)] = False
         stamps = np.where(filled.codes, codes.stamp_for(now, codes.Source.REGISTERS), 0)
         buffer.data.set(
             places[differs], filled.values[differs], filled.codes[differs], stamps[differs]

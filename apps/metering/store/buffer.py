@@ -32,6 +32,7 @@ class DayBuffer:
         self.commodities = {ean: commodity for ean, commodity, _ in points}
         self._estimated_until = {ean: until for ean, _, until in points if until and not estimating}
         self.channels = tables.read_channels([id for ean in commodities for id in channels_of(ean)])
+        self.first_open_day = tables.first_open_day()  # changes to earlier days are left out
         self._empty()
 
     def channel(self, id: int) -> ChannelState:
@@ -73,6 +74,8 @@ class DayBuffer:
         return places
 
     def changes(self) -> list[Change]:
+        closed = np.flatnonzero([day < self.first_open_day for _, day in self._rows])
+        self.data.by_day()[closed] = self._stored.by_day()[closed]
         return changes_between(self._stored.by_day(), self.data.by_day(), list(self._rows))
 
     def save(self, *, now: datetime) -> None:

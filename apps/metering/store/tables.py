@@ -192,3 +192,8 @@ def keep_revisions(rows: Sequence[tuple[int, int, int]], now: datetime) -> None:
 def _bounds(keys: Sequence[tuple[int, ...]], *, days_before: int = 0) -> dict[str, date]:
     days = {key[1] for key in keys}
     return {"first_day": grid.day_of(min(days) - days_before), "last_day": grid.day_of(max(days))}
+
+
+def first_open_day() -> int:
+    rows = run(f"SELECT closed_before - {DAY_ZERO} FROM metering_retention")
+    return rows[0][0] if rows else 0

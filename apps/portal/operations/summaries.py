@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from apps.metering.events import ReadingReceived
-from apps.metering.queries import QUARTER, Direction
+from apps.metering.queries import QUARTER, Direction, readings_kept_from
 from apps.portal.models import DaySummary
 from apps.portal.queries.store import EanDay, fresh_summaries, stored_days
 from apps.portal.sums import COLUMNS
@@ -149,5 +149,5 @@ def summarise(days: Iterable[EanDay]) -> None:
 
 
 def rebuild_summaries(eans: Sequence[str]) -> None:
-    DaySummary.objects.filter(ean__in=eans).delete()
+    DaySummary.objects.filter(ean__in=eans, day__gte=readings_kept_from()).delete()
     summarise(stored_days(eans))

@@ -26,7 +26,7 @@ def audit() -> Iterator[str]:
 
 
 def _kept(eans: Sequence[str]) -> dict[EanDay, list[int]]:
-    rows = DaySummary.objects.filter(ean__in=eans)
+    rows = DaySummary.objects.filter(ean__in=eans, day__gte=metering.readings_kept_from())
     return {
         (ean, day): [(until - midnight(day)) // metering.QUARTER if until else 0, *totals]
         for ean, day, until, *totals in rows.values_list("ean", "day", "measured_until", *COLUMNS)

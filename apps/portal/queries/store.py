@@ -52,6 +52,6 @@ def fresh_summaries(days: Iterable[EanDay]) -> Iterator[Summaries]:
 
 
 def stored_days(eans: Sequence[str]) -> list[EanDay]:
-    """Every day from each EAN's first interval to its last."""
-    extents = metering.extents(eans).items()
-    return sorted({(ean, day) for (ean, _), extent in extents for day in extent.period})
+    """Every day from each EAN's first interval to its last, as far as readings are kept."""
+    extents, first = metering.extents(eans).items(), metering.readings_kept_from()
+    return sorted({(ean, day) for (ean, _), each in extents for day in each.period if day >= first})
