@@ -26,8 +26,8 @@ def main() -> None:
         serving(url, env=SETTINGS) as kestrel,
     ):
         fleet = Fleet(Client(kestrel.url, kestrel.token), meters)
-        uploads.measure(fleet, WHOLE_DAYS)
         with released_fleet(meters) as released:
+            uploads.measure(fleet, released, WHOLE_DAYS)
             # A larger fleet streams fewer rounds, and so about as many readings.
             rounds = min(round(QUARTERS / size), QUARTERS)
             streaming.measure(fleet, released, STREAMED_DAY, rounds=rounds)
@@ -44,11 +44,7 @@ def released_fleet(meters: int) -> Iterator[Fleet]:
         serving(url, env=SETTINGS, python=peers.release()) as release,
         psycopg.connect(url, autocommit=True) as its_database,
     ):
-        fleet = Fleet(Client(release.url, release.token, its_database), meters)
-        for day in WHOLE_DAYS:
-            fleet.send(fleet.uploads(day), readings=meters * QUARTERS)
-            fleet.client.settle()
-        yield fleet
+        yield Fleet(Client(release.url, release.token, its_database), meters)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """A fleet that uploads every quarter of an hour, beside the first release and plain Django."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from statistics import median
 
@@ -13,7 +13,7 @@ from kestrel.core.periods import Period
 
 A_MILLION_METERS_SEND = 1_000_000 / (15 * 60)
 # Short enough to share the machine's drift, and long enough that most vacuuming falls in the turn
-# that caused it.
+# that caused it. It is also the length of a tail, so no turn goes without writing the days.
 ROUNDS_PER_TURN = 16
 
 
@@ -21,7 +21,7 @@ ROUNDS_PER_TURN = 16
 class Stream:
     fleet: Fleet
     day: date
-    seconds: float = 0
+    rates: list[float] = field(default_factory=list)  # of each turn
     logged: int = 0
 
     def catch_up(self, quarters: range) -> None:
@@ -29,12 +29,13 @@ class Stream:
         self._settle(self.fleet.uploads(self.day, quarters), len(quarters))
 
     def take_turn(self, quarters: range) -> None:
-        position = log_position()
+        position, seconds = log_position(), 0.0
         for quarter in quarters:
             uploads = self.fleet.uploads(self.day, range(quarter, quarter + 1))
             began = time.perf_counter()
             self._settle(uploads, 1)
-            self.seconds += time.perf_counter() - began
+            seconds += time.perf_counter() - began
+        self.rates.append(self.fleet.meters * len(quarters) / seconds)
         self.logged += log_position() - position
 
     def _settle(self, uploads: list[bytes], quarters: int) -> None:
@@ -44,7 +45,7 @@ class Stream:
 
 
 def measure(fleet: Fleet, released: Fleet, day: date, *, rounds: int) -> None:
-    """Streams the day's last quarters to both, in turns."""
+    """Streams the day's last quarters to both, in turns, and takes the median turn."""
     ours, theirs = streams = Stream(fleet, day), Stream(released, day)
     if earlier := range(QUARTERS - rounds):
         for stream in streams:
@@ -57,12 +58,12 @@ def measure(fleet: Fleet, released: Fleet, day: date, *, rounds: int) -> None:
         plain_rates += [baselines.plain_django(fleet.groups, day) for _ in range(3)]
 
     readings, plain = fleet.meters * rounds, median(plain_rates)
-    settled = readings / ours.seconds
+    settled, before = median(ours.rates), median(theirs.rates)
     report(f"Plain Django, {fleet.meters:,} meters x 1", plain, "readings/s")
-    report("The first release, settled", readings / theirs.seconds, "readings/s")
+    report("The first release, settled", before, "readings/s")
     report("  its write-ahead log", theirs.logged / readings, "B/reading")
     report(f"Single intervals, settled, over {rounds} rounds", settled, "readings/s")
-    report("  against the first release", theirs.seconds / ours.seconds, "x", at_least=2.2)
+    report("  against the first release", settled / before, "x", at_least=2.2)
     report("  against plain Django", settled / plain, "x")
     report("  against what a million meters send", settled / A_MILLION_METERS_SEND, "x")
     report("Write-ahead log", ours.logged / readings, "B/reading", at_most=1000)

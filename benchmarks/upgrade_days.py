@@ -36,7 +36,7 @@ def main() -> None:
         cursor.execute(CHECKSUM)
         if cursor.fetchone() != before:
             sys.exit("The days differ after the move.")
-    report(f"Moving {rows:,} day rows, per million", seconds * ROWS / rows, "s")
+    report(f"Upgrading {rows:,} day rows", seconds / rows * 1e6, "s/million")
     report("Peak memory", own_peak_mb(), "MB")
 
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from django.db import connection, transaction
 
 from apps.metering.store.months import stored_months
+from kestrel.core.sql import run
 from tests.support.api import Api
 from tests.support.contracts import ean_of
 from tests.support.database import at_once, in_thread
@@ -67,10 +68,12 @@ def test_the_move_to_months_goes_on_after_a_kill_at_any_statement(api, monkeypat
         cursor.execute(
             "CREATE TABLE released AS TABLE metering_day; DROP TABLE metering_day;"
             " ALTER TABLE released RENAME TO metering_day;"
-            " ALTER TABLE metering_day ADD PRIMARY KEY (channel_id, day)"
+            " ALTER TABLE metering_day ADD PRIMARY KEY (channel_id, day);"
+            " GRANT SELECT ON metering_day TO pg_monitor"
         )
     kills = next(count for count in range(99) if not killed_after(iter(range(count))))
 
     assert kills > 6
     assert rows() == before
     assert stored_months() == [date(2025, month, 1) for month in (1, 2, 3)]
+    assert run("SELECT has_table_privilege('pg_monitor', 'metering_day', 'SELECT')") == [(True,)]

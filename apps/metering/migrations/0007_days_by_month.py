@@ -31,6 +31,11 @@ MOVE = f"""
     WITH taken AS (DELETE FROM {SOME} RETURNING *)
     INSERT INTO metering_days_moved SELECT * FROM taken ORDER BY channel_id, day
 """
+KEEP_GRANTS = """
+    SELECT format('GRANT %s ON metering_days_moved TO %s', privilege_type,
+                  CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+    FROM pg_class, aclexplode(relacl) WHERE oid = 'metering_days_to_move'::regclass
+"""
 END = "DROP TABLE metering_days_to_move; ALTER TABLE metering_days_moved RENAME TO metering_day"
 
 
@@ -54,6 +59,8 @@ def partition(apps, editor):
                 cursor.execute(MONTH.format(month, (month + timedelta(days=31)).replace(day=1)))
             cursor.execute(MOVE, bounds)
         with transaction.atomic():
+            for grant in column(KEEP_GRANTS):
+                cursor.execute(grant)
             cursor.execute(END)
         cursor.execute("ANALYZE metering_day (channel_id, day)")
 
