@@ -64,7 +64,8 @@ class Money(RuleBasedStateMachine):
         self.mollie, self.checkouts, self.paid_online = mollie, [], []
         self.undo = ExitStack()
         self.undo.enter_context(transaction.atomic())
-        self.undo.enter_context(override_settings(KESTREL_BUNDLE_PER_CUSTOMER=bool(run % 2)))
+        self.is_bundled = bool(run % 2)
+        self.undo.enter_context(override_settings(KESTREL_BUNDLE_PER_CUSTOMER=self.is_bundled))
         self.run, self.steps, self.now, self.has_adjusted = run, 0, START, False
         self.files, self.executed, self.statements, self.imported = [], [], [], set()
         self.holds, self.plans, self.endings = [], [], {}
@@ -89,8 +90,15 @@ class Money(RuleBasedStateMachine):
 
     @initialize(dice=st.integers(0, 2**32))
     def first_bills(self, dice):
-        self.customer = Random(f"{self.run}/{dice}").choice(["C-1", "C-1", "C-3", "C-4"])
+        """Chance seldom comes to a joint debit or a checkout, so a run starts with either."""
+        anyone = Random(f"{self.run}/{dice}").choice(["C-1", "C-1", "C-3", "C-4"])
+        self.customer = "C-1" if self.is_bundled else anyone
         self.bill_run()
+        if self.is_bundled:
+            self.files.append(operations.collect(on=self.today + timedelta(days=14), now=self.now))
+        else:
+            self.random = Random(dice)
+            self.customer_presses_pay()
 
     def bill_run(self):
         ids = [f"CT-{number}" for number in CONTRACTS[self.customer]]
@@ -214,6 +222,7 @@ class Money(RuleBasedStateMachine):
         file = Sent(etree.fromstring(bytes(operations.mark_sent(self.take(self.files)).file)))
         sign = 1 if file.id.startswith("DD") else -1
         moves = list(zip(file.end_to_end_ids, map(Decimal, file.amounts), strict=True))
+        self.counts["joint debits"] += sum(id not in self.model.instructions for id, _ in moves)
         self.executed += [(id, sign * amount) for id, amount in moves]
         self.bank_books([(sign * amount, id, {}) for id, amount in moves])
 
@@ -382,7 +391,7 @@ def play(api, bank, clock, mollie):
     def play(steps, *, first_seed):
         counts = Counter()
         others = ["refused", "debits checked", "refunds checked", "reminders checked"]
-        others += ["online payments checked"]
+        others += ["online payments checked", "joint debits"]
         options = settings(
             max_examples=2,
             stateful_step_count=40,
@@ -409,6 +418,8 @@ def test_every_debit_refund_and_reminder_is_fair_whatever_came_before(play):
     assert counts["debits checked"]
     assert counts["reminders checked"]
     assert counts["online payments checked"]
+    assert counts["checkout_ends"]
+    assert counts["joint debits"]
 
 
 def test_the_bookkeeper_notices_a_debit_that_counts_only_for_its_own_invoice(play, monkeypatch):
