@@ -19,7 +19,7 @@ mail_sample(
 mail_sample(
     "recalled_payment",
     "When a payment is taken back.",
-    payment=PAYMENT,
+    payment={"amount": AMOUNT},
     sentences=[OPEN_AGAIN],
     **ASKING,
 )
