@@ -27,6 +27,7 @@ for app in [
     "apps.billing.fuel_mix",
     "apps.billing.ledger",
     "apps.billing.collection",
+    "apps.desk",
     "apps.billing.reports",
     "kestrel.backoffice.takeover",
     "kestrel.backoffice.readiness",

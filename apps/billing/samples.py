@@ -1,7 +1,7 @@
 from datetime import date
 from decimal import Decimal
 
-from django.utils.translation import get_language
+from django.utils.translation import get_language, gettext
 
 from apps.billing.documents import made_up
 from apps.billing.documents.content import document
@@ -133,9 +133,11 @@ def _letter() -> dict[str, object]:
         "language": get_language(),
         "sender": [SUPPLIER["name"], *YEARLY.statement.supplier.address],
         "addressee": [CUSTOMER["name"], *YEARLY.statement.address],
-        "date": day(DAY),
+        "references": [(gettext("Date"), day(DAY)), (gettext("Customer number"), CUSTOMER["pk"])],
         "subject": mail.subject,
-        "body": mail.body,
+        "body": [mail.body],
+        "enclosed": "",
+        "mark": "1-1",
     }
 
 

@@ -80,3 +80,22 @@ def clean_capacity(text: str) -> str:
     if re.fullmatch(r"G[0-9]{1,4}(\.[0-9])?", compact):
         return compact
     raise ValueError(f"{text[:40]!r} is not a capacity such as 3x25A, 160kVA or G4")
+
+
+def clean_phone(text: str) -> str:
+    """As dialled from abroad. One without a country is Dutch, with or without its first zero."""
+    number = re.sub(r"^00", "+", re.sub(r"\(0\)|[\s().-]", "", text))
+    if dutch := re.fullmatch(r"(?:\+310?|31|0?)([1-9][0-9]{8})", number):
+        return f"+31{dutch[1]}"
+    if not text.strip() or re.fullmatch(
+        r"\+(?!31)[1-9][0-9]{6,14}|0(800|90[069])[0-9]{4,7}", number
+    ):
+        return number
+    raise ValueError(f"{text[:40]!r} is not a phone number, such as 06-12345678 or +32 2 123 45 67")
+
+
+def clean_chamber_of_commerce(text: str) -> str:
+    digits = re.sub(r"[\s.]", "", text)
+    if text and not re.fullmatch(r"[0-9]{8}", digits):
+        raise ValueError(f"A chamber of commerce number has 8 digits; {text[:40]!r} does not")
+    return digits

@@ -1,7 +1,7 @@
 """The mails that customers get about their contracts. Each has a key, and so goes out once."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 
 from apps.contracts import queries
 from apps.contracts.events import MailPriceChange, MailRollover, SendPriceWithdrawals
@@ -19,6 +19,15 @@ def bank_account_changed(mandate: Mandate) -> None:
         key=f"bank-account:{mandate.reference}:{mandate.amendments}",
         customer=mandate.customer,
         context={"mandate": mandate, "under_way": under_way},
+    )
+
+
+def administrator_appointed(customer: Customer, *, now: datetime) -> None:
+    send_template(
+        "administrator_appointed",
+        key=f"administrator:{customer.pk}:{now.isoformat()}",
+        customer=customer,
+        context={"mandate": queries.mandates([customer.pk]).get(customer.pk)},
     )
 
 

@@ -36,3 +36,8 @@ mail_sample(
 mail_sample(
     "price_withdrawn", "When an announced price change is off.", product=PRODUCT, starts_on=DAY
 )
+mail_sample(
+    "administrator_appointed",
+    "To an administrator, when staff have noted them.",
+    mandate=MANDATE,
+)

@@ -69,6 +69,7 @@ urlpatterns = [
     path("account/debit-day/", account.debit_day, name="debit_day"),
     path("account/references/", account.references, name="references"),
     path("account/preferences/", account.preferences, name="preferences"),
+    path("account/phones/", account.phones, name="phones"),
     path("account/password/", account.password, name="password"),
     path("moves/", moves.moves, name="moves"),
     path("moves/<uuid:id>/", moves.move, name="move"),

@@ -26,7 +26,9 @@ def call_gateway(
     """Hands the gateway each request that is still open, and has it fetch the market's messages."""
     if isinstance(event, events.MarketPollDue):
         gateway().fetch(now=timezone.now())
-    elif (request := queries.market_request(event.request_id)).is_open:
+        return
+    request = queries.market_request(event.request_id)
+    if request.is_open and leaving.may_go_out(request, now=timezone.now()):
         gateway().send(request, now=timezone.now())
 
 

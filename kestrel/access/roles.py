@@ -10,7 +10,7 @@ from django.contrib.auth.models import Group, Permission
 METERING = ("metering", "meter_files", "final_readings", "p4")
 BILLING = ("billing", "market", "ledger", "collection", "reports", "sharing", "fuel_mix")
 LOOKS = ("brand.brand", "previews")
-CUSTOMERS = ("contracts", "portal", "sagas", "mail")
+CUSTOMERS = ("contracts", "portal", "sagas", "mail", "desk")
 
 
 @dataclass(frozen=True)
@@ -38,13 +38,15 @@ ROLES = {
             "contracts.move",
             "portal",
             "switching",
+            "desk",
         ),
         views=(*CUSTOMERS, *METERING, *BILLING, *LOOKS),
-        never=("contracts.delete_customer",),  # It allows anonymising.
+        # These allow anonymising, and ending supply for debt.
+        never=("contracts.delete_customer", "desk.decide_arrears"),
     ),
     "Metering": Role(changes=(*METERING, "contracts.connection"), views=("contracts", "switching")),
     "Billing": Role(
-        changes=(*BILLING, *LOOKS, "contracts", "switching", "takeover", "backoffice"),
+        changes=(*BILLING, *LOOKS, "contracts", "switching", "desk", "takeover", "backoffice"),
         views=(*CUSTOMERS, *METERING),
     ),
     # Not tokens or users: with either, an operator could give themselves every other role.

@@ -13,6 +13,7 @@ from apps.billing import queries as billing
 from apps.billing.collection import queries as collection
 from apps.billing.ledger import queries as ledger
 from apps.contracts.models import Customer
+from apps.desk import queries as desk
 from apps.portal import operations as portal_operations
 from apps.portal import queries as portal
 from kestrel.backoffice import (
@@ -89,6 +90,8 @@ def _overview(customer: Customer, *, today: date) -> dict[str, Any]:
         "usage_up_to": portal.usage_up_to([customer.pk], today=today)[customer.pk],
         "balance": ledger.balance(customer.pk),
         "next_payment": collection.next_payment(customer.pk, today=today),
+        "arrears": desk.path(customer.pk, today=today),
+        "open_notes": desk.open_notes().filter(customer=customer).count(),
         "portal_url": portal.staff_view_url(customer.pk),
         "holds": billing.holds().filter(contract__customer=customer),
         "charts": [

@@ -8,6 +8,7 @@ from typing import Any
 SECTIONS = {
     "Customers": ["contracts.customer", "contracts.contract", "contracts.connection",
                   "contracts.move", "mail"],
+    "Desk": ["desk.note", "desk.letter", "desk.printrun", "desk.arrears", "desk"],
     "Market": ["switching.signup", "switching.marketrequest", "switching.marketnotice",
                "switching"],
     "Metering": ["metering.finding", "metering.point", "meter_files", "metering", "final_readings",

@@ -5,6 +5,8 @@ an index, and the others are checked on what that finds.
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +25,7 @@ from apps.contracts.models import (
     Mandate,
     words_of,
 )
+from apps.contracts.schemas import clean_phone
 from apps.metering.models import Point
 from kestrel.core import notation
 
@@ -70,8 +73,24 @@ class Search:
             Customer.objects.filter(Q(pk__in=codes) | Q(iban=self.code)).values("pk"),
             Mandate.objects.filter(Q(iban=self.code) | Q(reference__in=codes)).values("customer"),
             self._invoices.values("customer"),
+            *(each.values("pk") for each in self._by_details()),
             *(each.values("customer") for each in contracts),
         ]
+
+    def _by_details(self) -> Iterator[QuerySet[Customer]]:
+        """By a phone number however it is written, the chamber of commerce, the administrator."""
+        if self.code.isdecimal():
+            yield Customer.objects.filter(chamber_of_commerce=self.code)
+        administered = Customer.objects.exclude(administrator_name="")
+        theirs = Q(*(Q(administrator_name__icontains=word) for word in self.text.split()))
+        theirs |= Q(administrator_email__iexact=self.text)
+        theirs |= Q(administrator_reference__iexact=self.text)
+        with suppress(ValueError):
+            if phone := clean_phone(self.text):
+                theirs |= Q(administrator_phone=phone)
+                yield Customer.objects.filter(Q(phone=phone) | Q(other_phone=phone))
+        if self.text:
+            yield administered.filter(theirs)
 
     def _own(self, model: type[Customer | Connection], fields: tuple[str, ...]) -> QuerySet[Any]:
         rows = model.objects.alias(words=words_of(*fields))
@@ -153,7 +172,11 @@ def details_of(row: Model) -> list[object]:
     match row:
         case Customer():
             supplied = dict.fromkeys(each.connection.address_line for each in row.contracts.all())
-            return [row.email, "; ".join(list(supplied)[:3]) or row.address_line]
+            return [
+                row.email,
+                notation.phone(row.phone),
+                "; ".join(list(supplied)[:3]) or row.address_line,
+            ]
         case Contract():
             until = notation.short_day(row.ends_on) if row.ends_on else "running"
             return [row.connection.address_line, notation.short_day(row.starts_on), until]

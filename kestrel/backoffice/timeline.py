@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from django.contrib.admin.models import LogEntry
 from django.db.models import Q, QuerySet
+from django.utils.text import Truncator
 from django.utils.timezone import localdate
 
 from apps.billing.ledger.models import INVOICED, Item
@@ -13,6 +14,7 @@ from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from apps.switching import queries as switching
 from apps.switching.models import MarketNotice, MarketRequest
+from kestrel.core.modeladmin import link_to
 from kestrel.core.notation import day, euros
 from kestrel.core.periods import midnight
 from kestrel.mail.models import Mail
@@ -23,6 +25,8 @@ LONGEST = 15
 class Moment(NamedTuple):
     at: datetime
     what: str
+    # Stands in front of `what`.
+    link: str = ""
 
     @property
     def day(self) -> date:
@@ -32,14 +36,19 @@ class Moment(NamedTuple):
 def timeline_of(customer: Customer) -> list[Moment]:
     """The latest first. Each source gives its own in order, which settles ties."""
     moments = [*_market(customer), *_contracts(customer), *_money(customer), *_contact(customer)]
+    moments += _desk(customer)
     return sorted(moments, key=lambda moment: moment.at)[::-1]
 
 
 def staff_changes_to(customer: Customer) -> QuerySet[LogEntry]:
-    """Whatever staff did on the pages of this customer, their contracts and their moves."""
+    """Whatever staff did on the pages of this customer, their contracts, moves and notes."""
     keys = {
         "customer": [customer.pk],
         "debtor": [customer.pk],
+        "arrears": [customer.pk],
+        "note": customer.notes.values_list("pk", flat=True),
+        "step": customer.arrears_steps.values_list("pk", flat=True),
+        "protection": customer.protections.values_list("pk", flat=True),
         "contract": Contract.of_any_status.filter(customer=customer).values_list("pk", flat=True),
         "signup": switching.signups_about(customer).values_list("pk", flat=True),
         "marketrequest": _requests_of(customer).values_list("pk", flat=True),
@@ -111,6 +120,31 @@ def _contact(customer: Customer) -> Iterator[Moment]:
     mails = Mail.objects.filter(customer_id=customer.pk).exclude(key__startswith="invoice:")
     for mail in mails.order_by("created_at").defer("body"):
         yield Moment(mail.created_at, f"Mail ({mail.status}): {mail.subject}")
-    for change in staff_changes_to(customer).select_related("user").reverse():
+    changes = staff_changes_to(customer).exclude(content_type__app_label="desk")  # see `_desk`
+    for change in changes.select_related("user").reverse():
         what = "; ".join(change.get_change_message().splitlines())
         yield Moment(change.action_time, f"{change.user}: {what}")
+
+
+def _desk(customer: Customer) -> Iterator[Moment]:
+    for note in customer.notes.select_related("owner").order_by("pk"):
+        link = link_to(note, note.get_kind_display())
+        what = f"noted by {note.written_by}: {Truncator(note.text).chars(300)}"
+        if note.answer_by and note.is_open:
+            what += f" (for {note.owner or 'anybody'} to answer by {day(note.answer_by)})"
+        yield Moment(note.written_at, what, link)
+        if note.closed_at:
+            answer = Truncator(note.answer).chars(300)
+            yield Moment(note.closed_at, f"answered by {note.closed_by}: {answer}", link)
+    for step in customer.arrears_steps.filter(withdrawn_at=None).order_by("pk"):
+        at = step.recorded_at if localdate(step.recorded_at) == step.on else midnight(step.on)
+        link = link_to(step, step.get_kind_display())
+        yield Moment(at, f"({step.recorded_by}): {Truncator(step.evidence).chars(300)}", link)
+    for each in customer.protections.order_by("pk"):
+        yield Moment(each.recorded_at, f"noted by {each.recorded_by}", link_to(each, "Protection"))
+        if each.lifted_at:
+            yield Moment(each.lifted_at, "lifted", link_to(each, "Protection"))
+    for decision in customer.debt_decisions.order_by("pk"):
+        yield Moment(decision.decided_at, f"by {decision.decided_by}", link_to(decision))
+        if decision.withdrawn_at:
+            yield Moment(decision.withdrawn_at, "taken back", link_to(decision))

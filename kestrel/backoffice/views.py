@@ -6,9 +6,11 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from apps.billing import queries as billing
+from apps.desk import queries as desk
 from kestrel.backoffice.progress import under_way
 from kestrel.backoffice.readiness.operations import last_check
 from kestrel.backoffice.search import details_of, search
+from kestrel.backoffice.timeline import LONGEST
 from kestrel.backoffice.work import MOST_COUNTED, piles_for
 from kestrel.core.health import disk_warnings
 from kestrel.core.modeladmin import link_to
@@ -18,6 +20,10 @@ from kestrel.events import queries as events
 def start_page(request: HttpRequest) -> HttpResponse:
     context = {
         "piles": piles_for(request.user, today=timezone.localdate()),
+        "yours": desk.due_notes(timezone.localdate())
+        .filter(owner=request.user.pk)
+        .select_related("customer")
+        .order_by("answer_by", "pk")[:LONGEST],
         "disk_warnings": disk_warnings(),
         "readiness": last_check(),
         "most_counted": MOST_COUNTED,

@@ -12,6 +12,7 @@ from django.urls import reverse
 from apps.billing import queries as billing
 from apps.billing.collection import queries as collection
 from apps.contracts import queries as contracts
+from apps.desk import queries as desk
 from apps.metering import queries as metering
 from apps.metering.models import Finding
 from apps.metering.p4 import queries as p4
@@ -55,6 +56,12 @@ def piles_for(user: User | AnonymousUser, *, today: date) -> list[tuple[Pile, in
 
 def _piles(today: date) -> Iterator[Pile]:
     findings = metering.open_findings()
+    yield Pile(
+        "Customers to answer",
+        "Calls, notes and complaints that are due",
+        desk.due_notes(today),
+        "desk.note?waiting=due",
+    )
     yield Pile(
         "Held contracts", "Not invoiced until the cause is mended", billing.holds(), "billing.hold"
     )
@@ -147,8 +154,14 @@ def _piles(today: date) -> Iterator[Pile]:
     yield Pile(
         "Letters to post",
         "Their debits and next reminders wait",
-        collection.letters_to_post(),
-        "collection.letter",
+        desk.letters_to_post(today),
+        "desk.letter",
+    )
+    yield Pile(
+        "Print runs to post",
+        "They count once they are marked as posted",
+        desk.runs_to_post(),
+        "desk.printrun?posted_on__isempty=1",
     )
     yield Pile(
         "Missed payment plans",
@@ -160,7 +173,19 @@ def _piles(today: date) -> Iterator[Pile]:
         "Debts to decide on",
         "Past the last reminder",
         collection.awaiting_decision(today),
-        "collection.debtor?standing=decide",
+        "desk.arrears?stage=decide",
+    )
+    yield Pile(
+        "Debts to signal",
+        "Hand the list to the municipality",
+        desk.to_signal(today),
+        "desk.arrears?stage=signal",
+    )
+    yield Pile(
+        "Supply ending for debt",
+        "Decided, and still to come",
+        desk.coming_decisions(today),
+        "desk.decision?withdrawn_at__isempty=1",
     )
     yield Pile(
         "Refunds to approve",

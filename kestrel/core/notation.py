@@ -21,6 +21,8 @@ from kestrel.core.periods import Period
 
 # Standing alone, so not as a part of an id, a file's name or a quoted value.
 ISO_DAY = re.compile(r"(?<![^\s(])\d{4}-\d\d-\d\d(?=[.,:;)]*(\s|$))")
+# What comes before the dash: the 6 of a mobile, or an area code of two digits or else three.
+DUTCH_PHONE = re.compile(r"^\+31(6|1[035]|2[0346]|3[03568]|4[0356]|5[0358]|7\d|8[578]|\d{3})")
 
 
 def number(value: Decimal | int, places: int = 0) -> str:
@@ -140,3 +142,8 @@ def clock_span(start: datetime, end: datetime) -> str:
 
 def iban(account: str) -> str:
     return str(stdnum.iban.format(account))
+
+
+def phone(number: str) -> str:
+    """A Dutch number as dialled here: +31201234567 is 020-1234567. Others stay as they are."""
+    return DUTCH_PHONE.sub(r"0\1-", number)

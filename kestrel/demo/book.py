@@ -141,6 +141,8 @@ def _customer(home: Household, starts_on: date) -> CustomerIn:
             "id": home.customer,
             "name": f"Demo {home.bird}",
             "email": home.email,
+            "phone": f"020-{home.number:07}",
+            "chamberOfCommerce": f"{home.number:08}" if home.is_business else None,
             "language": home.language,
             "kind": "business" if home.is_business else "household",
             "iban": home.iban,

@@ -15,9 +15,10 @@ from apps.billing.models import Invoice
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Move
 from apps.contracts.schemas import MoveIn
+from apps.desk.models import Note
 from apps.switching.models import Reconciliation
 from kestrel.core.periods import DAY, Period, add_months, midnight
-from kestrel.demo import bank, book, logins, meters, newcomers, provider
+from kestrel.demo import bank, book, desk, logins, meters, newcomers, provider
 from kestrel.demo.households import BOUNCES, MOVES, STAYS
 from kestrel.events.operations import drain
 
@@ -48,6 +49,7 @@ def catch_up(*, progress: Progress, now: datetime) -> None:
     firsts = [month.start for month in Period(starts_on, today + DAY).months()]
     for day in progress.track([d for d in firsts if d > billed_on], description="Billing months"):
         _book_payments(until=day, today=today)
+        desk.stop_paying(on=day, today=today)
         _bill_and_collect(now=min(now, midnight(day) + timedelta(hours=6)))
     _book_payments(until=today, today=today)
 
@@ -62,6 +64,8 @@ def catch_up(*, progress: Progress, now: datetime) -> None:
         with transaction.atomic():
             newcomers.reconcile(now=now)
             newcomers.sign_up(now=now)
+    if not Note.objects.exists():
+        desk.open_desk(now=now)
     drain()
 
 

@@ -92,6 +92,9 @@ MOVES = Household(4, "Zwaluw", "single", 2300, story="has moved house")
 STAYS = Household(5, "Huismus", "single", 2100, story="a move that was canceled")
 SILENT = Household(6, "Uil", "single", 1900, silent_days=4, story="a silent meter")
 BOUNCES = Household(7, "Ekster", "dual", 3400, story="a direct debit that came back")
+FAR_BEHIND = Household(14, "Buizerd", "dynamic", 5200, story="supply that is to end for debt")
+ADMINISTERED = Household(19, "Lepelaar", "dual", 2800, m3=850)
+BEHIND = Household(20, "Roodborst", "dynamic", 3000, language="nl")
 TURNS_MONTHLY = Household(18, "Kauw", "single", 2000, story="went from yearly to monthly bills")
 
 HOUSEHOLDS = [
@@ -116,15 +119,15 @@ HOUSEHOLDS = [
     Household(11, "Lijster", "dual", 3100, m3=1400, language="nl"),
     Household(12, "Fuut", "single", 2700, peak_watts=2400),
     Household(13, "Koolmees", "single", 1800, m3=700),
-    Household(14, "Buizerd", "dual", 5200, language="nl"),
+    FAR_BEHIND,
     Household(
         15, "Putter", "dynamic", 2200, m3=900, gas_product="dynamic-gas", story="dynamic gas"
     ),
     Household(16, "Wulp", "single", 2400, m3=1250),
     Household(17, "Spreeuw", "dual", 3900, peak_watts=3200, language="nl"),
     TURNS_MONTHLY,
-    Household(19, "Lepelaar", "dual", 2800, m3=850),
-    Household(20, "Roodborst", "single", 3000, language="nl"),
+    ADMINISTERED,
+    BEHIND,
     Household(
         21,
         "Ooievaar",

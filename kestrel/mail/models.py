@@ -12,6 +12,7 @@ class Mail(models.Model):
         KEPT = "kept", "Kept: no mail server is set"
         FAILED = "failed", "Could not be delivered"
         POSTED = "posted", "Sent by post"
+        DROPPED = "dropped", "Left unsent"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     key = models.TextField(unique=True, help_text="Its occasion, for which there is one mail.")

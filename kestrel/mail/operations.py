@@ -18,6 +18,8 @@ from kestrel.mail.models import Mail
 
 
 class Addressee(Protocol):
+    """It may also have an `administrator`, with an `email` and a `greeting(addressee)`."""
+
     @property
     def pk(self) -> str: ...
     @property
@@ -36,22 +38,27 @@ def compose(
     context: Mapping[str, Any] | None = None,
     attachment: str = "",
     confidential: bool = False,
+    personal: bool = False,
 ) -> Mail:
     """An unsaved mail from `mail/<template>.txt`, whose first line is the subject.
 
     It is rendered in the customer's language, and so is any lazy text in `context`. Each template
-    needs a `mail_sample`.
+    needs a `mail_sample`. It goes to their administrator, unless it is confidential or personal.
     """
     source = Engine.get_default().get_template(f"mail/{template}.txt")
+    to = customer.email
     with translation.override(customer.language):
-        text = source.render(Context(values_for(customer, context or {}), autoescape=False))
+        values = values_for(customer, context or {})
+        if not (confidential or personal) and (other := getattr(customer, "administrator", None)):
+            to, values["greeting"] = other.email, other.greeting(customer)
+        text = source.render(Context(values, autoescape=False))
     subject, _end, body = text.strip().partition("\n")
     if not body:
         raise ValueError("A mail needs a subject on its first line, and a text below that.")
     return Mail(
         key=key,
         customer_id=customer.pk,
-        to=customer.email,
+        to=to,
         subject=" ".join(subject.split()),
         body=f"{body.strip()}\n",
         language=customer.language,

@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "kestrel.demo",
     "apps.portal",
     "apps.switching",
+    "apps.desk",
     "apps.billing.collection",
     "apps.billing.reports",
     "apps.billing",

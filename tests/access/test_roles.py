@@ -28,11 +28,12 @@ PAGES = {
     **dict.fromkeys(["takeover", "backoffice"], ({BILLING}, NOBODY)),
     **dict.fromkeys(["mail", "sagas"], ({OPERATIONS}, {SUPPORT, BILLING})),
     **dict.fromkeys(["brand", "previews"], ({BILLING}, {SUPPORT, OPERATIONS})),
+    "desk": ({SUPPORT, BILLING}, NOBODY),
     "events": ({OPERATIONS}, NOBODY),
     "access": (NOBODY, {OPERATIONS}),
     "auth": (NOBODY, NOBODY),
 }
-FEWER = {("contracts.customer", "anonymise"): {BILLING}}
+FEWER = {("contracts.customer", "anonymise"): {BILLING}, ("desk.arrears", "end_supply"): {BILLING}}
 
 
 def pages():

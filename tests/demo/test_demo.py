@@ -65,6 +65,8 @@ def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installatio
     assert len(web.get("/collections")["items"]) >= 13
     assert web.get("/customers/C-006")["usageUpTo"] < web.get("/customers/C-001")["usageUpTo"]
     assert len({each["status"] for each in web.get("/signups")["items"]}) == 3
+    for name in ("note", "letter", "printrun", "arrears", "step", "protection", "decision"):
+        assert "result_list" in visit(web, f"/admin/desk/{name}/", login="admin"), name
     a_visitor_is_confirmed_metered_and_billed(demo)
     assert demo.stop() == 0
     assert "Traceback" not in demo.output

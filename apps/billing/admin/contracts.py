@@ -53,10 +53,26 @@ class ContractInMoney(Extension):
         contract = Contract.objects.get(pk=before.pk)
         return _days_in(values) + _invoices([contract.pk]) + _instalment(contract)
 
-    @consequence_of("end", "reopen", "cancel", "void", "change_product", "move_house")
+    @consequence_of("end")
+    def giving_notice(
+        self, request: HttpRequest, before: Contract, act: Act, **values: Any
+    ) -> Consequence:
+        said = self._ending(before, act, values)
+        if not before.customer.reminders.filter(item__open__gt=0).exists():
+            return said
+        return said + Consequence(
+            "This customer is in arrears. Go on only if they themselves gave notice or switch:"
+            " ending supply for debt is done under Arrears.",
+            unusual=True,
+        )
+
+    @consequence_of("reopen", "cancel", "void", "change_product", "move_house")
     def ending(
         self, request: HttpRequest, before: Contract, act: Act, **values: Any
     ) -> Consequence:
+        return self._ending(before, act, values)
+
+    def _ending(self, before: Contract, act: Act, values: dict[str, Any]) -> Consequence:
         act()
         own = Contract.of_any_status.filter(customer=before.customer_id)
         there = list(own.filter(connection=before.connection_id).values_list("pk", flat=True))

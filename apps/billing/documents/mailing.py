@@ -109,7 +109,7 @@ def _mail_with_cover(
     bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None, brand: Brand | None
 ) -> Mail:
     first, cover = bundle[0], Cover(bundle)
-    attached = bundle if len(bundle) <= MOST_ATTACHED or not first.customer.email else []
+    attached = bundle if len(bundle) <= MOST_ATTACHED or not first.customer.post_email else []
     context = {
         "cover": cover,
         "attached": attached,

@@ -1,6 +1,6 @@
 """An invoice as its customer reads it."""
 
-from apps.billing.documents.drawing import LAYOUT
+from apps.billing.documents.drawing import LAYOUT, draw_letter
 from apps.billing.documents.sections import SECTIONS, Section, draw_sections, sections_data
 from apps.billing.documents.store import pdf_of
 from apps.billing.documents.ubl import write_ubl
@@ -13,6 +13,7 @@ __all__ = [
     "SECTIONS",
     "InvoiceWording",
     "Section",
+    "draw_letter",
     "draw_sections",
     "invoice_file",
     "invoice_pdf",

@@ -89,6 +89,7 @@ class Snapshots:
                 name=customer.name,
                 address=customer.address_lines or address,
                 vat_id=customer.vat_id,
+                chamber_of_commerce=customer.chamber_of_commerce,
             ),
             buyer_reference=customer.buyer_reference,
             purchase_order=customer.purchase_order,

@@ -8,7 +8,13 @@ from django.utils import timezone
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Consent, Customer, Mandate
-from apps.contracts.schemas import BankAccountIn, CustomerChange, CustomerIn, MandateChange
+from apps.contracts.schemas import (
+    AppointmentIn,
+    BankAccountIn,
+    CustomerChange,
+    CustomerIn,
+    MandateChange,
+)
 from kestrel.core.forms import Consequence
 from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button, consequence_of
 
@@ -31,6 +37,26 @@ class MandateForm(forms.Form):
         required=False, help_text="Of the creditor that it was taken over from, if that differs."
     )
     original_creditor_name = forms.CharField(required=False)
+
+
+class AppointmentForm(forms.Form):
+    name = forms.CharField()
+    email = forms.EmailField(required=False, help_text="Without one, the post goes on paper.")
+    phone = forms.CharField(required=False)
+    reference = forms.CharField(required=False, help_text="Of their file on this customer.")
+    street = forms.CharField(help_text="Or Postbus.")
+    number = forms.CharField()
+    postcode = forms.CharField()
+    city = forms.CharField()
+    iban = forms.CharField(
+        label="IBAN",
+        required=False,
+        help_text="The account that they pay from. A mandate on another account then ends.",
+    )
+    bic = forms.CharField(label="BIC", required=False, help_text="Of a bank outside the EEA.")
+    mandate_signed_on = day_field(
+        "Mandate signed on", required=False, help_text="If they allow debits from that account."
+    )
 
 
 class CustomerForm(forms.ModelForm[Customer]):
@@ -77,7 +103,8 @@ class CustomerAdmin(OperatedAdmin[Customer]):
 
     def get_fieldsets(self, request: HttpRequest, obj: Customer | None = None) -> Any:
         bank = ["iban", "bic"] if obj else ["iban", "bic", "mandate_signed_on"]
-        who = ["id", "name", "email", "kind", "language", "vat_id"]
+        who = ["id", "name", "email", "phone", "other_phone", "kind", "language"]
+        who += ["vat_id", "chamber_of_commerce"]
         return [
             (None, {"fields": [*who, *bank, "debit_day"]}),
             ("Postal address", {"fields": ADDRESS, "classes": ["collapse"]}),
@@ -148,6 +175,23 @@ class CustomerAdmin(OperatedAdmin[Customer]):
         for mandate in queries.mandates([customer.id]).values():
             operations.end_mandate(mandate.id, on=timezone.localdate(), reason=reason)
         return "The mandate has ended."
+
+    @button(
+        "Administrator",
+        form=AppointmentForm,
+        initial=lambda row: vars(row.administrator) if row.administrator else {},
+    )
+    def appoint(self, request: HttpRequest, customer: Customer, **values: Any) -> str:
+        """A bewindvoerder gets invoices, reminders and notices in the customer's place."""
+        form = filled_in(AppointmentIn, values)
+        operations.appoint_administrator(customer.id, form, now=timezone.now())
+        return f"The post goes to {form.name}."
+
+    @button("End administration", when=lambda row: bool(row.administrator))
+    def end_administration(self, request: HttpRequest, customer: Customer) -> str:
+        """The customer gets their own post again. The bank account and mandate stay."""
+        operations.end_administration(customer.id)
+        return f"The post goes to {customer.name} again. Ask them which account to use."
 
     @button("Note consent", when=lambda row: not _has_consent(row))
     def give_consent(self, request: HttpRequest, customer: Customer) -> str:

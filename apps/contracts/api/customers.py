@@ -8,7 +8,13 @@ from ninja import Body, Query, Router, Status
 
 from apps.contracts import operations, queries
 from apps.contracts.models import Consent, Customer
-from apps.contracts.schemas import BankAccountIn, CustomerIn, CustomerOut, MandateChange
+from apps.contracts.schemas import (
+    AppointmentIn,
+    BankAccountIn,
+    CustomerIn,
+    CustomerOut,
+    MandateChange,
+)
 from kestrel.core.paging import Page, Paging
 
 from .bodies import created, listed, one_or_many, page_of
@@ -53,6 +59,18 @@ def change_bank_account(request: HttpRequest, id: str, body: BankAccountIn) -> C
 def amend_mandate(request: HttpRequest, id: str, body: MandateChange) -> CustomerOut:
     """The mandate stays the one that was signed. Its next debit tells the bank what changed."""
     return CustomerOut.of([operations.amend_mandate(id, body).customer])[0]
+
+
+@router.put("/customers/{id}/administrator", response=CustomerOut)
+def appoint_administrator(request: HttpRequest, id: str, body: AppointmentIn) -> CustomerOut:
+    """From now on they get the post. With an `iban`, a mandate on another account ends."""
+    return CustomerOut.of([operations.appoint_administrator(id, body, now=timezone.now())])[0]
+
+
+@router.delete("/customers/{id}/administrator", response=CustomerOut)
+def end_administration(request: HttpRequest, id: str) -> CustomerOut:
+    """The bank account and mandate stay as they are."""
+    return CustomerOut.of([operations.end_administration(id)])[0]
 
 
 @router.put("/customers/{id}/consent", response=CustomerOut)

@@ -3,7 +3,7 @@
 from .addresses import Addressed
 from .connections import Commodity, Connection, CorrectionFactor, GridFee, SharedGridFee
 from .contracts import Contract, Ending
-from .customers import Consent, Customer, Mandate
+from .customers import WITHOUT_POST_EMAIL, Consent, Customer, Mandate
 from .extras import EXTRA_KINDS, EXTRA_ROLES, Extra, ExtraRules
 from .moves import Move, MoveLeg
 from .pricings import (
@@ -27,6 +27,7 @@ __all__ = [
     "NAMED",
     "OTHER",
     "PRICINGS",
+    "WITHOUT_POST_EMAIL",
     "Addressed",
     "Commodity",
     "Connection",

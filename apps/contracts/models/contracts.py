@@ -159,8 +159,8 @@ class Ending(models.Model):
     - An ending has one closing invoice at most, also when that one has been credited. The invoice
       is a final one if `is_final`; otherwise supply goes on, and it is a settlement.
     - A revoked ending is never invoiced. An invoice that it already has gets a credit note.
-    - A `provisional` ending belongs to a move that can still be compensated, or is a notice that
-      the market has yet to confirm. Only a move's own command invoices one; a bill run charges
+    - A `provisional` ending belongs to a move that can still be compensated, or is one that the
+      market has yet to confirm. Only a move's own command invoices one; a bill run charges
       nothing for the settlement year that it closes.
     - Any other standing ending is invoiced by whichever comes first: the event of its final
       reading, or a bill run.
@@ -174,6 +174,7 @@ class Ending(models.Model):
         LET_AGAIN = "let_again", "The address has a next occupant"
         PRODUCT_CHANGE = "product_change", "Changed product"
         ROLLOVER = "rollover", "Rolled over after the fixed term"
+        DEBT = "debt", "Ended for debt"
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     contract = models.ForeignKey(Contract, models.PROTECT, related_name="endings")

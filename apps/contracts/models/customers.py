@@ -1,3 +1,4 @@
+from dataclasses import dataclass, fields
 from datetime import date
 
 from django.conf import settings
@@ -5,12 +6,47 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Upper
+from django.utils.translation import gettext as _
 
 from kestrel.core.choices import Choices
 from kestrel.core.periods import add_months
 
 from .addresses import Addressed
 from .searching import CUSTOMER_WORDS, word_index
+
+WITHOUT_POST_EMAIL = Q(administrator_email="") & (Q(email="") | ~Q(administrator_name=""))
+
+
+@dataclass(frozen=True)
+class Administrator:
+    """A bewindvoerder, who gets a customer's post in their place."""
+
+    name: str
+    email: str
+    phone: str
+    reference: str
+    street: str
+    number: str
+    postcode: str
+    city: str
+
+    @property
+    def address_lines(self) -> list[str]:
+        return [f"{self.street} {self.number}".strip(), f"{self.postcode} {self.city}".strip()]
+
+    def greeting(self, client: "Customer") -> str:
+        about = _("You get this as the administrator of %(client)s.") % {"client": client}
+        if self.reference:
+            about += " " + _("Your reference: %(reference)s.") % {"reference": self.reference}
+        return _("Dear %(name)s,") % {"name": self.name} + f"\n\n{about}"
+
+
+def _optional(max_length: int, name: str | None = None) -> "models.CharField[str, str]":
+    return models.CharField(name, max_length=max_length, blank=True, default="", db_default="")
+
+
+def _index_of(field: str) -> models.Index:
+    return models.Index(fields=[field], condition=~Q(**{field: ""}), name=f"by_{field}")
 
 
 class Customer(Addressed):
@@ -28,9 +64,13 @@ class Customer(Addressed):
     LAST_DEBIT_DAY = 28
     REFERENCE_LENGTH = 100
 
+    ADMINISTRATOR = tuple(f"administrator_{field.name}" for field in fields(Administrator))
+
     id = models.CharField(primary_key=True, max_length=64)
     name = models.CharField(max_length=200)
     email = models.EmailField(blank=True)
+    phone = _optional(40)
+    other_phone = _optional(40)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.HOUSEHOLD)
     language = models.CharField(max_length=2, choices=Language, default=Language.DUTCH)
     language_chosen = models.BooleanField(
@@ -47,6 +87,7 @@ class Customer(Addressed):
         blank=True,
         help_text="The number of their order. New invoices state it.",
     )
+    chamber_of_commerce = _optional(20, "chamber of commerce number")
     iban = models.CharField(
         "IBAN", max_length=34, blank=True, help_text="For refunds. Debits need a mandate."
     )
@@ -57,6 +98,15 @@ class Customer(Addressed):
         validators=[MinValueValidator(1), MaxValueValidator(LAST_DEBIT_DAY)],
         help_text="The day of the month, up to 28, on which new invoices are debited.",
     )
+    # In this row, since every mail asks for them.
+    administrator_name = _optional(200)
+    administrator_email = _optional(254)
+    administrator_phone = _optional(40)
+    administrator_reference = _optional(64)
+    administrator_street = _optional(200)
+    administrator_number = _optional(20)
+    administrator_postcode = _optional(20)
+    administrator_city = _optional(200)
     user = models.OneToOneField(
         settings.AUTH_USER_MODEL,
         models.SET_NULL,
@@ -73,6 +123,7 @@ class Customer(Addressed):
             models.Index(Upper("email"), name="customers_by_email"),
             models.Index(fields=["iban"], name="customers_by_iban"),
             word_index(CUSTOMER_WORDS, name="customers_by_words"),
+            *map(_index_of, ["phone", "other_phone", "chamber_of_commerce", "administrator_name"]),
         ]
 
     def __str__(self) -> str:
@@ -81,6 +132,21 @@ class Customer(Addressed):
     @property
     def is_household(self) -> bool:
         return self.kind == self.Kind.HOUSEHOLD
+
+    @property
+    def phones(self) -> list[str]:
+        return [each for each in (self.phone, self.other_phone) if each]
+
+    @property
+    def administrator(self) -> Administrator | None:
+        if not self.administrator_name:
+            return None
+        return Administrator(*(getattr(self, name) for name in self.ADMINISTRATOR))
+
+    @property
+    def post_email(self) -> str:
+        """Where invoices and notices go. Empty where they go on paper."""
+        return self.administrator_email if self.administrator_name else self.email
 
 
 class Mandate(models.Model):

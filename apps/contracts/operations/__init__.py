@@ -1,5 +1,6 @@
 """Every change to customers, connections, products and contracts."""
 
+from .administrators import appoint_administrator, end_administration
 from .connections import add_connections, change_connection
 from .consents import ConsentNeeded, give_consent, withdraw_consent
 from .contracts import (
@@ -68,6 +69,7 @@ __all__ = [
     "add_shared_grid_fees",
     "amend_mandate",
     "announce_move",
+    "appoint_administrator",
     "cancel_in_cooling_off",
     "cancel_move",
     "change_bank_account",
@@ -81,6 +83,7 @@ __all__ = [
     "check_bic_is_known",
     "choose_instalment",
     "clear_move",
+    "end_administration",
     "end_as_the_market_says",
     "end_contract",
     "end_mandate",

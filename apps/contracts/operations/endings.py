@@ -66,6 +66,16 @@ def end_contract(
 
 
 @transaction.atomic
+def end_for_debt(contract_id: str, *, on: date, now: datetime) -> Ending:
+    """For the desk's `end_supply` alone, which holds it to the law. There is no exit fee."""
+    contract = lock_contract_to_change(contract_id)
+    check_not_moving(contract)
+    check_can_end(contract, on)
+    provisional = bool(settings.KESTREL_MARKET_GATEWAY)
+    return place(contract, Ending(ends_on=on, cause=Cause.DEBT, provisional=provisional), now=now)
+
+
+@transaction.atomic
 def end_as_the_market_says(
     contract_id: str,
     *,
@@ -90,6 +100,8 @@ def end_as_the_market_says(
     if standing and standing.cause == Cause.PRODUCT_CHANGE and on <= standing.ends_on:
         contract = reopen_contract(contract_id, reason="Supply ends before it", now=now)
     elif standing and (standing.provisional or standing.ends_on == instead_of):
+        if standing.cause == Cause.DEBT and standing.ends_on == instead_of:
+            ending.cause = Cause.DEBT
         ending.reason = standing.reason
         ending.exit_fee_waived |= standing.exit_fee_waived
         revoke(contract, standing, reason="The market gave another date", now=now)

@@ -10,6 +10,7 @@ def erase_details(customer: Customer, *, now: datetime) -> None:
     """Leaves the customer's id, and the dates and terms that their invoices rest on."""
     personal = ["email", "street", "number", "postcode", "city", "vat_id", "iban", "bic"]
     personal += ["buyer_reference", "purchase_order"]
+    personal += ["phone", "other_phone", "chamber_of_commerce", *Customer.ADMINISTRATOR]
     Customer.objects.filter(pk=customer.pk).update(
         name="Anonymised", anonymised_at=now, debit_day=None, **dict.fromkeys(personal, "")
     )

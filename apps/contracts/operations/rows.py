@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django.db import IntegrityError, transaction
 from django.db.models import Model
 
+from apps.contracts.models import Customer
 from apps.contracts.schemas import Address
 from kestrel.core.refusals import Conflict, Refusal
 
@@ -53,6 +54,10 @@ def columns(model: type[Model], values: Mapping[str, Any]) -> dict[str, Any]:
     values = dict(values)
     if "address" in values:
         values |= dict(values["address"] or dict.fromkeys(Address.model_fields))
+    if "administrator" in values:
+        other = dict(values["administrator"] or {})
+        other |= dict(other.get("address", {}))
+        values |= {x: other.get(x.removeprefix("administrator_")) for x in Customer.ADMINISTRATOR}
     return {
         field.attname: "" if values[field.name] is None and not field.null else values[field.name]
         for field in model._meta.concrete_fields

@@ -1,6 +1,6 @@
 """The API's forms, which the operations take too."""
 
-from apps.contracts.codes import new_code
+from apps.contracts.codes import clean_phone, new_code
 
 from .connections import (
     ConnectionChange,
@@ -20,7 +20,15 @@ from .contracts import (
     ReopeningIn,
     VoidingIn,
 )
-from .customers import BankAccountIn, CustomerChange, CustomerIn, CustomerOut, MandateChange
+from .customers import (
+    AdministratorForm,
+    AppointmentIn,
+    BankAccountIn,
+    CustomerChange,
+    CustomerIn,
+    CustomerOut,
+    MandateChange,
+)
 from .extras import ExtraChange, ExtraForm, ExtraList, ExtraOut
 from .fields import Address, Dated, Email, Iban, Name, OneLine, Rate, Reason, Timeline
 from .moves import LegIn, LegOut, MoveCancellation, MoveChange, MoveIn, MoveOut, StepOut
@@ -29,6 +37,8 @@ from .windows import WindowForm
 
 __all__ = [
     "Address",
+    "AdministratorForm",
+    "AppointmentIn",
     "BankAccountIn",
     "ConnectionChange",
     "ConnectionDetails",
@@ -73,5 +83,6 @@ __all__ = [
     "Timeline",
     "VoidingIn",
     "WindowForm",
+    "clean_phone",
     "new_code",
 ]

@@ -2,14 +2,26 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from apps.contracts import queries
 from apps.contracts.codes import new_code
 from apps.contracts.models import Customer
 from kestrel.core.schema import Day, Schema
 
-from .fields import Address, Bic, CreditorId, Email, Iban, Id, MandateReference, Name, OneLine
+from .fields import (
+    Address,
+    Bic,
+    ChamberOfCommerce,
+    CreditorId,
+    Email,
+    Iban,
+    Id,
+    MandateReference,
+    Name,
+    OneLine,
+    Phone,
+)
 
 BIC = "Of a bank outside the EEA. It is looked up when left out"
 VatId = Annotated[str, Field(max_length=32), OneLine]
@@ -21,6 +33,35 @@ Reference = Annotated[
 DebitDay = Annotated[
     int, Field(ge=1, le=Customer.LAST_DEBIT_DAY, description="Of the month, for new invoices")
 ]
+
+
+class AdministratorForm(Schema):
+    name: Name
+    address: Address
+    email: Email | None = Field(None, description="Without one, the post goes on paper")
+    phone: Phone | None = None
+    reference: Annotated[str, Field(max_length=64), OneLine] | None = Field(
+        None, description="Of their file on this customer"
+    )
+
+    @classmethod
+    def of(cls, customer: Customer) -> "AdministratorForm | None":
+        if not (other := customer.administrator):
+            return None
+        details = {name: getattr(other, name) or None for name in ("email", "phone", "reference")}
+        return AdministratorForm(name=other.name, address=Address.model_validate(other), **details)
+
+
+class AppointmentIn(AdministratorForm):
+    iban: Iban | None = Field(None, description="The account that they pay from")
+    bic: Bic | None = Field(None, description=BIC)
+    mandate_signed_on: Day | None = Field(None, description="With `iban`, this makes a mandate")
+
+    @model_validator(mode="after")
+    def _mandate_has_an_account(self) -> Self:
+        if self.mandate_signed_on and not self.iban:
+            raise ValueError("A mandate needs an IBAN")
+        return self
 
 
 class CustomerIn(Schema):
@@ -44,6 +85,10 @@ class CustomerIn(Schema):
     debit_day: DebitDay | None = None
     buyer_reference: Reference | None = None
     purchase_order: Reference | None = None
+    phone: Phone | None = None
+    other_phone: Phone | None = None
+    chamber_of_commerce: ChamberOfCommerce | None = None
+    administrator: AdministratorForm | None = None
 
 
 class CustomerChange(Schema):
@@ -58,6 +103,9 @@ class CustomerChange(Schema):
     debit_day: DebitDay | None = None
     buyer_reference: Reference | None = None
     purchase_order: Reference | None = None
+    phone: Phone | None = None
+    other_phone: Phone | None = None
+    chamber_of_commerce: ChamberOfCommerce | None = None
 
 
 class CustomerOut(Schema):
@@ -77,6 +125,10 @@ class CustomerOut(Schema):
     mandate_reference: str | None
     mandate_last_used_on: date | None
     quarter_hour_consent_at: datetime | None
+    phone: str | None = None
+    other_phone: str | None = None
+    chamber_of_commerce: str | None = None
+    administrator: AdministratorForm | None = None
 
     @classmethod
     def of(cls, customers: Sequence[Customer]) -> list[Self]:
@@ -91,6 +143,10 @@ class CustomerOut(Schema):
                 language=Customer.Language(customer.language),
                 address=Address.model_validate(customer) if customer.street else None,
                 vat_id=customer.vat_id or None,
+                phone=customer.phone or None,
+                other_phone=customer.other_phone or None,
+                chamber_of_commerce=customer.chamber_of_commerce or None,
+                administrator=AdministratorForm.of(customer),
                 iban=customer.iban or None,
                 bic=customer.bic or None,
                 debit_day=customer.debit_day,

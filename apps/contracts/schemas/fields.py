@@ -73,6 +73,10 @@ Reason = Annotated[str, Field(max_length=500)]
 Email = Annotated[str, Field(max_length=254), AfterValidator(_email)]
 Ean = Annotated[str, AfterValidator(codes.clean_ean)]
 Iban = Annotated[str, AfterValidator(codes.clean_iban)]
+Phone = Annotated[str, Field(max_length=40), AfterValidator(codes.clean_phone)]
+ChamberOfCommerce = Annotated[
+    str, Field(max_length=20), AfterValidator(codes.clean_chamber_of_commerce)
+]
 Bic = Annotated[str, Field(max_length=20), AfterValidator(codes.clean_bic)]
 CreditorId = Annotated[str, Field(max_length=35), AfterValidator(codes.clean_creditor_id)]
 MandateReference = Annotated[str, AfterValidator(codes.clean_mandate_reference)]

@@ -8,7 +8,7 @@ from apps.metering.leaving import operations
 from kestrel.events.bus import handles, subscriber
 
 # A move asks for its reading itself, and the other endings are left to a bill run.
-LEAVING = (Ending.Cause.NOTICE, Ending.Cause.COOLING_OFF, Ending.Cause.LET_AGAIN)
+LEAVING = (Ending.Cause.NOTICE, Ending.Cause.COOLING_OFF, Ending.Cause.LET_AGAIN, Ending.Cause.DEBT)
 
 
 # One at a time, so that no transaction takes several contracts' locks out of order.

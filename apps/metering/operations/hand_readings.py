@@ -98,6 +98,7 @@ def reject_reading(sent: CustomerReading) -> None:
         send_template(
             "reading_rejected",
             key=f"reading_rejected:{sent.pk}",
+            personal=True,
             customer=sent.contract.customer,
             context={
                 "connection": sent.contract.connection,

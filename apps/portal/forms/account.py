@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.contracts.models import Contract, Customer
+from apps.contracts.schemas import clean_phone
 from apps.portal.queries.instalments import Outlook
 from kestrel.core import notation
 
@@ -90,6 +91,23 @@ class PreferencesForm(forms.Form):
     consent = forms.BooleanField(
         label=_("You may read my meter every quarter of an hour"), required=False
     )
+
+
+class PhoneField(forms.CharField):
+    widget = forms.TextInput({"type": "tel", "autocomplete": "tel"})
+
+    def clean(self, value: Any) -> str:
+        try:
+            return clean_phone(super().clean(value))
+        except ValueError:
+            raise forms.ValidationError(
+                _("That is not a phone number. Write it like 06-12345678.")
+            ) from None
+
+
+class PhonesForm(forms.Form):
+    phone = PhoneField(label=_("Telephone"), required=False, max_length=40)
+    other_phone = PhoneField(label=_("Second number"), required=False, max_length=40)
 
 
 class DebitDayForm(forms.Form):

@@ -41,6 +41,7 @@ def _mail(customer: Customer, month: Period, now: datetime) -> None:
         send_template(
             "monthly_use",
             key=f"monthly_use:{customer.pk}:{month.start}",
+            personal=True,
             customer=customer,
             context={"month": month, "uses": uses},
         )

@@ -76,7 +76,11 @@ def _ask(requests: list[Request], now: datetime) -> None:
                 "connections": [connections[each.ean] for each in own],
             }
             key = _key(own[0], reminds)
-            mails.append(compose("reading_wanted", key=key, customer=customer, context=context))
+            mails.append(
+                compose(
+                    "reading_wanted", key=key, customer=customer, context=context, personal=True
+                )
+            )
     send_mail(*mails)
 
 

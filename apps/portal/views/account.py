@@ -16,12 +16,14 @@ from apps.portal.forms.account import (
     BankAccountForm,
     DebitDayForm,
     PasswordForm,
+    PhonesForm,
     PreferencesForm,
     ReferencesForm,
 )
 from apps.portal.queries.choices import withdrawals
 from apps.portal.queries.monthly import wants_monthly_mail
 from apps.portal.visits import CHOSEN, Visit, portal_page
+from kestrel.core import notation
 
 
 @portal_page
@@ -77,7 +79,19 @@ def password(visit: Visit) -> HttpResponse:
 
 
 @portal_page
+def phones(visit: Visit) -> HttpResponse:
+    initial = {x: notation.phone(getattr(visit.customer, x)) for x in PhonesForm.base_fields}
+    form = PhonesForm(visit.posted or None, initial=initial)
+    if form.is_valid():
+        contract_operations.change_customer(visit.customer.pk, CustomerChange(**form.cleaned_data))
+        return visit.done(_("Your phone numbers are saved."), "account")
+    return visit.page("form", "account", form=form, title=_("Change your phone number"))
+
+
+@portal_page
 def bank_account(visit: Visit) -> HttpResponse:
+    if visit.customer.administrator:
+        return visit.done(_("Your administrator arranges your payments."), "account")
     form, customer_id = BankAccountForm(visit.posted, request=visit.request), visit.customer.pk
     if form.is_valid():
         iban, bic = form.cleaned_data["iban"], form.cleaned_data["bic"]
@@ -108,6 +122,8 @@ def bank_account(visit: Visit) -> HttpResponse:
 
 @portal_page
 def debit_day(visit: Visit) -> HttpResponse:
+    if visit.customer.administrator:
+        return visit.done(_("Your administrator arranges your payments."), "account")
     form = DebitDayForm(visit.posted or None, initial={"day": visit.customer.debit_day})
     if form.is_valid():
         change = CustomerChange(debit_day=form.cleaned_data["day"])

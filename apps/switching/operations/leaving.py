@@ -1,6 +1,7 @@
 """The saga of a notice: the contract ends provisionally, and goes on if the market says no.
 
 A change of product or a waiver gives a notice a new ending, so it is known by its EAN and date.
+An end for debt goes the same way, and the desk reviews it before each step.
 """
 
 from datetime import date, datetime, timedelta
@@ -14,6 +15,7 @@ from django.utils.translation import gettext as _
 
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Ending
+from apps.desk import operations as desk
 from apps.switching import events, mails
 from apps.switching.models import MarketRequest, Supply
 from apps.switching.queries.messages import is_awaited, wanted_by
@@ -26,6 +28,7 @@ from kestrel.events.sagas.models import Saga
 from . import requests
 
 Cause = Ending.Cause
+ASKED_FOR = (Cause.NOTICE, Cause.DEBT)
 
 
 class InvalidNotice(Refusal):
@@ -51,6 +54,7 @@ def give_notice(contract_id: str, *, on: date, reason: str = "", now: datetime) 
 def follow_endings(contract_id: str, *, now: datetime) -> None:
     """Has the market's requests match how the contract ends now."""
     contract = Contract.of_any_status.get(pk=contract_id)
+    desk.review_decision(contract.customer_id, now=now)
     asked = MarketRequest.objects.filter(
         ean=contract.connection_id,
         contract__customer=contract.customer_id,
@@ -72,12 +76,25 @@ def follow_endings(contract_id: str, *, now: datetime) -> None:
             _ask(ending, now=now)
 
 
+def may_go_out(request: MarketRequest, *, now: datetime) -> bool:
+    """A debt can be paid, or a protection noted, while the request waits for the gateway."""
+    if request.kind != MarketRequest.Kind.END_OF_SUPPLY or request.reverses or not request.contract:
+        return True
+    desk.review_decision(request.contract.customer_id, now=now)
+    was_for_debt = request.contract.endings.filter(cause=Cause.DEBT, ends_on=request.on)
+    return not was_for_debt.exists() or _still_holds(request)
+
+
 def settle_ending(saga_id: UUID, *, now: datetime) -> None:
     request = wanted_by(saga_id).first()
     if request is None or not request.is_confirmed:
         raise NotConfirmed(request.reason if request else "The notice no longer stands.")
+    assert request.contract
+    desk.review_decision(request.contract.customer_id, now=now)
     if ending := _locked_notice(request):
-        firm = contracts.end_as_the_market_says(ending.contract_id, on=request.day, now=now)
+        firm = contracts.end_as_the_market_says(
+            ending.contract_id, on=request.day, instead_of=request.on, now=now
+        )
         if request.day != request.on:
             mails.notice_moved(firm)
 
@@ -90,7 +107,8 @@ def _conclude(saga: Saga, now: datetime) -> None:
     if ending := _locked_notice(request):
         try:
             contracts.reopen_contract(ending.contract_id, reason="The market said no", now=now)
-            mails.notice_refused(ending)
+            if ending.cause == Cause.NOTICE:
+                mails.notice_refused(ending)
             requests.flag(request, saga.reason)
         except Refusal as refusal:
             contracts.end_as_the_market_says(ending.contract_id, on=ending.ends_on, now=now)
@@ -118,7 +136,7 @@ def _concerns_the_market(ending: Ending) -> bool:
     if ending.cause == Cause.COOLING_OFF:
         was_gained = Supply.objects.filter(contract=ending.contract_id).exists()
         return bool(settings.KESTREL_MARKET_GATEWAY) or was_gained
-    return ending.cause == Cause.NOTICE and ending.provisional
+    return ending.cause in ASKED_FOR and ending.provisional
 
 
 def _endings(request: MarketRequest) -> QuerySet[Ending]:
@@ -140,7 +158,7 @@ def _still_holds(request: MarketRequest) -> bool:
 
 
 def _locked_notice(request: MarketRequest) -> Ending | None:
-    waiting = _endings(request).filter(ends_on=request.on, cause=Cause.NOTICE, provisional=True)
+    waiting = _endings(request).filter(ends_on=request.on, cause__in=ASKED_FOR, provisional=True)
     contracts.lock_contracts(list(waiting.values_list("contract", flat=True)))
     return waiting.first()
 

@@ -117,5 +117,7 @@ def _contract_to_end(loss: MarketNotice, instead_of: date | None) -> Contract:
 
 def _standing(ean: str) -> QuerySet[Ending]:
     return Ending.objects.filter(
-        contract__connection=ean, revoked_at=None, cause=Ending.Cause.NOTICE
+        contract__connection=ean,
+        revoked_at=None,
+        cause__in=[Ending.Cause.NOTICE, Ending.Cause.DEBT],
     )

@@ -203,7 +203,7 @@ def _customer_for(form: CustomerIn, *, now: datetime) -> Customer:
         return contracts.add_customers([form], now=now)[0]
     today, mandate = timezone.localdate(now), mandates([known.pk]).get(known.pk)
     is_covered = mandate and mandate.iban == form.iban and not mandate.has_lapsed(today)
-    if form.iban and form.mandate_signed_on and not is_covered:
+    if form.iban and form.mandate_signed_on and not (is_covered or known.administrator):
         contracts.change_bank_account(
             customer_id=known.pk,
             iban=form.iban,

@@ -15,6 +15,7 @@ from apps.billing.ledger import queries as ledger
 from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from apps.contracts.operations.privacy import erase_details
+from apps.desk.operations import erase_records
 from apps.switching.operations import erase_signups_of
 from kestrel.access.models import Submission
 from kestrel.backoffice.models import ComparedBill
@@ -44,6 +45,7 @@ def anonymise(customer_id: str, *, now: datetime) -> None:
     ComparedBill.objects.filter(contract__in=own.values("pk")).delete()
     _erase_login(customer)
     erase_remarks(customer.pk)
+    erase_records(customer.pk)
     erase_signups_of(customer)
     erase_details(customer, now=now)
 
@@ -62,7 +64,8 @@ def _refuse_unless_gone(customer: Customer, *, today: date) -> None:
 def _other_mentions(customer: Customer) -> QuerySet[LogEntry]:
     """In the staff log: in a selection under any name, and on their holds, mail and login."""
     mentions = Q(
-        content_type__model__in=["customer", "debtor"], object_repr__contains=f"({customer.pk})"
+        content_type__model__in=["customer", "debtor", "arrears"],
+        object_repr__contains=f"({customer.pk})",
     )
     for rows in (
         customer.collection_holds.all(),

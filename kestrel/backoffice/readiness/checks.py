@@ -129,15 +129,17 @@ def _of_getting_paid(batch: Sequence[Customer], today: date) -> Iterator[Obstacl
     ids = [customer.pk for customer in batch]
     tried = Mail.objects.filter(
         customer_id=OuterRef("pk"),
-        to=OuterRef("email"),
+        to__in=[OuterRef("email"), OuterRef("administrator_email")],
         status__in=[Mail.Status.SENT, Mail.Status.FAILED],
     )
     last = Subquery(tried.order_by("-created_at").values("status")[:1])
     refused = Customer.objects.filter(pk__in=ids).alias(last=last).filter(last=Mail.Status.FAILED)
     bounced = set(refused.values_list("pk", flat=True))
     for customer in batch:
-        if not customer.email or customer.pk in bounced:
-            why = "The last mail was refused" if customer.email else "There is no e-mail address"
+        if not customer.post_email or customer.pk in bounced:
+            why = (
+                "The last mail was refused" if customer.post_email else "There is no e-mail address"
+            )
             detail = f"{why}, so invoices and notices of debits have to go by post."
             yield _at(
                 "contracts_customer", customer.pk, "unreachable_customer", customer.pk, detail

@@ -1,6 +1,7 @@
 """The tables of a customer book. Each is a CSV file, or a sheet of a workbook."""
 
 from apps.billing.fuel_mix.models import SOURCES
+from apps.contracts.models import Customer
 from kestrel.core.tables import Layout, headed
 
 ADDRESS = ["street", "number|house number", "postcode|postal code", "city"]
@@ -36,6 +37,7 @@ CUSTOMERS = Layout(
         *["buyer_reference", "purchase_order"],
         *["bic", "debit_day", "mandate_original_reference"],
         *["mandate_original_creditor_id", "mandate_original_creditor_name"],
+        *["phone", "other_phone", "chamber_of_commerce", *Customer.ADMINISTRATOR],
     ),
 )
 

@@ -1,5 +1,6 @@
 """What one row of each table asks for, in the forms that the apps' operations take."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -52,6 +53,9 @@ def customer(row: Row) -> CustomerIn:
         | _filled(row, row.day, "mandate_signed_on", "mandate_last_used_on")
         | _filled(row, row.decimal, "debit_day")
         | _filled(row, row.code, "buyer_reference", "purchase_order")
+        | _filled(row, row.code, "phone", "other_phone")
+        # A spreadsheet drops the zero in front.
+        | _filled(row, lambda x: re.sub("^(?=[0-9]{7}$)", "0", row.code(x)), "chamber_of_commerce")
         | _chosen(row, kind=Customer.Kind, language=Customer.Language)
     )
     has_mandate = any(column.startswith("mandate") for column in values)
@@ -59,6 +63,12 @@ def customer(row: Row) -> CustomerIn:
         raise BadRow("a mandate needs iban, mandate_reference and mandate_signed_on.")
     if any(map(row.has, Address.model_fields)):
         values["address"] = _address(row)
+    if given := _filled(row, row.code, *Customer.ADMINISTRATOR):
+        other = {name.removeprefix("administrator_"): value for name, value in given.items()}
+        if not other.keys() >= {"name", *Address.model_fields}:
+            raise BadRow("an administrator needs a name, street, number, postcode and city.")
+        address = {name: other.pop(name) for name in Address.model_fields}
+        values["administrator"] = other | {"address": address}
     return _form(CustomerIn, {"id": row.code("customer"), "email": ""} | values, id="customer")
 
 

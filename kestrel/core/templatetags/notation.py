@@ -42,6 +42,7 @@ for form in (
     _moment,
     notation.short_moment,
     notation.iban,
+    notation.phone,
 ):
     register.filter(form.__name__.lstrip("_"), _or_dash(form))
 register.filter(notation.spelt_out)

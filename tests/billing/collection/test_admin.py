@@ -4,14 +4,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.billing.collection import queries
 from apps.billing.collection.admin.debtors import STANDINGS
 from apps.billing.collection.models import (
     BankLine,
     BankStatement,
     Batch,
     Hold,
-    Letter,
     OnlinePayment,
     Order,
     Payout,
@@ -131,7 +129,6 @@ def test_every_page_shows_and_peoples_text_stays_text(api, bank, staff):
     returned = entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="AM04", text=MARKUP)
     bank.report(entry("30.00", batch=file.id), returned)
     add_customer(api, id="C-2")
-    Letter.objects.update(status="failed", failure=MARKUP)
     for path, body in [
         ("/customers/C-1/reminders", {}),
         ("/customers/C-1/payment-plans", {"terms": 2, "firstDueOn": "2026-11-01"}),
@@ -147,7 +144,6 @@ def test_every_page_shows_and_peoples_text_stays_text(api, bank, staff):
         if model._meta.app_label in ("collection", "ledger"):
             name = f"admin:{model._meta.app_label}_{model._meta.model_name}"
             rows = model.objects.filter(kind=page.kind) if hasattr(page, "kind") else model.objects
-            rows = queries.letters_to_post() if model is Letter else rows
             pages += [reverse(f"{name}_changelist", query=q) for q in ({}, {"q": "C-1"})]
             pages += [reverse(f"{name}_change", args=[r.pk]) for r in (rows.first(), rows.last())]
     for path in set(pages):

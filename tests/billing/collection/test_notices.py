@@ -1,19 +1,17 @@
 """What customers are told, where, and what counts as having told them."""
 
 from datetime import timedelta
-from io import BytesIO
-from zipfile import ZipFile
 
 import pytest
-from pypdf import PdfReader
 
-from apps.billing.collection import queries, tasks
+from apps.billing.collection import tasks
 from apps.contracts.models import Customer
 from kestrel.mail.models import Mail
 from tests.support.bank import entry, statement, status_report
 from tests.support.billing import bill, invoices
 from tests.support.bus import drain
 from tests.support.contracts import add_customer, add_household
+from tests.support.desk import mark_posted, print_all
 from tests.support.ledger import book
 from tests.support.portal import document, logged_in, text_of
 from tests.support.staff import staff_client
@@ -31,18 +29,6 @@ def bounce(bank, code):
 def told_everywhere(staff, words):
     pages = [logged_in().get("/invoices/"), staff.get("/admin/collection/debtor/C-1/change/")]
     return all(words in " ".join(document(page).text_content().split()) for page in pages)
-
-
-def letters(staff, action):
-    ids = [str(letter.pk) for letter in queries.letters_to_post()]
-    form = {"action": action, "_selected_action": ids, "_confirmed": "1"}
-    return staff.post("/admin/collection/letter/", form)
-
-
-def printed(staff):
-    with ZipFile(BytesIO(letters(staff, "print").getvalue())) as archive:
-        pdfs = [PdfReader(BytesIO(archive.read(name))) for name in archive.namelist()]
-    return [" ".join(pdf.pages[0].extract_text().split()) for pdf in pdfs]
 
 
 def test_a_refused_debit_is_told_alike_in_mail_portal_and_admin(bank, payer, staff):
@@ -126,10 +112,10 @@ def test_a_debit_waits_for_an_invoice_that_has_to_go_by_post(api, bank, staff, c
     refused = api.post("/collections", {"collectOn": "2026-11-30"}, expect=409).json()
     assert "letters to post" in refused["detail"]
 
-    assert [invoices(api)[0]["number"] in page for page in printed(staff)] == [True]
+    run, pages = print_all(staff)
+    assert [invoices(api)[0]["number"] in page for page in pages] == [True, True]
     clock.advance(timedelta(days=2))
-    letters(staff, "mark_posted")
-    assert not queries.letters_to_post()
+    mark_posted(staff, run)
     api.post("/collections", {"collectOn": "2026-10-21"}, expect=409)
     assert bank.collect("2026-10-22").amounts == ["80.00"]
 
@@ -143,10 +129,10 @@ def test_only_a_reminder_that_was_posted_counts(api, bank, clock):
         clock.advance(timedelta(days=15))
 
     staff = staff_client()
-    [page] = printed(staff)
+    run, [page] = print_all(staff)
     assert "A. #*Example Kerkstraat 12 1011 AB Amsterdam" in page
     assert TRANSFER in page
-    letters(staff, "mark_posted")
+    mark_posted(staff, run)
     api.post("/customers/C-1/reminders", expect=409)
     clock.advance(timedelta(days=15))
     assert api.post("/customers/C-1/reminders", expect=201).json()["level"] == 2

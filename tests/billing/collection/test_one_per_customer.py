@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from apps.billing import operations as billing
 from apps.billing import tasks
-from apps.billing.collection import operations, queries
-from apps.billing.collection.models import BankLine, BankStatement, Letter, Order
+from apps.billing.collection import operations
+from apps.billing.collection.models import BankLine, BankStatement, Order
 from apps.billing.documents import mailing
 from apps.billing.ledger.models import Kind
 from apps.billing.ledger.operations import note_rebills, post
@@ -22,6 +22,7 @@ from tests.support.bank import entry, status_report
 from tests.support.billing import bill
 from tests.support.bus import drain
 from tests.support.contracts import IBAN, add_customer, add_household
+from tests.support.desk import mark_posted, print_all
 from tests.support.english import english_in, words_in
 from tests.support.ledger import balance, book, faults, invoice_entry, open_amounts
 from tests.support.pdfs import text_of
@@ -176,14 +177,14 @@ def test_a_contract_that_is_billed_later_holds_up_nothing_and_gets_its_own_mail(
     assert bank.collect().amounts == ["150.00"]
 
 
-def test_a_bundle_by_post_is_the_notice_of_all_its_invoices(api, bank):
+def test_a_bundle_by_post_is_the_notice_of_all_its_invoices(api, bank, staff):
     add_sites(api, email="")
     bill(api, "2026-10-01")
     drain()
     api.post("/collections", {"collectOn": "2026-10-20"}, expect=409)
-    with queries.letter_files(queries.letters_to_post()) as file:
-        assert len(ZipFile(file).namelist()) == 3
-    operations.mark_posted(Letter.objects.all(), now=timezone.now())
+    run, pages = print_all(staff)
+    assert len(pages) == 4  # The letter, the cover sheet and two invoices.
+    mark_posted(staff, run)
     assert bank.collect().amounts == ["100.00"]
 
 

@@ -1,3 +1,3 @@
-from . import arrears, batches, debtors, letters, missing_bics, online, statements
+from . import arrears, batches, debtors, missing_bics, online, statements
 
-__all__ = ["arrears", "batches", "debtors", "letters", "missing_bics", "online", "statements"]
+__all__ = ["arrears", "batches", "debtors", "missing_bics", "online", "statements"]

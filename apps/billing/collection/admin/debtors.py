@@ -120,7 +120,9 @@ class DebtorAdmin(ReadOnlyAdmin[Debtor]):
     @button("Remind")
     def remind(self, request: HttpRequest, debtor: Debtor) -> str:
         sent = operations.send_reminder(debtor.pk, today=timezone.localdate())
-        post = "" if debtor.email else " It counts once you have posted it: see Letters to post."
+        post = (
+            "" if debtor.post_email else " It counts once you have posted it: see Letters to post."
+        )
         return f"Reminder {sent.level} asks for {sent.amount} by {sent.pay_by}.{post}"
 
     @button("Agree a plan", form=PlanForm)

@@ -1,4 +1,4 @@
-from .arrears import Debtor, Hold, Letter, Plan, Reminder, Term
+from .arrears import Debtor, Hold, Plan, Reminder, Term
 from .online import OnlinePayment, Payout
 from .orders import Batch, Collection, Order, RefundBatch
 from .statements import BankAccount, BankEntry, BankLine, BankStatement
@@ -12,7 +12,6 @@ __all__ = [
     "Collection",
     "Debtor",
     "Hold",
-    "Letter",
     "OnlinePayment",
     "Order",
     "Payout",

@@ -5,7 +5,6 @@ from django.db import models
 from apps.billing.ledger.models import Item
 from apps.contracts.models import Customer
 from kestrel.core.periods import DAY
-from kestrel.mail.models import Mail
 
 
 class Debtor(Customer):
@@ -14,15 +13,6 @@ class Debtor(Customer):
     class Meta:
         proxy = True
         verbose_name = "customer account"
-
-
-class Letter(Mail):
-    """A notice about money that cannot go by mail."""
-
-    class Meta:
-        proxy = True
-        verbose_name = "letter to post"
-        verbose_name_plural = "letters to post"
 
 
 class Reminder(models.Model):

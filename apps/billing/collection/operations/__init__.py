@@ -12,13 +12,12 @@ from .bank_accounts import book_difference, list_account, unlist_account
 from .batches import bank_file, cancel_batch, mark_sent, release_orders
 from .debits import NothingToCollect, allow_debits, collect, proposed_debits
 from .holds import lift_hold, place_hold
-from .letters import mark_posted
 from .online import AmountChanged, check_due_payments, check_payment, start_payment
 from .payouts import fetch_payouts, set_fees
 from .plans import agree_plan, end_plan
 from .queue import assign, assign_payout, match_again, set_aside, unassign
 from .refunds import approve_refunds, proposed_refunds
-from .reminders import request_reminders, send_reminder
+from .reminders import request_reminders, reword_reminder, send_reminder
 from .reversal import remove_repeat, reverse_statement
 from .setting_off import set_off
 from .statements import import_statements, preview_statements
@@ -45,7 +44,6 @@ __all__ = [
     "import_statements",
     "lift_hold",
     "list_account",
-    "mark_posted",
     "mark_sent",
     "match_again",
     "place_hold",
@@ -58,6 +56,7 @@ __all__ = [
     "request_reminders",
     "reverse_adjustment",
     "reverse_statement",
+    "reword_reminder",
     "send_reminder",
     "set_aside",
     "set_fees",

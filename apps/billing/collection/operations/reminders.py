@@ -10,9 +10,11 @@ from apps.billing.collection.models import Reminder
 from apps.billing.collection.position import TIME_TO_PAY, Debt, Position, total
 from apps.billing.models import Supplier
 from apps.contracts import queries as contracts
+from apps.contracts.models import Customer
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict
 from kestrel.events.bus import publish
+from kestrel.mail.models import Mail
 from kestrel.mail.operations import send_mail
 
 from .asking import compose_asking
@@ -91,16 +93,47 @@ def send_reminder(customer_id: str, *, today: date) -> SentReminder:
     )
     key = f"reminder:{reminders[0].pk}"
     Reminder.objects.filter(pk__in=[each.pk for each in reminders]).update(mail_key=key)
+    send_mail(_compose(customer, own, debts, sent, key))
+    return sent
+
+
+@locked()
+def reword_reminder(mail: Mail, *, post_on: date, today: date) -> None:
+    """For one that has not gone out: it asks for what is left, within 14 days of `post_on`."""
+    own = queries.position(mail.customer_id, today=today)
+    reminders = {
+        due.debt: due.debt.reminder
+        for due in own.overdue
+        if due.debt.reminder and due.debt.reminder.mail_key == mail.key
+    }
+    if not reminders:
+        return
+    sent = SentReminder(
+        level=max(each.level for each in reminders.values()),
+        amount=total(debt.left for debt in reminders),
+        pay_by=post_on + TIME_TO_PAY,
+    )
+    for debt, reminder in reminders.items():
+        reminder.amount, reminder.pay_by = debt.left, sent.pay_by
+        reminder.save(update_fields=["amount", "pay_by"])
+    new = _compose(contracts.customer(mail.customer_id), own, [*reminders], sent, mail.key)
+    Mail.objects.filter(pk=mail.pk).update(
+        subject=new.subject, body=new.body, attachment=new.attachment, language=new.language
+    )
+
+
+def _compose(
+    customer: Customer, own: Position, debts: list[Debt], sent: SentReminder, key: str
+) -> Mail:
     context = {
         "reminder": sent,
         "debts": debts,
-        "references": ", ".join(dict.fromkeys(debt.reference or customer_id for debt in debts)),
+        "references": ", ".join(dict.fromkeys(debt.reference or customer.pk for debt in debts)),
         "is_debited": any(map(own.can_debit, debts)),
         "supplier": Supplier.objects.first(),
     }
-    asked = queries.payable_of(own, own.overdue)
-    send_mail(compose_asking("reminder", key=key, customer=customer, context=context, asked=asked))
-    return sent
+    asked = queries.payable_of(own, [due for due in own.overdue if due.debt in debts])
+    return compose_asking("reminder", key=key, customer=customer, context=context, asked=asked)
 
 
 def _next_level(debt: Debt) -> int:

@@ -1,4 +1,4 @@
-from apps.billing.collection.position import Debt, Position
+from apps.billing.collection.position import TIME_TO_PAY, Debt, Position
 from apps.billing.collection.providers import chosen_provider
 from apps.billing.collection.sepa.transfer_code import transfer_code
 from apps.billing.queries.mandates import valid_mandates
@@ -22,8 +22,7 @@ from .items import (
     plans_in_force,
     standing_holds,
 )
-from .letters import letter_files
-from .notices import letters_to_post
+from .notices import Notices
 from .paying import (
     NoSuchLink,
     Payable,
@@ -47,10 +46,12 @@ from .work import (
 )
 
 __all__ = [
+    "TIME_TO_PAY",
     "Booked",
     "Debt",
     "NextPayment",
     "NoSuchLink",
+    "Notices",
     "PayLink",
     "Payable",
     "Position",
@@ -71,8 +72,6 @@ __all__ = [
     "explain_new",
     "invoice_of",
     "known_until",
-    "letter_files",
-    "letters_to_post",
     "missed_plans",
     "next_payment",
     "next_payment_of",
