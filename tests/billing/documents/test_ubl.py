@@ -42,6 +42,7 @@ BUSINESS = {
     "kind": "business",
     "language": "en",
     "vatId": "0044.95.445.b01",
+    "chamberOfCommerce": "12345678",
     "buyerReference": "Cost centre 12",
     "purchaseOrder": "PO-7",
 }
@@ -105,6 +106,7 @@ def test_it_states_the_parties_their_references_the_lines_and_the_debit(api):
         f"{SELLER}/PartyLegalEntity/CompanyID": "87654321",
         f"{SELLER}/PartyIdentification/ID": "NL69ZZZ123456780000",
         f"{BUYER}/PartyTaxScheme/CompanyID": "NL004495445B01",
+        f"{BUYER}/PartyLegalEntity/CompanyID": "12345678",
         f"{BUYER}/PostalAddress/StreetName": "Kerkstraat 12",
         f"{BUYER}/PostalAddress/PostalZone": "1011 AB",
         f"{BUYER}/PostalAddress/CityName": "Amsterdam",
