@@ -4,7 +4,7 @@ import re
 
 from tests.support.processes import ROOT
 
-PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {path: path.read_text("utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
 
 
 def test_every_setting_is_described_and_none_that_is_gone():

@@ -1,4 +1,4 @@
-"""How much Kestrel takes in. Each limit is declared here, and has its row in docs/limits.md.
+"""How much Kestrel takes in. Each limit is declared here, with a row in docs/reference/limits.md.
 
 Check one before the work that it protects, on something that is cheap to count.
 """

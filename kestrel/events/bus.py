@@ -1,4 +1,4 @@
-"""The bus, as an app uses it. docs/bus.md tells how it works.
+"""The bus, as an app uses it. docs/reference/bus.md tells how it works.
 
 In the app's `events.py`:
 

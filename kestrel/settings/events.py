@@ -49,7 +49,8 @@ KESTREL_WEBHOOKS_ALLOW_PRIVATE = env.bool("KESTREL_WEBHOOKS_ALLOW_PRIVATE", defa
 KESTREL_OUTBOUND_TIMEOUT_SECONDS = env.float("KESTREL_OUTBOUND_TIMEOUT_SECONDS", default=10)
 # The RabbitMQ that relays publish to: amqp://user:password@host/vhost.
 KESTREL_RELAY_URL = env.str("KESTREL_RELAY_URL", default="")
-# The Kafka that relays produce to: kafka://host:port. docs/connecting.md has TLS and SASL.
+# The Kafka that relays produce to: kafka://host:port. For TLS and SASL, see
+# docs/reference/connecting.md.
 KESTREL_KAFKA_URL = env.str("KESTREL_KAFKA_URL", default="")
 
 # OpenTelemetry's own variables name the collector. Without either, no spans are made.

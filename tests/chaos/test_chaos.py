@@ -1,4 +1,4 @@
-"""`make chaos`; see docs/testing.md."""
+"""`make chaos`; see docs/explanation/testing.md."""
 
 import os
 from contextlib import closing

@@ -36,6 +36,6 @@ def test_the_rules_use_only_figures_that_a_new_installation_reports(api):
 
 
 def test_the_runbooks_know_every_alert():
-    runbooks = (ROOT / "docs/runbooks.md").read_text()
+    runbooks = (ROOT / "docs/how-to/runbooks.md").read_text()
 
     assert set(re.findall(r"alert: (\w+)", RULES)) == set(re.findall(r"`(Kestrel\w+)`", runbooks))

@@ -32,7 +32,7 @@ def test_the_docs_match_the_code_and_every_stored_example_can_be_read():
 
 
 def test_every_event_has_a_publisher_and_every_command_a_handler():
-    page = (DOCS / "events.md").read_text()
+    page = (DOCS / "reference/events.md").read_text()
 
     assert "| Published by |  |" not in page
     for section in page.split("\n## ")[1:]:
@@ -74,14 +74,14 @@ def test_what_goes_out_fits_the_schema_that_it_names(api):
 
 def test_a_page_that_is_out_of_date_fails_the_check_until_it_is_written_again(tmp_path):
     docs = copytree(DOCS, tmp_path / "docs")
-    page = docs / "events.md"
+    page = docs / "reference/events.md"
     page.write_text(page.read_text().replace("`portal.", "`gone."))
 
     with pytest.raises(CommandError, match=r"Out of date: \S+events\.md$"):
         events_command("schemas", "--check", "--docs", docs)
     events_command("schemas", "--docs", docs)
 
-    assert page.read_text() == (DOCS / "events.md").read_text()
+    assert page.read_text() == (DOCS / "reference/events.md").read_text()
 
 
 class Place(msgspec.Struct):

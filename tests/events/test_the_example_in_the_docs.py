@@ -10,7 +10,9 @@ from tests.support.processes import ROOT
 
 
 def test_it_adds_a_subscriber_in_ten_lines(api, subscribe, monkeypatch):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/bus.md").read_text(), re.DOTALL)[1]
+    example = re.search(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/bus.md").read_text(), re.DOTALL
+    )[1]
     assert ("kestrel_estimates_received_total",) not in scrape(api)
     monkeypatch.setattr(monitoring, "SOURCES", list(monitoring.SOURCES))
     exec(example, {})

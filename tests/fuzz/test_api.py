@@ -1,4 +1,4 @@
-"""schemathesis finds no 5xx, and no subscriber fails on what was accepted; see docs/testing.md."""
+"""schemathesis finds no 5xx, and no subscriber fails on what was accepted."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Damaged copies of real files get an answer or a clean refusal; see docs/testing.md."""
+"""Damaged copies of real files get an answer or a clean refusal."""
 
 import os
 import re

@@ -11,7 +11,7 @@ METER_FILES = "/admin/meter_files/meterfile/"
 
 
 def test_the_table_in_the_manual_has_every_limit_and_no_other():
-    page = (ROOT / "docs/limits.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/limits.md").read_text("utf-8")
     stated = re.findall(r"\| ([\d,]+) \| (?:`(\w+)`[^|]*)?\| 4\d\d", page)
     names = {"DATA_UPLOAD_MAX_MEMORY_SIZE": "KESTREL_MAX_BODY_MB"}
     declared = [

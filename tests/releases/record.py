@@ -1,6 +1,6 @@
 """A pytest plugin that writes a release's interface, and samples of the JSON that its tests store.
 
-docs/testing.md says how to run it.
+docs/explanation/testing.md says how to run it.
 """
 
 import json

@@ -61,7 +61,7 @@ class Cluster:
         self.running["web"].wait_until(self.web.is_ready)
 
     def start(self, name):
-        """The commands of docs/deployment.md."""
+        """The commands of docs/how-to/deployment.md."""
         bind = f"127.0.0.1:{self.web.port}"
         gunicorn = ["gunicorn", "kestrel.wsgi", "--workers=2", "--threads=4", "--bind", bind]
         serve = ["manage", "serve", "--no-worker", "--port", self.web.port]

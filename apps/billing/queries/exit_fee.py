@@ -1,4 +1,4 @@
-"""What leaving within a fixed term costs. docs/moving.md has the rules and their sources."""
+"""What leaving within a fixed term costs. docs/reference/moving.md has the rules and sources."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta

@@ -1,4 +1,4 @@
-"""The events' contract with their readers: docs/schemas/ and docs/events.md, made from the code."""
+"""The events' contract with their readers: docs/schemas/ and their page, made from the code."""
 
 import json
 from collections.abc import Iterator
@@ -29,9 +29,9 @@ def shipped_events() -> list[type[Event]]:
 def stale_files(docs: Path, kinds: list[type[Event]]) -> dict[Path, str]:
     """What has to be written. Refuses a change that old or new readers could not follow."""
     if faults := list(_faults(docs / "schemas", kinds)):
-        advice = "Raise its `schema_version` and write `upgrade`; see docs/runbooks.md."
+        advice = "Raise its `schema_version`, write `upgrade`: docs/explanation/contributing.md."
         raise BreaksReaders("\n".join([*faults, advice]))
-    wanted = {docs / "events.md": page(kinds, [SOURCE / name for name in PACKAGES])}
+    wanted = {docs / "reference/events.md": page(kinds, [SOURCE / name for name in PACKAGES])}
     for kind in kinds:
         stem = docs / "schemas" / f"{kind.type_name}.v{kind.schema_version}"
         wanted[Path(f"{stem}.json")] = _text(_schema(kind))

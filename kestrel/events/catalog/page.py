@@ -1,4 +1,4 @@
-"""docs/events.md."""
+"""docs/reference/events.md."""
 
 import inspect
 from pathlib import Path
@@ -26,10 +26,10 @@ def page(kinds: list[type[Event]], packages: list[Path]) -> str:
 
 
 def _section(kind: type[Event], paths: list[str]) -> str:
-    publishers = [f"[{path}](../{path})" for path in paths]
+    publishers = [f"`{path}`" for path in paths]
     subscribers = [f"`{s.name}`" for s in SUBSCRIBERS.values() if kind.type_name in s.types]
     fields = [f"`{field.encode_name}`" for field in msgspec.structs.fields(kind)]
-    stem = f"schemas/{kind.type_name}.v{kind.schema_version}"
+    stem = f"../schemas/{kind.type_name}.v{kind.schema_version}"
     return f"""\
 ## `{kind.type_name}`
 

@@ -62,6 +62,6 @@ def add_actions(parser: ArgumentParser) -> None:
     add("remove", "Remove a webhook, a relay, or a subscriber whose code is gone.", "subscriber")
 
     add("prune", "Drop handled events that are past their time. A worker does this by itself.")
-    schemas = add("schemas", "Write docs/events.md and docs/schemas/ from the code.")
+    schemas = add("schemas", "Write docs/reference/events.md and docs/schemas/ from the code.")
     schemas.add_argument("--check", action="store_true", help="only fail if they are out of date")
     schemas.add_argument("--docs", type=Path, default=Path("docs"), help="the folder")
