@@ -15,7 +15,7 @@ def test_it_adds_a_subscriber_in_ten_lines(api, subscribe, monkeypatch):
     )[1]
     assert ("kestrel_estimates_received_total",) not in scrape(api)
     monkeypatch.setattr(monitoring, "SOURCES", list(monitoring.SOURCES))
-    exec(example, {})
+    exec(example, {"__name__": "reports.subscribers"})
     call_command("migrate", verbosity=0)
 
     estimates = reading("2026-10-06T02:15:00+02:00", [0.1, 0.2]) | {"quality": "estimated"}
