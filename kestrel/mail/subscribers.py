@@ -1,6 +1,8 @@
 """Sending the mail that is queued."""
 
 from email.utils import formataddr, parseaddr
+from typing import Any
+from uuid import uuid4
 
 from django.conf import settings
 from django.core.mail import EmailMessage, EmailMultiAlternatives
@@ -53,6 +55,16 @@ def _can_be_encoded(address: str) -> bool:
     return address.rpartition("@")[0].isascii()
 
 
+class _Message(EmailMultiAlternatives):
+    def message(self) -> Any:
+        """Left to choose a boundary, Python searches the attachments for it, which is slow."""
+        whole = super().message()
+        for part in whole.walk():
+            if part.is_multipart():
+                part.set_boundary(f"={uuid4().hex}=")
+        return whole
+
+
 def _message(mail: Mail) -> EmailMessage:
     if not mail.to:
         raise Undeliverable("The customer has no e-mail address.")
@@ -61,7 +73,7 @@ def _message(mail: Mail) -> EmailMessage:
     brand, sender = current_brand(), parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
     subject, text, html = framed(mail, brand)
     domain = sender.rpartition("@")[2]
-    return EmailMultiAlternatives(
+    return _Message(
         subject,
         text,
         from_email=formataddr((brand.name, sender)) if brand else None,
