@@ -96,10 +96,12 @@ def _catalog(language: str) -> polib.POFile:
 
 
 def _misplaced(text: str, original: polib.POEntry) -> Iterator[str]:
-    """A named placeholder may be left out. In a text without any, % is itself."""
+    """A named placeholder may be left out."""
     given = PLACEHOLDER.findall(original.msgid_plural or original.msgid)
     if not set(given) - {"%"}:
-        yield from (f"There is no {each}." for each in re.findall(r"%\(\w+\)\w?", text))
+        # Some of these are formatted all the same and others are not, so no spelling suits both.
+        if "%" in text:
+            yield "This text has no placeholders, and cannot have a %. Write that as a word."
         return
     used = PLACEHOLDER.findall(text)
     for each in sorted({*used} - {*given, "%%"}):

@@ -85,6 +85,7 @@ BROKEN = [
     (DUTCH, 'msgid "To pya"\nmsgstr "x"', "Kestrel has no such text"),
     (DUTCH, 'msgid "Dear %(name)s,"\nmsgstr "Hoi %(naam)s"', "There is no %(naam)s"),
     (DUTCH, 'msgid "Dear %(name)s,"\nmsgstr "100% %(name)s"', "must be written %%"),
+    (DUTCH, 'msgid "To pay"\nmsgstr "100% duurzaam"', "cannot have a %"),
     (DUTCH, 'msgid "day"\nmsgstr "dag"', "singular and plural"),
 ]
 

@@ -71,7 +71,8 @@ class _Desk:
         try:
             return self._compiler(name).compile(sys_inputs=self._inputs(data, brand), **options)
         except typst.TypstError as error:
-            in_place = re.sub(rf"[^\s(]*{self.root.name}", "documents", error.diagnostic)
+            first = error.diagnostic.partition("\nerror: ")[0]  # The rest mostly follows from it.
+            in_place = re.sub(rf"[^\s(]*{self.root.name}", "documents", first)
             raise LayoutFailed(in_place.strip().removeprefix("error: ")) from None
 
     def missing_fonts(self, name: str, data: object, brand: Brand | None) -> list[str]:
