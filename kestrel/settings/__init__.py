@@ -1,4 +1,4 @@
-"""Settings, a file per subject, read from the environment. The manual has each with its subject."""
+"""Settings, a file per subject. `page.py` makes the manual's page from their comments."""
 
 # ruff: noqa: F403
 from .access import *

@@ -1,4 +1,4 @@
-"""Invoices and bill runs."""
+"""Invoices, bill runs and reports. See docs/reference/billing.md."""
 
 from decimal import Decimal
 
@@ -12,5 +12,5 @@ KESTREL_CORRECTION_THRESHOLD = Decimal(env.str("KESTREL_CORRECTION_THRESHOLD", d
 KESTREL_INVOICE_PREFIX = env.str("KESTREL_INVOICE_PREFIX", default="INV-")
 # How many contracts a bill run handles in one transaction.
 KESTREL_BILL_BATCH = env.int("KESTREL_BILL_BATCH", default=500)
-# A portfolio or margin over more contracts x months than this is worked out by the worker.
+# The worker makes a portfolio or margin report if contracts x (months + 6) is more than this.
 KESTREL_REPORT_CONTRACT_MONTHS = env.int("KESTREL_REPORT_CONTRACT_MONTHS", default=18_000)

@@ -1,4 +1,4 @@
-"""Direct debits and reminders."""
+"""Direct debits and reminders. See docs/reference/collection.md."""
 
 from .environment import env
 
@@ -17,7 +17,8 @@ KESTREL_BUNDLE_PER_CUSTOMER = env.bool("KESTREL_BUNDLE_PER_CUSTOMER", default=Fa
 KESTREL_DEBITS_PER_FILE = env.int("KESTREL_DEBITS_PER_FILE", default=25_000)
 
 # The euros from which one customer's debits in a collection are unusual, unless they have paid a
-# third of that at once before. A scheduled collection leaves those for a person.
+# third of that at once before. A scheduled collection leaves those for a person. Goodwill,
+# write-offs and refunds this large ask for a tick.
 KESTREL_UNUSUAL_DEBIT = env.int("KESTREL_UNUSUAL_DEBIT", default=1000)
 
 # Whether the schedule makes collections. Staff still take each file to the bank.

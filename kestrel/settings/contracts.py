@@ -1,4 +1,4 @@
-"""Contracts and moves."""
+"""Contracts. See docs/reference/contracts.md."""
 
 from .environment import env
 

@@ -1,4 +1,4 @@
-"""Celery, the bus and logging."""
+"""Events, workers and logging. See docs/reference/bus.md and docs/reference/monitoring.md."""
 
 from .environment import env
 
@@ -6,18 +6,21 @@ from .environment import env
 KESTREL_BUS_PARTITIONS = env.int("KESTREL_BUS_PARTITIONS", default=4)
 # How often an event is tried before it becomes a dead letter.
 KESTREL_BUS_ATTEMPTS = env.int("KESTREL_BUS_ATTEMPTS", default=10)
-# The wait after a first failure. It doubles with each one after that.
+# The wait after a first failure. It doubles with each one after that, up to ten minutes.
 KESTREL_BUS_BACKOFF_SECONDS = env.float("KESTREL_BUS_BACKOFF_SECONDS", default=1)
-# A handler that takes longer over one batch counts as hung.
+# A handler that takes longer over one batch counts as hung, unless it sets its own `timeout`. An
+# outside subscriber has 60 seconds, on top of any deadline.
 KESTREL_BUS_TIMEOUT_SECONDS = env.float("KESTREL_BUS_TIMEOUT_SECONDS", default=300)
 # The freshness objective: how long an event may wait for one of Kestrel's own subscribers.
+# The alert rules follow it.
 KESTREL_FRESHNESS_MINUTES = env.float("KESTREL_FRESHNESS_MINUTES", default=30)
-# How long handled events stay, for the feed, for replay and for tracing.
+# How long handled events stay, for the feed, for replay and for tracing. Undelivered ones stay on.
 KESTREL_KEEP_EVENTS_DAYS = env.int("KESTREL_KEEP_EVENTS_DAYS", default=7)
 # How long the source and id of an incoming CloudEvent are remembered.
 KESTREL_KEEP_SEEN_DAYS = env.int("KESTREL_KEEP_SEEN_DAYS", default=30)
 
-# memory:// reaches only the worker inside `kestrel serve`; others need redis:// or amqp://.
+# What wakes the workers. The default reaches only the one inside `kestrel serve`; others need
+# `redis://…` or `amqp://…`.
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="memory://localhost")
 _in_memory = CELERY_BROKER_URL.startswith("memory:")
 # Short timeouts and no retries: the sweep makes up for a wake-up that is lost.
@@ -33,6 +36,7 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 # A slow subscriber occupies one thread per partition at most, which leaves plenty for the rest.
 CELERY_WORKER_POOL = "threads"
+# The threads in each worker.
 CELERY_WORKER_CONCURRENCY = env.int("KESTREL_WORKER_THREADS", default=16)
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0 if _in_memory else 1
 # Beat keeps no state: the sweep asks the database what is due.
@@ -47,19 +51,19 @@ CELERY_DB_REUSE_MAX = 10**12
 KESTREL_WEBHOOKS_ALLOW_PRIVATE = env.bool("KESTREL_WEBHOOKS_ALLOW_PRIVATE", default=False)
 # How long a webhook's receiver, or the relay's broker, gets for one event, all told.
 KESTREL_OUTBOUND_TIMEOUT_SECONDS = env.float("KESTREL_OUTBOUND_TIMEOUT_SECONDS", default=10)
-# The RabbitMQ that relays publish to: amqp://user:password@host/vhost.
+# The RabbitMQ that relays publish to: `amqp://user:password@host/vhost`.
 KESTREL_RELAY_URL = env.str("KESTREL_RELAY_URL", default="")
-# The Kafka that relays produce to: kafka://host:port. For TLS and SASL, see
+# The Kafka that relays produce to: `kafka://host:port`. For TLS and SASL, see
 # docs/reference/connecting.md.
 KESTREL_KAFKA_URL = env.str("KESTREL_KAFKA_URL", default="")
 
-# OpenTelemetry's own variables name the collector. Without either, no spans are made.
+# OpenTelemetry's collector, such as `http://127.0.0.1:4318`. Without one, no spans are made.
 _collector = env.str("OTEL_EXPORTER_OTLP_ENDPOINT", default="").rstrip("/")
-KESTREL_TRACES_URL = env.str(
-    "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", default=_collector and f"{_collector}/v1/traces"
-)
+# The whole address for spans, if it is not that collector's `/v1/traces`.
+_traces = env.str("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", default="")
+KESTREL_TRACES_URL = _traces or (_collector and f"{_collector}/v1/traces")
 
-# At INFO, every batch that is handled gets a line.
+# The least that is logged. At `INFO`, every batch that is handled gets a line.
 _level = env.str("KESTREL_LOG_LEVEL", default="WARNING").upper()
 LOGGING = {
     "version": 1,
@@ -78,7 +82,7 @@ LOGGING = {
         "stderr": {
             "class": "logging.StreamHandler",
             "filters": ["correlation"],
-            # One JSON object a line, or "text".
+            # One JSON object a line, or `text`.
             "formatter": env.str("KESTREL_LOG_FORMAT", default="json"),
         }
     },

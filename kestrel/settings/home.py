@@ -1,4 +1,4 @@
-"""What an installation keeps: its folder, its secret key and its database."""
+"""The data folder and the database. See docs/reference/running.md."""
 
 from typing import Any, cast
 
@@ -8,10 +8,10 @@ from kestrel.embedded.home import chosen_home, secret_key
 
 from .environment import env
 
-# The folder for the private database and the secret key. It is made when first needed.
 KESTREL_HOME = chosen_home()
 
-# Signs logins and links. Machines that serve one installation need the same one.
+# Signs logins and links. Machines that serve one installation need the same one. By default
+# it is generated, and kept in the data folder.
 SECRET_KEY = env.str("KESTREL_SECRET_KEY", default="") or cast(
     str, SimpleLazyObject(lambda: secret_key(KESTREL_HOME))
 )
@@ -19,7 +19,8 @@ SECRET_KEY = env.str("KESTREL_SECRET_KEY", default="") or cast(
 # The major version of PostgreSQL for a new private database; by default the machine's newest.
 KESTREL_POSTGRES_VERSION: int | None = env.int("KESTREL_POSTGRES_VERSION", default=None)
 
-# A PostgreSQL of your own, in place of the private one.
+# A PostgreSQL of your own, 15 or later, in place of the private one:
+# `postgres://kestrel:secret@db/kestrel`. Only `kestrel serve` and `kestrel migrate` migrate it.
 _url = env.str("DATABASE_URL", default="")
 _database: dict[str, Any] = env.db_url_config(_url) if _url else {"PRIVATE_IN": KESTREL_HOME}
 

@@ -1,8 +1,8 @@
-"""Fetching smart-meter readings from the grid operators' hub."""
+"""Fetching readings from the hub. See docs/reference/p4.md."""
 
 from .environment import env
 
-# The hub's base address, with https://. Without it, nothing is fetched.
+# The hub's base address, with `https://`. Without it, nothing is fetched.
 KESTREL_P4_URL = env.str("KESTREL_P4_URL", default="")
 
 # The supplier's party code, of 13 digits.

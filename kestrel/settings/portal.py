@@ -1,4 +1,4 @@
-"""The customer portal: logging in, languages and its content security policy."""
+"""The portal and joining. See docs/reference/portal.md and docs/reference/joining.md."""
 
 from datetime import timedelta
 
@@ -10,16 +10,18 @@ LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 
 # Whether customers are mailed their usage and cost after each month. Each can also opt out.
 KESTREL_MONTHLY_MAIL = env.bool("KESTREL_MONTHLY_MAIL", default=True)
-# A customer may set an instalment between these percentages of the advised one.
+# The lowest instalment that a customer may choose, as a percentage of the advised one.
 KESTREL_INSTALMENT_MIN_PERCENT = env.int("KESTREL_INSTALMENT_MIN_PERCENT", default=80)
+# The highest instalment that they may choose, likewise.
 KESTREL_INSTALMENT_MAX_PERCENT = env.int("KESTREL_INSTALMENT_MAX_PERCENT", default=200)
-# Whether anyone can sign up at /join/.
+# Whether anyone can sign up at `/join/`. It shows every product that is on offer, so check those
+# when you upgrade.
 KESTREL_JOIN = env.bool("KESTREL_JOIN", default=True)
 # How many sign-ups one network address may make in an hour. Its pages and files go by this too.
 KESTREL_SIGNUPS_PER_HOUR = env.int("KESTREL_SIGNUPS_PER_HOUR", default=10)
 # This many days before a fixed term ends, 92 at most, its customer is mailed an offer. 0 is never.
 KESTREL_RENEWAL_DAYS = env.int("KESTREL_RENEWAL_DAYS", default=60)
-# Set by `kestrel demo`, and for nothing else: whoever signs up is shown their mail, unchecked.
+# Set by `kestrel demo`, and never by you: it shows a visitor the mail of any address they type.
 KESTREL_IS_DEMO = env.bool("KESTREL_IS_DEMO", default=False)
 
 LOGIN_URL = "portal:login"
@@ -35,8 +37,9 @@ AUTH_PASSWORD_VALIDATORS = [
 # For how many days the link in an invitation or a password reset works.
 PASSWORD_RESET_TIMEOUT = env.int("KESTREL_LOGIN_LINK_DAYS", default=3) * 24 * 3600
 
-# After this many wrong passwords, in the portal or the admin, an account waits this many minutes.
+# After this many wrong passwords, in the portal or the admin, an account is paused.
 AXES_FAILURE_LIMIT = env.int("KESTREL_LOGIN_ATTEMPTS", default=5)
+# How long that pause lasts.
 AXES_COOLOFF_TIME = timedelta(minutes=env.int("KESTREL_LOGIN_PAUSE_MINUTES", default=15))
 # Counted per account, where axes advises per address: a guesser can change addresses, and behind
 # a proxy all customers share one.

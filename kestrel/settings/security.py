@@ -1,4 +1,4 @@
-"""Production security. It is all switched on by a KESTREL_URL that starts with https."""
+"""HTTPS. A `KESTREL_URL` that starts with https switches all production security on."""
 
 from .environment import env
 from .site import KESTREL_URL
@@ -13,7 +13,8 @@ if KESTREL_URL.startswith("https://"):
     CSRF_COOKIE_SECURE = True
     CSRF_TRUSTED_ORIGINS = [f"https://{SECURE_SSL_HOST}"]
 
-    # How long browsers refuse plain HTTP for this host and the names below it.
-    SECURE_HSTS_SECONDS = env.int("KESTREL_HSTS_SECONDS", default=365 * 24 * 3600)
+    # How long browsers refuse plain HTTP for this host and the names below it: a year, with consent
+    # to preloading. 0 switches it off.
+    SECURE_HSTS_SECONDS = env.int("KESTREL_HSTS_SECONDS", default=31_536_000)
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     SECURE_HSTS_PRELOAD = True

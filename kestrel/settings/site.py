@@ -1,4 +1,4 @@
-"""The Django project: its apps, middleware, templates and web security."""
+"""The site. See docs/how-to/deployment.md."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,9 +11,11 @@ from .environment import env
 
 django_stubs_ext.monkeypatch()
 
-# The address that people reach this installation at; links in mail start with it.
+# The address that people reach this installation at: the allowed host, and the start of links in
+# mail. Without it, `kestrel serve` takes the address that it listens at.
 KESTREL_URL = env.str("KESTREL_URL", default="http://127.0.0.1:8000").rstrip("/")
 
+# Django's error pages. Never on a server that others reach.
 DEBUG = env.bool("KESTREL_DEBUG", default=False)
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", urlsplit(KESTREL_URL).hostname]
 
@@ -105,6 +107,7 @@ TEMPLATES = [
     }
 ]
 
+# What "local" means. Set it before the first reading: days are stored by it.
 TIME_ZONE = env.str("KESTREL_TIME_ZONE", default="Europe/Amsterdam")
 USE_TZ = True
 LOCALE_PATHS = [Path(__file__).parents[1] / "locale"]
@@ -114,6 +117,7 @@ FORMAT_MODULE_PATH = "kestrel.backoffice.formats"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
+# The size of a JSON body.
 DATA_UPLOAD_MAX_MEMORY_SIZE = env.int("KESTREL_MAX_BODY_MB", default=32) * 2**20
 
 # How long `kestrel serve` waits for a client that sends or reads next to nothing.

@@ -1,4 +1,4 @@
-"""Sign-ups, and asking the market."""
+"""Sign-ups and the market. See docs/reference/switching.md."""
 
 from .environment import env
 
