@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Modules are compiled when first used, not at install, so the result has to be kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all chaos bench debezium lint lock messages
+.PHONY: demo test test-all chaos bench debezium lint docs reference lock messages
 
 demo: .venv/.run
 	$(BIN)/kestrel demo
@@ -34,6 +34,14 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/kestrel makemigrations --check --dry-run
+
+docs: .venv/.dev
+	$(BIN)/zensical build --clean --strict
+
+# Run it after changing a setting, an event or a subscriber.
+reference: .venv/.dev
+	$(BIN)/python -m kestrel.settings.page > docs/reference/settings.md
+	$(BIN)/kestrel events schemas
 
 # Needs gettext. Run it after changing a text that customers read, and again after translating it.
 messages: .venv/.dev

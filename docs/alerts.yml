@@ -1,4 +1,4 @@
-# Prometheus alert rules for Kestrel. runbooks.md says what to do about each.
+# Prometheus alert rules for Kestrel. how-to/runbooks.md says what to do about each.
 # Every web process reports the same figures, hence `without (instance)`.
 groups:
   - name: kestrel

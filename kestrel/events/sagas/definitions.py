@@ -1,4 +1,4 @@
-"""What a saga is made of. docs/reference/moving.md shows one at work."""
+"""What a saga is made of. docs/reference/bus.md tells how to write one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

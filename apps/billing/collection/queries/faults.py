@@ -1,4 +1,4 @@
-"""Money that has moved, or is about to, where it should not. The runbooks have each repair."""
+"""Money that moves where it should not. docs/how-to/bookkeeper.md has each repair."""
 
 from collections.abc import Iterator
 from decimal import Decimal
