@@ -10,7 +10,7 @@
   (rgb(brand.colours.accent), rgb(brand.colours.wash))
 }
 
-// The logo and the name, at most 15 mm high. Without a brand it is the supplier's own `name`.
+// The logo, at most 14 mm high, and the name. Without a brand it is the supplier's own `name`.
 #let masthead(name) = {
   let named(name) = text(16pt, accent, weight: "bold", name)
   if brand == none { return named(name) }
