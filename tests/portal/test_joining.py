@@ -64,6 +64,19 @@ def test_a_visitor_gets_the_contract_that_they_were_quoted(api):
     assert len(links_in("invitation")) == 1
 
 
+def test_a_business_gives_its_number_and_has_no_days_to_withdraw(api):
+    assert "chamber_of_commerce" not in walk(to="/join/details/").get("/join/details/").text
+    page = OpenForm(walk(to="/join/details/", business="on"), "/join/details/")
+    page.send(**ANSWERS["/join/details/"], chamber_of_commerce="123")
+    assert errors(page.client.get("/join/details/")).keys() == {"chamber_of_commerce"}
+
+    link = join(api, business="on", chamber_of_commerce="12345678", phone="06 1234 5678")
+
+    [customer] = api.get("/customers").json()["items"]
+    assert (customer["chamberOfCommerce"], customer["phone"]) == ("12345678", "+31612345678")
+    assert "Withdraw" not in text_of(Client().get(link))
+
+
 def test_the_contract_stays_as_it_was_sent(api):
     join(api)
     [mail], [signed] = mails("agreement"), api.get("/contracts").json()["items"]
@@ -96,6 +109,7 @@ def test_nothing_goes_to_the_market_until_the_mailed_link_is_confirmed(api):
         ("/join/use/", {"taken": "a lot"}),
         ("/join/use/", {"taken": "25000000"}),
         ("/join/details/", {"email": "n@", "iban": "NL91ABNA0417164301", "electricity_ean": "87"}),
+        ("/join/details/", {"phone": "06-12"}),
     ],
 )
 def test_each_slip_gets_a_message_beside_its_field_and_stays_after_a_reload(path, slips):

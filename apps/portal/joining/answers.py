@@ -66,7 +66,9 @@ class Answers:
 
     @cached_property
     def details(self) -> forms.DetailsForm:
-        return forms.DetailsForm(self._typed("details"), commodities=list(self.homes))
+        return forms.DetailsForm(
+            self._typed("details"), commodities=list(self.homes), household=self.is_household
+        )
 
     @property
     def starts_on(self) -> date:
@@ -132,6 +134,8 @@ class Answers:
         customer = CustomerIn(
             name=details["name"],
             email=details["email"],
+            phone=details["phone"] or None,
+            chamber_of_commerce=details.get("chamber_of_commerce") or None,
             kind=Customer.Kind.HOUSEHOLD if self.is_household else Customer.Kind.BUSINESS,
             language=Customer.Language(language),
             iban=details["iban"],

@@ -12,6 +12,7 @@ from apps.billing.queries import Home
 from apps.contracts.models import Commodity, Product
 from apps.contracts.queries import capacities_with_fees, is_outside_the_eea, listed_bic
 from apps.contracts.schemas import fields as codes
+from apps.portal.forms.account import PhoneField
 from apps.portal.forms.fields import Text, Volume, choice, day_field
 from apps.portal.joining.guessing import guess
 from kestrel.core.periods import DAY, add_months
@@ -201,6 +202,14 @@ class DetailsForm(forms.Form):
         max_length=254,
         widget=forms.EmailInput({"autocomplete": "email"}),
     )
+    phone = PhoneField(label=_("Telephone (optional)"), required=False, max_length=40)
+    chamber_of_commerce = Text(
+        _("Chamber of commerce number (optional)"),
+        attrs={"inputmode": "numeric", "autocomplete": "off"},
+        tidy=codes.checked(codes.ChamberOfCommerce),
+        wrong=_("A chamber of commerce number has 8 digits."),
+        required=False,
+    )
     iban = Text(
         _("Account number (IBAN)"),
         attrs=AS_TYPED,
@@ -224,8 +233,10 @@ class DetailsForm(forms.Form):
     electricity_ean = _ean(_("EAN of the electricity connection"))
     gas_ean = _ean(_("EAN of the gas connection"))
 
-    def __init__(self, data: Any, *, commodities: Sequence[str]) -> None:
+    def __init__(self, data: Any, *, commodities: Sequence[str], household: bool) -> None:
         super().__init__(data)
+        if household:
+            del self.fields["chamber_of_commerce"]
         for commodity in {ELECTRICITY, GAS}.difference(commodities):
             del self.fields[f"{commodity}_ean"]
 
