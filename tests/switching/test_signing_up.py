@@ -171,7 +171,7 @@ def test_a_household_can_withdraw_for_fourteen_days_also_after_changing_product(
 
 def test_nothing_is_asked_before_the_address_is_checked_and_an_unchecked_one_is_erased(api, clock):
     checked, unchecked = visitor(from_="2026-10-07"), visitor()
-    send_template("signup_withdrawn", key="any", customer=unchecked)
+    send_template("check_address", key="any", customer=unchecked, context={"link": "/join/"})
     assert open_requests(api) == []
 
     clock.advance(timedelta(days=3))
