@@ -6,11 +6,11 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
+from apps.portal.operations import mail_check
 from apps.switching import operations, tasks
 from apps.switching.models import SignUp
 from apps.switching.schemas import SignUpIn
 from kestrel.mail.models import Mail
-from kestrel.mail.operations import send_template
 from tests.support.billing import add_supplier
 from tests.support.contracts import (
     EAN,
@@ -171,7 +171,7 @@ def test_a_household_can_withdraw_for_fourteen_days_also_after_changing_product(
 
 def test_nothing_is_asked_before_the_address_is_checked_and_an_unchecked_one_is_erased(api, clock):
     checked, unchecked = visitor(from_="2026-10-07"), visitor()
-    send_template("check_address", key="any", customer=unchecked, context={"link": "/join/"})
+    mail_check(unchecked)
     assert open_requests(api) == []
 
     clock.advance(timedelta(days=3))
