@@ -94,7 +94,7 @@ def check_quarter_hours(joining: Sequence[tuple[Member, Contract]], *, today: da
             days += [(ean, last - DAY * back) for back in range(DAYS_LOOKED_AT)]
         elif contract.starts_on < today:
             raise NoQuarterHourData(
-                f"{ean} has sent no readings, and a member needs them per quarter-hour."
+                f"{ean} has sent no import readings, and a member needs them per quarter-hour."
                 " Upload some first."
             )
     if days:

@@ -137,7 +137,7 @@ def current(keys: Collection[Key]) -> dict[Key, StoredPool]:
     for group, first in sorted(keys):
         month, number = Period.month_of(first), 12 * first.year + first.month
         seated = _seated(seats[group], month, taxes)
-        read_at = [versions.get(int(seat.ean), {}).get(number) for seat in seated]
+        read_at = [_as_read(versions.get(int(seat.ean), {}), number) for seat in seated]
         stamp = checksum(json.encode([seated, read_at])) or 1
         pk = exact.get((group, first, stamp)) or recent.get((group, first))
         chosen.append(pk or _store(group, month, stamp, seated).pk)
@@ -159,6 +159,13 @@ def _versions(eans: Collection[str]) -> Mapping[int, Months]:
         pair[side] = max(pair[side], event.version)
         months[number] = pair[0], pair[1]
     return booked
+
+
+def _as_read(months: Months, number: int) -> tuple[tuple[int, int] | None, bool]:
+    """A month without export is a gap once the meter has exported in an earlier one."""
+    own = months.get(number)
+    is_silent = not (own and own[1])
+    return own, is_silent and any(each[1] for at, each in months.items() if at < number)
 
 
 def _seated(seats: Sequence[Seat], month: Period, taxes: Sequence[TaxRow]) -> list[Seat]:

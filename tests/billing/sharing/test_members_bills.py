@@ -11,7 +11,13 @@ from apps.contracts.queries import contract
 from tests.support import pdfs
 from tests.support.billing import amounts, bill, charged, costs, credit, invoices, send_days
 from tests.support.bus import drain
-from tests.support.contracts import add_contract, add_customer, ean_of
+from tests.support.contracts import (
+    add_contract,
+    add_customer,
+    add_new_address,
+    announce_move,
+    ean_of,
+)
 from tests.support.sharing import (
     BAKERY,
     HOME,
@@ -182,3 +188,28 @@ def test_a_month_is_divided_once_for_all_batches_and_pages_take_a_recent_one(
         assert [*pools.current(october).values()] == [first]
         clock.advance(timedelta(minutes=31))
         assert [*pools.current(october).values()] != [first]
+
+
+def test_a_first_export_makes_later_months_without_any_a_gap_for_the_group(api):
+    add_street(api)
+    costs(api, "2026-09-01", "2026-10-01", contract="CT-2")
+
+    send_days(api, "2026-08-01", "2026-09-01", ean=HOME, direction="export")
+
+    held = {each["contract"]: each["code"] for each in bill(api, "2026-10-01")["held"]}
+    assert held == dict.fromkeys(IDS, "group_lacks_readings") | {"CT-3": "missing_readings"}
+
+
+def test_a_member_that_moves_is_settled_and_is_corrected_with_the_others(api):
+    add_street(api)
+    add_new_address(api)
+    announce_move(api, contract="CT-2", moveOutOn="2026-09-11", moveInOn="2026-10-01")
+    drain()
+    bill(api, "2026-10-01")
+
+    send_days(api, "2026-09-01", "2026-10-01", "0.4", ean=ROOF, direction="export")
+    bill(api, "2026-10-01")
+
+    assert [x["kind"] for x in invoices(api, "CT-2")] == ["settlement", "final", "correction"]
+    assert in_all(api, "shared_in", ["CT-2"]) == Decimal("0.5") * AUGUST + Decimal("0.2") * 960
+    assert in_all(api, "shared_in") == in_all(api, "shared_out")
