@@ -129,6 +129,11 @@ class Contract(models.Model):
             return self.invoicing
         return next(each for each in self.Invoicing.values if each != self.invoicing)
 
+    def invoicing_after(self, day: date) -> dict[str, object]:
+        """The fields for a contract that follows it from this day."""
+        changes = [each for each in self.invoicing_changes if each > day]
+        return {"invoicing": self.invoicing, "invoicing_changes": changes}
+
     def yearly_days_from(self, day: date) -> tuple[date, date] | None:
         """The start and end of the yearly invoicing that this day lies in, or else of the next."""
         end = self.ends_on or date.max

@@ -178,10 +178,22 @@ def change_contract(
     if change.invoicing and (change.invoicing != contract.invoicing or change.invoicing_from):
         on = change.invoicing_from or today.replace(day=1)
         values |= _invoiced_from(contract, change.invoicing, on)
-    if "instalment" in rows.update(contract, values):
+    changed = rows.update(contract, values)
+    if "instalment" in changed:
         rows.update(contract, {"instalment_chosen_on": today})
+    if changed & {"invoicing", "invoicing_changes"}:
+        _hand_on_invoicing(contract, today)
     _check_fixed_term(contract)
     return contract
+
+
+def _hand_on_invoicing(old: Contract, today: date) -> None:
+    """To what is signed to follow it, and has yet to start."""
+    coming = old.successors.filter(starts_on__gt=today).values_list("pk", flat=True)
+    for new in lock_contracts(coming):
+        instalment = old.instalment if new.instalment is None else new.instalment
+        rows.update(new, old.invoicing_after(new.starts_on) | {"instalment": instalment})
+        _hand_on_invoicing(new, today)
 
 
 def _invoiced_from(contract: Contract, invoicing: str, on: date) -> dict[str, object]:

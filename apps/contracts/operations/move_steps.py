@@ -58,6 +58,7 @@ def start_new_contracts(move_id: UUID, *, now: datetime) -> None:
             check_connected(new.connection)
             _check_vacated(new)
             # The terms may have changed since the move was announced.
+            rows.update(new, old.invoicing_after(new.starts_on))
             new.follows, new.product, new.instalment = old, old.product, old.instalment
             if old.fixed_until and old.fixed_until > new.starts_on:
                 new.fixed_until = old.fixed_until

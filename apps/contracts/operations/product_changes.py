@@ -64,10 +64,9 @@ def following(contract: Contract, *, starts_on: date) -> Contract:
         connection=contract.connection,
         product=contract.product,
         starts_on=starts_on,
-        invoicing=contract.invoicing,
-        invoicing_changes=[day for day in contract.invoicing_changes if day > starts_on],
         instalment=contract.instalment,
         signed_on=contract.signed_on,
+        **contract.invoicing_after(starts_on),
     )
 
 

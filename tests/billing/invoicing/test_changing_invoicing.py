@@ -5,12 +5,14 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
 from apps.billing import queries
 from apps.contracts.queries import contract
+from kestrel.events.sagas import operations as sagas
 from tests.support.billing import bill, charged, costs, credit, invoices, send_days
 from tests.support.bus import drain
-from tests.support.contracts import EAN, add_household
+from tests.support.contracts import EAN, add_household, add_new_address, announce_move
 from tests.support.portal import logged_in, text_of
 
 
@@ -148,3 +150,26 @@ def test_whatever_changes_each_day_and_instalment_counts_once(api, clock, seed):
     assert Decimal(costs(api, "2026-03-17", "2026-10-01", "month")["total"]) == charged(bills)
     assert list(queries.audit()) == []
     assert bill(api, "2026-10-07")["issued"] == 0
+
+
+def test_a_change_reaches_a_next_contract_that_is_signed_and_yet_to_start(api, monthly):
+    body = {"product": "single", "from": "2026-12-01", "fixedUntil": "2027-12-01"}
+    successor = api.post("/contracts/CT-1/change-product", body, expect=201).json()["id"]
+
+    change(api, "yearly", instalment="80.00")
+
+    assert (contract(successor).invoicing, contract(successor).instalment) == ("yearly", 80)
+
+
+def test_a_change_after_a_move_was_announced_moves_along(api, yearly, clock):
+    add_new_address(api)
+    move = announce_move(api, moveOutOn="2026-10-08", moveInOn="2026-10-08")
+    drain()
+    change(api, "monthly")
+
+    clock.set("2026-10-08T12:00:00+02:00")
+    send_days(api, "2026-10-06", "2026-10-08")
+    sagas.wake(move["id"], now=timezone.now())
+    drain()
+
+    assert contract("CT-1").successors.get().invoicing == "monthly"
