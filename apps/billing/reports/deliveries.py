@@ -24,10 +24,12 @@ from apps.billing.rating.usage import MILLI
 from apps.billing.reports.books import REVENUE
 from apps.billing.reports.figures import Delivered, Figures, Gap, ProductFigures
 from apps.contracts.models import Contract
+from apps.metering.queries import readings_kept_from
 from kestrel.core.periods import Period
 
 # These hold an invoice, and change none of the figures.
 HARMLESS = ("no_grid_fee", "parked_event")
+DROPPED = "The readings have been dropped, so they cannot be valued at market prices."
 
 Lacks = dict[str, str]
 _filled_in = lru_cache(maxsize=1024)(Terms.for_estimates)
@@ -36,13 +38,15 @@ _filled_in = lru_cache(maxsize=1024)(Terms.for_estimates)
 def add_deliveries(found: Delivered, contracts: Sequence[Contract], period: Period) -> None:
     accounts = accounts_of(contracts)
     spans = {pk: _spans(account, period) for pk, account in accounts.items()}
-    sums = sums_of(contracts, accounts, spans)
+    sums, kept_from = sums_of(contracts, accounts, spans), readings_kept_from()
     for contract in contracts:
         product = found.setdefault(contract.product_id, ProductFigures())
         own = _months(accounts[contract.pk], period, sums.get(contract.pk, {}), product)
         lacking: dict[date, Lacks] = {}
         for month, lacks in own:
             lacking[month] = lacks | lacking.get(month, {})
+            if month < kept_from:
+                lacking[month][Gap.MARKET_PRICES] = DROPPED
         for month, lacks in lacking.items():
             product.months.setdefault(month, Figures()).note(contract.pk, lacks.items())
         ever = {code: "" for lacks in lacking.values() for code in lacks}

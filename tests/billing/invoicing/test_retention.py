@@ -10,10 +10,11 @@ from apps.metering.queries import stored_months
 from apps.metering.tasks import estimate_gaps
 from apps.portal import queries as portal
 from apps.portal.operations import rebuild_summaries
-from tests.support.billing import bill, confirm_taxes, credit, invoices, send_days
+from tests.support.billing import bill, confirm_taxes, credit, invoices, send_days, send_prices
 from tests.support.bus import drain
 from tests.support.contracts import EAN, add_household
 from tests.support.metering import registers, stored, upload, upload_registers
+from tests.support.reports import cells, report
 
 
 @pytest.fixture
@@ -113,3 +114,14 @@ def test_an_invoice_whose_readings_were_dropped_can_be_credited_and_billed_again
 
     assert bill(api, "2026-10-01")["issued"] == 1
     assert max(invoices(api), key=lambda each: each["number"])["total"] == june["total"]
+
+
+def test_a_dropped_month_has_its_revenue_and_no_margin(api, summer):
+    send_prices(api, "2026-06-01", "2026-08-01", "100")
+    bill(api, "2026-10-01")
+    assert june_after_two_days() == "dropped"
+
+    months = report(api, "margin-by-month", {"from": "2026-06-01", "to": "2026-08-01"})
+
+    assert cells(months, "revenue", "margin") == [("78.00", None), ("80.60", "50.84")]
+    assert "have been dropped" in months["items"][0]["problem"]

@@ -5,9 +5,14 @@ from threading import Event
 import pytest
 import pyxaf
 from django.db import connection, transaction
+from django.utils import timezone
 from lxml import etree
+from rich.progress import Progress
 
+from apps.billing.models import Invoice
+from apps.billing.reports.books import REVENUE
 from apps.contracts.models import Customer
+from kestrel.demo import history
 from tests.support.bank import entry
 from tests.support.billing import bill, credit, invoices, send_total
 from tests.support.contracts import add_customer, add_household
@@ -68,28 +73,32 @@ def busy_books(api, bank):
     assert faults() == []
 
 
+def assert_they_agree(api, period):
+    file, journal = audit_file(api, period), report(api, "journal", period)
+    trial = report(api, "trial-balance", period)
+    lines = [(x.findtext("accID"), signed(x)) for x in file.iter("trLine")]
+
+    opening = summed((x.findtext("accID"), signed(x)) for x in file.iter("obLine"))
+    assert opening == summed(cells(trial, "code", "opening"))
+    assert summed((k, x) for k, x in lines if x > 0) == summed(cells(trial, "code", "debit"))
+    assert summed((k, -x) for k, x in lines if x < 0) == summed(cells(trial, "code", "credit"))
+    rows = cells(journal, "code", "debit", "credit")
+    assert len(rows) == len(summed(lines)) > 2
+    assert {code: Decimal(d) - Decimal(c) for code, d, c in rows} == summed(lines)
+    assert all("0.00" in row for row in rows)
+    assert journal["totals"]["debit"] == journal["totals"]["credit"]
+
+    vat = summed(
+        (Decimal(x.findtext("vatPerc")) / 100, -signed(x, "vatAmnt", "vatAmntTp"))
+        for x in file.iter("vat")
+    )
+    stated = cells(report(api, "vat", period), "rate", "vat")
+    assert vat == summed((Decimal(rate), amount) for rate, amount in stated)
+
+
 def test_the_audit_file_and_the_journal_agree_with_the_trial_balance(api, busy_books):
     for period in (OCTOBER, SEPTEMBER, SINCE_DECEMBER):
-        file, journal = audit_file(api, period), report(api, "journal", period)
-        trial = report(api, "trial-balance", period)
-        lines = [(x.findtext("accID"), signed(x)) for x in file.iter("trLine")]
-
-        opening = summed((x.findtext("accID"), signed(x)) for x in file.iter("obLine"))
-        assert opening == summed(cells(trial, "code", "opening"))
-        assert summed((k, x) for k, x in lines if x > 0) == summed(cells(trial, "code", "debit"))
-        assert summed((k, -x) for k, x in lines if x < 0) == summed(cells(trial, "code", "credit"))
-        rows = cells(journal, "code", "debit", "credit")
-        assert len(rows) == len(summed(lines)) > 2
-        assert {code: Decimal(d) - Decimal(c) for code, d, c in rows} == summed(lines)
-        assert all("0.00" in row for row in rows)
-        assert journal["totals"]["debit"] == journal["totals"]["credit"]
-
-        vat = summed(
-            (Decimal(x.findtext("vatPerc")) / 100, -signed(x, "vatAmnt", "vatAmntTp"))
-            for x in file.iter("vat")
-        )
-        stated = cells(report(api, "vat", period), "rate", "vat")
-        assert vat == summed((Decimal(rate), amount) for rate, amount in stated)
+        assert_they_agree(api, period)
 
     file = audit_file(api)
     assert [each.text for each in file.iterfind(".//vatCode/vatID")] == ["0", "21"]
@@ -175,3 +184,18 @@ def test_staff_download_it_once_the_supplier_is_known(api, request):
     assert staff_client("Metering").get(url).status_code == 403
     too_long = api.get("/reports/auditfile", OCTOBER | {"from": "2016-10-31"}, expect=422)
     assert "10 years" in too_long.json()["detail"]
+
+
+@pytest.mark.system
+def test_the_demos_books_agree_and_its_margin_is_on_what_its_first_year_was_invoiced(api):
+    history.catch_up(progress=Progress(disable=True), now=timezone.now())
+
+    assert_they_agree(api, SINCE_DECEMBER)
+    margin = report(api, "margin", {"from": "2025-09-01", "to": "2026-09-01"})
+    assert summed(cells(margin, "product", "revenue")) == summed(
+        (invoice.contract.product_id, line.amount)
+        for invoice in Invoice.objects.filter(year_starts_on="2025-09-01")
+        for line in invoice.lines
+        if line.is_rated and line.role in REVENUE
+    )
+    assert all(row["marketValue"] for row in margin["items"])
