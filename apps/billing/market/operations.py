@@ -96,6 +96,8 @@ def store_prices(prices: Mapping[datetime, Decimal], *, source: str, now: dateti
             changed.append(row)
         if row.all_zero:
             outcome.warnings.append(f"Every price of {day} is zero. Check it with the exchange.")
+        elif len(set(row.prices)) == 1 < len(set(stored.get(day, ())) - {None}):
+            outcome.warnings.append(f"One price replaces all those of {day}. Is it that of gas?")
         if row.missing:
             outcome.warnings.append(f"{day} still lacks {row.missing} quarter hours.")
     if changed:

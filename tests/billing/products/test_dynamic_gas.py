@@ -102,3 +102,14 @@ def test_staff_upload_prices_and_the_customer_sees_them_change_at_six(api, staff
         "06:00\N{EN DASH}00:00 Market price €0.4000",
     ]
     assert rows[-1][1] == "No price"
+
+
+def test_gas_prices_that_are_sent_as_those_of_electricity_get_a_warning(api):
+    def warnings(*rows):
+        table = "\n".join(["start,eur_per_mwh", *rows])
+        return api.post("/market-prices", table, content_type="text/csv").json()["warnings"]
+
+    assert warnings(*(f"2026-09-01T{hour:02}:00:00+02:00,{hour}" for hour in range(24))) == []
+    assert warnings("2026-09-01,31", "2026-09-02,32") == [
+        "One price replaces all those of 2026-09-01. Is it that of gas?"
+    ]
