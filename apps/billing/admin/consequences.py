@@ -1,6 +1,7 @@
 """The sentences in which forms say what they will cause, and when that is unusual."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from datetime import date
 from decimal import Decimal
 
@@ -9,7 +10,8 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from apps.billing.queries import effects
-from apps.contracts.models import Contract
+from apps.billing.rating.extras import kind_of
+from apps.contracts.models import Contract, Product
 from kestrel.core import notation
 from kestrel.core.forms import Consequence
 
@@ -20,6 +22,7 @@ USUAL_CHANGE_BY_TAXES = Decimal("0.1")
 # A year, for all the contracts concerned together.
 ALWAYS_USUAL_EUROS = Decimal(500)
 USUAL_INVOICES_AT_ONCE = 13
+SOUNDS_LIKE_A_GIFT = re.compile("discount|korting|bonus|cashback|goodwill", re.IGNORECASE)
 
 
 def counted(count: int, noun: str) -> str:
@@ -78,6 +81,20 @@ def of_new_terms(
             unusual=(today - repricings[0].day).days > USUAL_DAYS_AWAY,
         )
     return said
+
+
+def of_new_extras(owner: Contract | Product, known: Collection[int] = ()) -> Consequence:
+    """What looks like a slip in those that it has besides the `known` ids."""
+    doubts = []
+    for extra in owner.extras.exclude(pk__in=known):
+        kind, value = kind_of(extra.kind), notation.exact(extra.value)
+        if abs(extra.value) < kind.least_usual:
+            doubts.append(f"{extra} is {value} ({str(kind.label).lower()}), which is very little.")
+        if extra.value > 0 and SOUNDS_LIKE_A_GIFT.search(f"{extra.text} {extra.role}"):
+            doubts.append(f"{extra} is charged to the customer. A discount has a minus sign.")
+        if (extra.starts_on - timezone.localdate()).days > USUAL_DAYS_AWAY:
+            doubts.append(f"{extra} does not count until {notation.day(extra.starts_on)}.")
+    return Consequence("\n".join(doubts), bool(doubts))
 
 
 def of_bill_run(until: date) -> Consequence:

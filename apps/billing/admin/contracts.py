@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from apps.billing import queries
-from apps.billing.admin.consequences import counted, how_far, of_due, of_new_terms
+from apps.billing.admin.consequences import counted, how_far, of_due, of_new_extras, of_new_terms
 from apps.billing.models import Invoice
 from apps.billing.queries import effects
 from apps.contracts.models import Connection, Contract, Move, SharedGridFee
@@ -33,11 +33,13 @@ class ContractInMoney(Extension):
     def signing(self, request: HttpRequest, before: None, act: Act) -> Consequence:
         contract = act()
         said = how_far(contract.starts_on) + _invoices([contract.pk])
-        return said + _fixed_term(contract) + _instalment(contract)
+        return said + _fixed_term(contract) + _instalment(contract) + of_new_extras(contract)
 
     @consequence_of("save")
     def changing(self, request: HttpRequest, before: Contract, act: Act) -> Consequence:
+        known = set(before.extras.values_list("pk", flat=True))
         said = of_new_terms(Contract.objects.filter(pk=before.pk), act)
+        said += of_new_extras(before, known)
         contract = Contract.objects.get(pk=before.pk)
         if contract.fixed_until != before.fixed_until:
             said += _fixed_term(contract)

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from apps.billing import queries
-from apps.billing.admin.consequences import of_new_terms
+from apps.billing.admin.consequences import of_new_extras, of_new_terms
 from apps.billing.admin.contracts import Act
 from apps.billing.rating.lines import vat_on
 from apps.contracts.models import Commodity, Contract, Product
@@ -21,12 +21,14 @@ WITH_PANELS = queries.Home(yearly_use=2500, yearly_export=2000)
 class ProductInMoney(Extension):
     @consequence_of("add")
     def adding(self, request: HttpRequest, before: None, act: Act) -> Consequence:
-        return _in_a_sentence(act())
+        product = act()
+        return _in_a_sentence(product) + of_new_extras(product)
 
     @consequence_of("save")
     def repricing(self, request: HttpRequest, product: Product, act: Act) -> Consequence:
+        known = set(product.extras.values_list("pk", flat=True))
         said = of_new_terms(Contract.objects.filter(product=product), act)
-        return said if said.text else _in_a_sentence(product)
+        return (said if said.text else _in_a_sentence(product)) + of_new_extras(product, known)
 
     @panel("admin/billing/typical_year.html")
     def typical_year(self, request: HttpRequest, product: Product) -> dict[str, Any] | None:

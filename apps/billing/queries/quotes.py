@@ -99,6 +99,7 @@ def quote(product: Product, home: Home, *, starts_on: date, today: date) -> Quot
         connection=connection,
         product=product,
         starts_on=starts_on,
+        signed_on=today,
     )
     terms = terms_of([contract])[contract.pk]
 

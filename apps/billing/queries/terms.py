@@ -1,7 +1,7 @@
 """Gathering what a contract is rated on."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from apps.billing.ledger.models import Role
 from apps.billing.models import TaxRow
 from apps.billing.models.taxes import trimmed
-from apps.billing.rating.extras import kind_of
+from apps.billing.rating.extras import Newcomer, kind_of
 from apps.billing.rating.terms import Dated, Extra, Price, Tax, Terms, in_force
 from apps.billing.rating.windows import Window
 from apps.billing.sharing.queries import memberships
@@ -37,12 +37,15 @@ def terms_of(
     gas_eans = {each.ean for each in connections if each.commodity == models.Commodity.GAS}
     factors = queries.correction_factors(gas_eans)
     sharing = memberships([each.ean for each in connections])
+    canceled = _canceled(contracts) if extras else ()
 
     found = {}
     for contract, connection in zip(contracts, connections, strict=True):
         chosen, gas = product or contract.product, connection.ean in gas_eans
         own_fees = fees[connection.ean]
         theirs = extras and extras[chosen.code, None] + extras[None, contract.pk]
+        # Nobody is new who has moved, has changed product, or only compares this one.
+        is_new = contract.follows_id is None and contract.product_id == chosen.code
         terms = Terms(
             pricing=chosen.pricing,
             prices=prices[chosen.code],
@@ -54,7 +57,7 @@ def terms_of(
             residential=connection.residential,
             household=contract.customer.is_household,
             windows=windows.get(chosen.code, ()),
-            extras=tuple(_for(contract, chosen, theirs)) if theirs else (),
+            extras=_for(contract, theirs, is_new and contract.pk not in canceled) if theirs else (),
             sharing=sharing.get((connection.ean, contract.customer_id), ()),
         )
         found[contract.pk] = _shared(terms)
@@ -85,14 +88,15 @@ def _extra(row: models.Extra) -> Extra:
     )
 
 
-def _for(
-    contract: models.Contract, product: models.Product, extras: Sequence[Extra]
-) -> Iterator[Extra]:
-    """Nobody is new who has moved, has changed product, or only compares this one."""
-    is_new = contract.follows_id is None and contract.product_id == product.code
-    for extra in extras:
-        if own := kind_of(extra.kind).for_contract(extra, contract.starts_on if is_new else None):
-            yield own
+def _canceled(contracts: Iterable[models.Contract]) -> set[str]:
+    """While cooling off, which undoes the agreement and what came with it."""
+    endings = queries.standing_endings([each.pk for each in contracts if each.ends_on])
+    return {pk for pk, each in endings.items() if each.cause == models.Ending.Cause.COOLING_OFF}
+
+
+def _for(contract: models.Contract, extras: Iterable[Extra], is_new: bool) -> tuple[Extra, ...]:
+    newcomer = Newcomer(contract.signed_on, contract.starts_on) if is_new else None
+    return tuple(filter(None, (kind_of(x.kind).for_contract(x, newcomer) for x in extras)))
 
 
 @lru_cache(maxsize=1024)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
+from typing import NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
@@ -26,6 +27,11 @@ EXTRA_ROLES.update(
 )
 
 
+class Newcomer(NamedTuple):
+    signed_on: date
+    starts_on: date
+
+
 @dataclass(frozen=True, kw_only=True)
 class ExtraKind(ExtraRules, ABC):
     """Making one declares it, to contracts too."""
@@ -34,6 +40,8 @@ class ExtraKind(ExtraRules, ABC):
     explanation: StrOrPromise
     # For a price list, with %(amount)s and perhaps %(unit)s and %(day)s.
     wording: StrOrPromise
+    # A value nearer to zero is more often a slip than meant, such as 0.05 for 5%.
+    least_usual: Decimal = Decimal(0)
 
     def __post_init__(self) -> None:
         EXTRA_KINDS.declare(self.name, self)
@@ -43,8 +51,8 @@ class ExtraKind(ExtraRules, ABC):
     def type(self) -> LineType:
         return EXTRA.variants[self.name]
 
-    def for_contract(self, extra: Extra, joins_on: date | None) -> Extra | None:
-        """As it holds for one contract. Only a new one has the day on which it `joins_on`."""
+    def for_contract(self, extra: Extra, newcomer: Newcomer | None) -> Extra | None:
+        """As it holds for one contract, which may be that of a newcomer."""
         return replace(extra, ends_on=None, is_once=True) if self.is_one_day else extra
 
     def price(self, extra: Extra) -> Decimal:
@@ -71,10 +79,10 @@ class Once(ExtraKind):
 
 
 class Welcome(Once):
-    def for_contract(self, extra: Extra, joins_on: date | None) -> Extra | None:
-        if joins_on is None or not extra.holds_on(joins_on):
+    def for_contract(self, extra: Extra, newcomer: Newcomer | None) -> Extra | None:
+        if newcomer is None or not extra.holds_on(newcomer.signed_on):
             return None
-        return replace(extra, starts_on=joins_on, ends_on=None, is_once=True)
+        return replace(extra, starts_on=newcomer.starts_on, ends_on=None, is_once=True)
 
 
 class PerDay(ExtraKind):
@@ -171,6 +179,7 @@ Percent(
     name="percent",
     label="Percent of supply",
     largest=Decimal(100),
+    least_usual=Decimal(1),
     counts=Counts.EUROS,
     explanation=_("A share of the supply and markup lines of the same days."),
     wording=_("%(amount)s of the supply costs, without energy tax"),

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Callable
+from datetime import date
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -24,6 +25,7 @@ from kestrel.core.forms import Consequence, rehearsing
 from kestrel.core.modeladmin import ReadOnlyAdmin, button, consequence_of, panel
 
 LINE = re.compile(r"(\d{18})[\s;,:]+(\S+?)\s*(%?)")
+HIGHEST_USUAL_PRICE = 1
 
 
 class SharesField(forms.CharField):
@@ -120,13 +122,16 @@ class GroupAdmin(OperatedAdmin[SharingGroup]):
         self, request: HttpRequest, row: SharingGroup | None, act: Callable[[], Any], **values: Any
     ) -> Consequence:
         today, said, group_id = timezone.localdate(), Consequence(""), row.pk if row else None
-        concerned = set(_contracts_of(group_id))
+        concerned, stated = set(_contracts_of(group_id)), _stated(group_id)
         with rehearsing(request):  # Who is concerned shows only afterwards.
             group_id = getattr(act(), "pk", group_id)
             concerned |= set(_contracts_of(group_id))
             if group := SharingGroup.objects.filter(pk=group_id).first():
-                day = values.get("starts_on", None if row else group.starts_on)
-                said = (how_far(day) if day else said) + _typical_year(group)
+                for day, price in sorted(_stated(group_id) - stated):
+                    said += how_far(day) + _in_cents(price)
+                if "starts_on" in values:
+                    said += how_far(values["starts_on"])
+                said += _typical_year(group)
             sample = sorted(concerned)[: effects.SAMPLE]
             after = effects.due_on(sample, until=today, today=today)
         before = effects.due_on(sample, until=today, today=today)
@@ -159,6 +164,19 @@ def _contracts_of(group_id: str | None) -> "QuerySet[Contract, str]":
     return Contract.objects.filter(Exists(own.filter(group=group_id))).values_list("pk", flat=True)
 
 
+def _stated(group_id: str | None) -> set[tuple[date, Decimal]]:
+    """Its prices with their days, and its end."""
+    ends = SharingGroup.objects.filter(pk=group_id).exclude(ends_on=None)
+    prices = GroupPrice.objects.filter(group=group_id).values_list("starts_on", "price")
+    return {*prices, *((each.ends_on, Decimal(0)) for each in ends if each.ends_on)}
+
+
+def _in_cents(price: Decimal) -> Consequence:
+    is_high = price > HIGHEST_USUAL_PRICE
+    text = f"A kWh costs {notation.euros(price)} from then. Was that meant in cents?"
+    return Consequence(text if is_high else "", is_high)
+
+
 def _typical_year(group: SharingGroup) -> Consequence:
     years = typical_years(group, today=timezone.localdate())
     gains = [each.gain for each in years.members if each.gain is not None]
@@ -171,8 +189,7 @@ def _typical_year(group: SharingGroup) -> Consequence:
     if gains:
         said += Consequence(
             f"That gains a member between {notation.euros(min(gains), 0)} and "
-            f"{notation.euros(max(gains), 0)} a year.",
-            unusual=years.price > 1,
+            f"{notation.euros(max(gains), 0)} a year."
         )
     if any(each.is_netted for each in years.members):
         said += Consequence("Members that have net metering take no part until it ends.")

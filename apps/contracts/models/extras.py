@@ -21,7 +21,7 @@ class ExtraRules:
     largest: Decimal
     # It is due on its `from` alone.
     is_one_day: bool = False
-    # Its dates say which of a product's new contracts get it.
+    # It is an offer: its dates say when a product's new contract must be signed to get it.
     is_for_newcomers: bool = False
 
 

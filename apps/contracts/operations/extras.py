@@ -10,18 +10,29 @@ from decimal import Decimal
 from django.db import transaction
 from pydantic import ValidationError
 
-from apps.contracts.models import EXTRA_KINDS, Contract, Extra
+from apps.contracts.models import EXTRA_KINDS, Contract, Extra, Product
 from apps.contracts.schemas import ExtraChange, ExtraForm
-from kestrel.core.refusals import NotFound
+from kestrel.core.refusals import Conflict, NotFound
 
 from . import rows
-from .contracts import lock_contract_to_change
-from .extra_rows import InvalidExtra, Owner, check_extras, store_extras, stored_extras
+from .contracts import lock_contract_to_change, lock_contracts
+from .extra_rows import (
+    InvalidExtra,
+    Owner,
+    check_extras,
+    hand_on_change,
+    store_extras,
+    stored_extras,
+)
 from .prices import announce, check_may_change
 from .products import lock_product
 
 
 class NoSuchExtra(NotFound):
+    pass
+
+
+class OfferWasTaken(Conflict):
     pass
 
 
@@ -79,38 +90,61 @@ def _extra(owner: Owner, extra_id: int) -> Extra:
 @contextmanager
 def _changing(owner: Owner, notice: Notice) -> Iterator[Owner]:
     with transaction.atomic():
+        is_own = isinstance(owner, Contract)
+        owner = lock_contract_to_change(owner.pk) if is_own else lock_product(owner.pk)
+        before = stored_extras(owner)
+        yield owner
+        after = stored_extras(owner)
         if isinstance(owner, Contract):
-            yield lock_contract_to_change(owner.pk)
+            _follow_through(owner, before, after)
             return
-        product, today = lock_product(owner.pk), notice.today
-        before = _felt(stored_extras(product), today)
-        yield product
-        after = _felt(stored_extras(product), today)
-
-        edges = sorted({day for each in [*before, *after] for day in each.edges})
-        changed = [day for day in edges if _values(before, day) != _values(after, day)]
-        if not changed:
-            return
-        rises_on = next((day for day in changed if _is_dearer(before, after, day)), None)
-        if rises_on and not notice.correction:
-            check_may_change(product.code, rises_on, notice_given=notice.notice_given, today=today)
-        first = changed[0]
-        is_off = first > today and not any(first in each.edges for each in after)
-        # A discount for days that have passed speaks for itself on the next invoice.
-        is_silent = notice.notice_given or first < today
-        withdrawn = [first] if is_off else []
-        announce(product, {first}, withdrawn, correction=notice.correction, is_silent=is_silent)
+        if not notice.correction:
+            _check_offers(owner, _offers(before), _offers(after))
+        _give_notice(owner, _offers(before, False), _offers(after, False), notice)
 
 
-def _felt(extras: Sequence[ExtraForm], today: date) -> list[ExtraForm]:
-    """What running contracts notice: not an offer to those who are still to start."""
-    return [
-        each.model_copy(update={"ends_on": min(each.ends_on or today, today)})
-        if EXTRA_KINDS[each.kind].is_for_newcomers
-        else each
-        for each in extras
-        if each.starts_on < today or not EXTRA_KINDS[each.kind].is_for_newcomers
-    ]
+def _follow_through(old: Contract, before: Sequence[ExtraForm], after: Sequence[ExtraForm]) -> None:
+    for new in lock_contracts(old.successors.values_list("pk", flat=True)):
+        had = stored_extras(new)
+        hand_on_change(new, before, after)
+        _follow_through(new, had, stored_extras(new))
+
+
+def _offers(extras: Sequence[ExtraForm], wanted: bool = True) -> list[ExtraForm]:
+    """Those for newcomers, or else the others."""
+    return [each for each in extras if EXTRA_KINDS[each.kind].is_for_newcomers == wanted]
+
+
+def _check_offers(
+    product: Product, before: Sequence[ExtraForm], after: Sequence[ExtraForm]
+) -> None:
+    if before == after:
+        return
+    days = product.contracts.filter(follows=None).values_list("signed_on", flat=True).distinct()
+    if day := max((day for day in days if _is_dearer(before, after, day)), default=None):
+        raise OfferWasTaken(
+            f"A contract on {product.code} was signed on {day}, and keeps what it was offered. Let "
+            "the offer change after that day. To mend a mistake, mark this as a correction."
+        )
+
+
+def _give_notice(
+    product: Product, before: Sequence[ExtraForm], after: Sequence[ExtraForm], notice: Notice
+) -> None:
+    old, new = ({day for each in side for day in each.edges} for side in (before, after))
+    changed = [day for day in sorted(old | new) if _values(before, day) != _values(after, day)]
+    if not changed:
+        return
+    first, today = changed[0], notice.today
+    rises_on = next((day for day in changed if _is_dearer(before, after, day)), None)
+    if rises_on and not notice.correction:
+        check_may_change(product.code, rises_on, notice_given=notice.notice_given, today=today)
+    # A discount for days that have passed speaks for itself on the next invoice.
+    is_silent = notice.notice_given or first < today
+    withdrawn = [first] if first > today and first not in new else []
+    # What is put off is announced again, for its new day.
+    days = {first, *(day for day in new - old if day > first)}
+    announce(product, days, withdrawn, correction=notice.correction, is_silent=is_silent)
 
 
 def _values(extras: Sequence[ExtraForm], day: date) -> dict[str, Decimal]:

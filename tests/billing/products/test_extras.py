@@ -1,13 +1,16 @@
 """September at 0.1 kWh a quarter-hour is 288 kWh, which at 0.25 is 72.00 of supply."""
 
+from datetime import date
 from decimal import Decimal
 
 import pytest
 from django.db.models import Sum
 
 from apps.billing.ledger.models import Posting
+from apps.billing.queries.tariffs import Tariff
 from apps.billing.rating import charges, kinds
 from apps.contracts.models import CHARGE_AMOUNTS
+from apps.contracts.queries import contract
 from kestrel.mail.models import Mail
 from tests.support.audit import assert_clean_audit
 from tests.support.billing import amounts, bill, credit, invoices, send_days
@@ -238,3 +241,79 @@ def test_a_charge_can_keep_its_own_amount_in_a_price(api, request):
     sign(api, product={"prices": [price]})
 
     assert amounts(billed(api))["markup"] == "5.76"
+
+
+def test_a_welcome_bonus_is_for_those_who_signed_while_it_was_on_offer(api):
+    add_household(api, from_="2026-11-01", product={"extras": [BONUS | {"kind": "welcome"}]})
+    [offer] = api.get("/products/single/extras").json()["items"]
+    path = f"/products/single/extras/{offer['id']}"
+
+    assert api.patch(path, {"to": "2026-10-06"}, expect=409).json()["code"] == "offer_was_taken"
+    api.patch(path, {"to": "2026-10-07"}, expect=200)
+
+    [line] = Tariff(contract("CT-1")).extras_on(date(2026, 11, 1))
+    assert line.bare == "\N{MINUS SIGN}€50.00 once, on 1 November 2026"
+    drain("command.send_price_notices")
+    assert not Mail.objects.exists()
+
+
+def test_whoever_cancels_while_cooling_off_gets_no_welcome_bonus(api):
+    add_household(api, from_="2026-10-01", product={"extras": [BONUS | {"kind": "welcome"}]})
+    send_days(api, "2026-10-01", "2026-10-06")
+
+    api.post("/contracts/CT-1/cancel", {}, expect=200)
+    bill(api, "2026-10-06")
+
+    assert [(x["kind"], extras_on(x)) for x in invoices(api)] == [("final", {})]
+
+
+def test_a_change_reaches_the_next_contract_unless_that_has_changed_its_copy(api):
+    sign(api)
+    rental, bonus, green = add(api, [RENTAL, BONUS | {"from": "2026-12-15"}, GREEN])
+    renewal = {"product": "single", "from": "2026-12-01", "fixedUntil": "2027-12-01"}
+    new = api.post("/contracts/CT-1/change-product", renewal, expect=201).json()["id"]
+
+    def theirs():
+        return {x["text"]: x for x in api.get(f"/contracts/{new}/extras").json()["items"]}
+
+    api.patch(f"/contracts/{new}/extras/{theirs()['Green']['id']}", {"value": "0.02"}, expect=200)
+    api.patch(f"/contracts/CT-1/extras/{green['id']}", {"value": "0.03"}, expect=200)
+    api.patch(f"/contracts/CT-1/extras/{rental['id']}", {"to": "2026-11-01"}, expect=200)
+    api.send("DELETE", f"/contracts/CT-1/extras/{bonus['id']}", None, expect=204)
+    add(api, MEMBER)
+
+    assert {text: Decimal(x["value"]) for text, x in theirs().items()} == {
+        "Green": Decimal("0.02"),
+        "Member discount": -5,
+    }
+
+
+@pytest.mark.parametrize(
+    ("slip", "is_asked"),
+    [
+        ({}, False),
+        ({"value": "-0.05"}, True),
+        ({"value": "5"}, True),
+        ({"starts_on": "2027-10-01"}, True),
+    ],
+)
+def test_staff_are_asked_again_about_a_fraction_a_wrong_sign_or_a_wrong_year(api, slip, is_asked):
+    add_household(api, from_="2026-10-01")
+    row = {"text": "Korting", "kind": "percent", "value": "-5", "starts_on": "2026-10-01"} | slip
+    typed = {f"extras-0-{name}": x for name, x in row.items()} | {"extras-TOTAL_FORMS": 1}
+
+    page = OpenForm(staff_client("Billing"), "/admin/contracts/contract/CT-1/change/")
+
+    assert page.send(**typed).status_code == (200 if is_asked else 302)
+
+
+def test_a_surcharge_that_is_put_off_is_announced_for_its_new_day(api):
+    sign(api)
+    green = add(api, GREEN | {"from": "2026-12-01"}, to="products/single")
+    drain("command.send_price_notices", "command.mail_price_change")
+
+    api.patch(f"/products/single/extras/{green['id']}", {"from": "2027-02-01"}, expect=200)
+    drain("command.send_price_withdrawals", "command.send_price_notices")
+    drain("command.mail_price_change")
+
+    assert Mail.objects.filter(body__contains="1 February 2027").count() == 1

@@ -1,8 +1,10 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.billing import queries
 from tests.support.billing import bill, invoices, send_days
 from tests.support.contracts import add_connection, add_household, add_product, ean_of
+from tests.support.forms import OpenForm
 from tests.support.sharing import (
     BAKERY,
     HOME,
@@ -35,7 +37,7 @@ def test_an_impossible_group_is_refused_with_the_cause(api):
         (group_form({ean_of(4): "0.1"}), "not_electricity", ean_of(4)),
         (group_form({ean_of(5): "0.1"}), "not_supplied", ean_of(5)),
         (group_form({ean_of(99): "0.1"}), "not_supplied", ean_of(99)),
-        (group_form({ean_of(6): "0.1"}), "no_quarter_hour_data", "has sent no readings"),
+        (group_form({ean_of(6): "0.1"}), "no_quarter_hour_data", "has sent no import readings"),
         (group_form({ean_of(7): "0.1"}), "no_quarter_hour_data", "are not per quarter-hour"),
         (group_form({ROOF: "0"}, to="2026-07-01"), "invalid_group", "must end after its start"),
         (group_form({ROOF: "0"}, id="G-0"), "already_exists", "G-0"),
@@ -123,3 +125,18 @@ def test_consent_to_quarter_hours_cannot_be_withdrawn_while_a_share_runs(api):
     leaving = {"from": "2026-10-01", "members": [{"ean": HOME, "share": None}]}
     api.post("/sharing-groups/G-1/shares", leaving, expect=200)
     assert api.send("DELETE", "/customers/C-3/consent", b"").status_code < 300
+
+
+@pytest.mark.parametrize(
+    ("slip", "is_asked"),
+    [({}, False), ({"prices-1-price": "9"}, True), ({"prices-1-starts_on": "2027-11-01"}, True)],
+)
+def test_staff_are_asked_again_about_cents_or_a_wrong_year(api, staff, slip, is_asked):
+    add_neighbours(api, until="2026-08-02")
+    add_group(api, {ROOF: "0", BAKERY: "0.5"})
+    typed = {"prices-TOTAL_FORMS": 3, "prices-1-starts_on": "2026-11-01", "prices-1-price": "0.09"}
+    typed |= {"prices-2-starts_on": "2026-12-01", "prices-2-price": "0.08"}
+
+    page = OpenForm(staff, "/admin/sharing/sharinggroup/G-1/change/")
+
+    assert page.send(**typed | slip).status_code == (200 if is_asked else 302)
