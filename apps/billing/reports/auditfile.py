@@ -199,6 +199,7 @@ def _customer(debtor: Debtor) -> str:
         "customerSupplier",
         _text("custSupID", _customer_id(debtor.id)),
         _text("custSupName", debtor.name, 50),
+        _text("commerceNr", debtor.chamber_of_commerce, 100),
         _text("taxRegIdent", debtor.vat_id, 30),
         _plain(custSupTp="C"),
         _sided("opBalDesc", "opBalTp", debtor.opening),

@@ -34,7 +34,7 @@ FROM ledger_entry entry JOIN ledger_posting ON entry_id = entry.id
 WHERE {COUNTS} GROUP BY 1, 2, 3
 """
 DEBTORS = f"""
-SELECT id, name, vat_id, street, number, postcode, city, own.*
+SELECT id, name, chamber_of_commerce, vat_id, street, number, postcode, city, own.*
 FROM (SELECT * FROM contracts_customer WHERE id > %(after)s ORDER BY id LIMIT %(most)s) AS customer,
 LATERAL (
     SELECT coalesce(sum(amount) FILTER (WHERE booked_on < %(start)s), 0), coalesce(sum(amount), 0),
@@ -71,6 +71,7 @@ class Total(NamedTuple):
 class Debtor(NamedTuple):
     id: str
     name: str
+    chamber_of_commerce: str
     vat_id: str
     street: str
     number: str

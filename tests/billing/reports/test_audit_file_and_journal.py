@@ -129,7 +129,7 @@ def test_a_journal_warns_until_its_days_are_closed(api, payer):
 def test_what_people_typed_stays_text_and_fits_the_format(api, bank):
     name = "</custSupName> & ]]> <b>\x0b🦅" + "é" * 100
     for end in "12":
-        add_customer(api, id="C" * 63 + end)
+        add_customer(api, id="C" * 63 + end, kind="business", chamberOfCommerce=f"1234567{end}")
         book(f"<N&{end}>", "1.00", customer="C" * 63 + end, description="a\x01&amp;")
     Customer.objects.update(name=name, street="<" * 200, number="1" * 20, postcode="&" * 20)
 
@@ -137,6 +137,7 @@ def test_what_people_typed_stays_text_and_fits_the_format(api, bank):
 
     assert file.findtext(".//custSupName") == name.replace("\x0b", " ")[:50]
     assert file.findtext(".//transaction/desc") == "Invoice <N&1>: a &amp;"
+    assert [each.text for each in file.iter("commerceNr")] == ["12345671", "12345672"]
     assert len({each.text for each in file.iter("custSupID")}) == 2
 
 
