@@ -15,6 +15,7 @@ from apps.billing.sharing.models import GroupPrice, InvoicedPool, Member, Sharin
 from apps.billing.sharing.schemas import GroupChange, GroupForm, MemberForm, SharesForm
 from apps.contracts.models import Connection, Contract
 from apps.contracts.operations.rows import AlreadyExists
+from apps.contracts.queries import contracts_on
 from kestrel.core.limits import GROUP_SHARES
 from kestrel.core.periods import DAY
 
@@ -67,20 +68,35 @@ def change_group(group_id: str, change: GroupChange, *, today: date) -> SharingG
 
 @transaction.atomic
 def set_shares(group_id: str, form: SharesForm, *, today: date) -> SharingGroup:
-    """Each takes the place of all that its connection had in the group from that day on."""
+    """Each takes the place of what its connection had from that day, up to a next occupant's."""
     group, day = _locked(group_id), form.starts_on
     named, members = {each.ean for each in form.members}, list(group.members.all())
     leaving = {each.ean for each in form.members if each.share is None}
     if strangers := leaving - {each.connection_id for each in members}:
         raise InvalidGroup(f"{min(strangers)} is no member of {group_id}, so it cannot leave.")
-    members = [x for x in members if x.connection_id not in named or x.starts_on < day]
+    occupants = dict(
+        contracts_on(day).filter(connection__in=named).values_list("connection", "customer")
+    )
+    kept: list[Member] = []
+    until: dict[str, date] = {}
     for each in members:
         if each.connection_id in named:
-            each.ends_on = min(each.ends_on or day, day)
-    members += [
-        _member(group, MemberForm(ean=each.ean, share=each.share, starts_on=day))
-        for each in form.members
-        if each.share is not None
+            if each.starts_on < day:
+                each.ends_on = min(each.ends_on or day, day)
+            elif each.starts_on > day and occupants.get(each.connection_id) not in (
+                None,
+                each.customer_id,
+            ):
+                until.setdefault(each.connection_id, each.starts_on)
+            else:
+                continue
+        kept.append(each)
+    members = kept + [
+        _member(
+            group, MemberForm(ean=x.ean, share=x.share, starts_on=day, ends_on=until.get(x.ean))
+        )
+        for x in form.members
+        if x.share is not None
     ]
     _set_members(group, members, today)
     return queries.group(group_id)

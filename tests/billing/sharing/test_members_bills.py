@@ -213,3 +213,20 @@ def test_a_member_that_moves_is_settled_and_is_corrected_with_the_others(api):
     assert [x["kind"] for x in invoices(api, "CT-2")] == ["settlement", "final", "correction"]
     assert in_all(api, "shared_in", ["CT-2"]) == Decimal("0.5") * AUGUST + Decimal("0.2") * 960
     assert in_all(api, "shared_in") == in_all(api, "shared_out")
+
+
+def test_a_share_that_is_changed_in_the_past_leaves_the_next_occupants_alone(api):
+    add_street(api)
+    api.post("/contracts/CT-3/end", {"on": "2026-08-11"}, expect=200)
+    add_customer(api, id="C-4", email="c4@example.com")
+    add_contract(api, id="CT-4", customer="C-4", ean=HOME, from_="2026-08-11", invoicing="monthly")
+
+    for day, share in [("2026-09-01", "0.2"), ("2026-08-05", "0.05")]:
+        change = {"from": day, "members": [{"ean": HOME, "share": share}]}
+        group = api.post("/sharing-groups/G-1/shares", change, expect=200).json()
+
+    assert [(x["customer"], x["share"], x["to"]) for x in group["members"][2:]] == [
+        ("C-3", "0.25", "2026-08-05"),
+        ("C-3", "0.05", "2026-09-01"),
+        ("C-4", "0.20", None),
+    ]
