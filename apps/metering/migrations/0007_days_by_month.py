@@ -5,8 +5,10 @@ Kestrel reads, so a process that was left running fails, and never bills from ha
 """
 
 from datetime import timedelta
+from typing import Any
 
 from django.db import migrations, transaction
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 PAGES_AT_A_TIME = 4000
 
@@ -39,10 +41,10 @@ KEEP_GRANTS = """
 END = "DROP TABLE metering_days_to_move; ALTER TABLE metering_days_moved RENAME TO metering_day"
 
 
-def partition(apps, editor):
+def partition(apps: object, editor: BaseDatabaseSchemaEditor) -> None:
     with editor.connection.cursor() as cursor:
 
-        def column(query, *values):
+        def column(query: str, *values: str) -> list[Any]:
             cursor.execute(query, values or None)
             return [value for (value,) in cursor.fetchall()]
 

@@ -61,8 +61,8 @@ def screen(
         if reading.commodity != commodities[reading.ean]:
             rejected.append(Notice.of(_wrong_unit(reading.ean, commodities), reading.index))
         elif opens_at and _start(reading) < opens_at:
-            refusal = OutOfRange(f"Readings before {day_of(buffer.first_open_day)} are not kept.")
-            rejected.append(Notice.of(refusal, reading.index))
+            too_old = OutOfRange(f"Readings before {day_of(buffer.first_open_day)} are not kept.")
+            rejected.append(Notice.of(too_old, reading.index))
         else:
             passed.append(reading)
 

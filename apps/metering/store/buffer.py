@@ -26,6 +26,8 @@ PORTION = 1_000_000  # slots
 
 
 class DayBuffer:
+    _additions: list[Addition]
+
     def __init__(self, commodities: Mapping[str, str], *, estimating: bool = False) -> None:
         """Locks these EANs until the transaction ends; a new one gets the commodity given."""
         points = tables.lock_points(commodities)
@@ -99,7 +101,7 @@ class DayBuffer:
     def _empty(self) -> None:
         self.data = self._stored = unpack([])
         self._rows: dict[DayKey, int] = {}
-        self._additions: list[Addition] = []
+        self._additions = []
 
     def _load(self, keys: list[DayKey]) -> None:
         new = sorted(set(keys) - self._rows.keys())

@@ -53,7 +53,8 @@ BEGIN = f"""
     FROM {GROWTH}
     ON CONFLICT DO NOTHING RETURNING ean, day
 """
-# In a day with estimates, a measurement also changes how those count.
+# In a day with estimates, a measurement also changes how those count. The conditions are one
+# CASE, or the planner takes that one for rare and reads the whole table to find such days.
 EXTEND = f"""
     UPDATE portal_daysummary AS kept SET
         measured_until = greatest(measured_until, {GROWN_UNTIL}),
@@ -63,9 +64,9 @@ EXTEND = f"""
         import_quarters = greatest(import_quarters, import_end),
         export_quarters = greatest(export_quarters, export_end)
     FROM {GROWTH} WHERE (kept.ean, kept.day) = (new.ean, new.day)
-        AND (import_end = 0 OR import_start = import_quarters)
-        AND (export_end = 0 OR export_start = export_quarters)
-        AND estimated_intervals + beyond_intervals = 0
+        AND CASE WHEN estimated_intervals + beyond_intervals = 0
+            THEN (import_end = 0 OR import_start = import_quarters)
+             AND (export_end = 0 OR export_start = export_quarters) END
     RETURNING new.ean, new.day
 """
 
