@@ -88,7 +88,9 @@ class RunMaker:
         if not gaps or (min(gaps) == step) or gaps.most_common(1)[0][0] == step:
             return step
         closest = min(gaps)
-        if closest in USUAL_STEPS and gaps[closest] > max(gaps.total() / 2, 1):
+        # Two rows do not overrule a length that is known, but they are better than no word at all.
+        is_known = self.layout.is_built_in or bool(self.layout.form.resolution)
+        if closest in USUAL_STEPS and gaps[closest] > max(gaps.total() / 2, is_known):
             step = closest
         elif gaps[DAY] > 1 and all(timezone.localtime(at).time() == time() for at in stamps):
             step = DAY

@@ -61,6 +61,17 @@ def test_a_layout_is_saved_listed_changed_and_deleted(api):
     send(api, FILE, expect=422)
 
 
+@pytest.mark.parametrize(
+    ("fields", "quarters"), [({}, [100] * 4 + [200] * 4), ({"resolution": "PT15M"}, [0, 0, 0, 400])]
+)
+def test_two_rows_give_the_length_unless_the_layout_states_it(api, fields, quarters):
+    save(api, {"interval_end": "When", "import": "In"}, **fields)
+
+    send(api, "When;In", f"{DAY} 01:00;0,4", f"{DAY} 02:00;0,8")
+
+    assert stored(DAY).values[: len(quarters)].tolist() == quarters
+
+
 def test_registers_with_a_time_column_a_unit_and_repeated_headings(api):
     columns = {"read_at": "Day", "read_time": "At", "import": "A+ #1", "export": "A- #2"}
     save(api, columns, kind="registers", unit="Wh")
