@@ -12,7 +12,7 @@ from .pricings import (
     OTHER,
     PRICINGS,
     PricingRules,
-    pricings_that_follow_the_market,
+    pricings_that_need_intervals,
 )
 from .products import Price, Product, Window
 from .searching import CONNECTION_WORDS, CUSTOMER_WORDS, FOLDING, words_of
@@ -47,6 +47,6 @@ __all__ = [
     "Product",
     "SharedGridFee",
     "Window",
-    "pricings_that_follow_the_market",
+    "pricings_that_need_intervals",
     "words_of",
 ]

@@ -49,7 +49,3 @@ def pricing_choices() -> list[tuple[str, StrOrPromise]]:
 
 def pricings_that_need_intervals() -> list[str]:
     return [name for name, pricing in PRICINGS.items() if pricing.needs_intervals]
-
-
-def pricings_that_follow_the_market() -> list[str]:
-    return [name for name, pricing in PRICINGS.items() if pricing.follows_market]

@@ -8,8 +8,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from apps.contracts import queries
-from apps.contracts.models import Consent
-from apps.contracts.models.pricings import pricings_that_need_intervals
+from apps.contracts.models import Consent, pricings_that_need_intervals
 from kestrel.core.refusals import Conflict
 
 from .customers import check_not_anonymised, lock_customer

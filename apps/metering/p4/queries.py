@@ -4,12 +4,12 @@ from datetime import date, datetime
 from django.conf import settings
 from django.db.models import QuerySet
 
-from apps.contracts.models import Consent, Contract, Product, pricings_that_follow_the_market
+from apps.contracts.models import Consent, Contract, Product, pricings_that_need_intervals
 from apps.metering.p4.models import Question, Result, Trouble
 from kestrel.core.sql import run
 
 # Whether `question` may be asked. A midnight's registers also close the contract that ends there.
-# Consent reaches back to the day on which it was given, and over the days of a dynamic contract.
+# Consent reaches back to the day on which it was given, and over a contract that is priced by time.
 MAY_ASK = f"""
     EXISTS (
         SELECT FROM {Contract._meta.db_table} AS contract
@@ -20,7 +20,7 @@ MAY_ASK = f"""
             AND coalesce(question.day < ends_on + (question.reason = 'DAY')::int, true)
             AND (
                 question.reason = 'DAY'
-                OR given_at IS NOT NULL AND pricing = ANY(%(dynamic)s)
+                OR given_at IS NOT NULL AND pricing = ANY(%(by_time)s)
                 OR (given_at AT TIME ZONE '{settings.TIME_ZONE}')::date <= question.day
             )
     )
@@ -55,7 +55,7 @@ def with_consent(days: Sequence[tuple[str, date | None]]) -> set[tuple[str, date
                 FROM unnest(%(eans)s::text[], %(days)s::date[]) AS given (ean, day)
             ) AS question WHERE {MAY_ASK}
             """,
-            dynamic=pricings_that_follow_the_market(),
+            by_time=pricings_that_need_intervals(),
             eans=[ean for ean, _ in days],
             days=[day for _, day in days],
         )

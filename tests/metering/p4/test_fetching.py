@@ -18,6 +18,7 @@ from kestrel.core import http
 from kestrel.events.schedule import run_if_due
 from tests.support.contracts import (
     EAN,
+    WINDOWS,
     add_contract,
     add_household,
     customer_form,
@@ -126,10 +127,11 @@ def test_consent_covers_no_day_of_the_next_customer(api, hub, clock):
     assert len(set(stored(YESTERDAY).values.tolist())) > 1  # spread from the daily registers
 
 
-def test_a_dynamic_contract_gives_no_consent_for_the_days_before_it(api, hub):
+@pytest.mark.parametrize("product", [product_form(pricing="dynamic"), product_form(**WINDOWS)])
+def test_prices_by_time_give_consent_for_their_days_and_none_before(api, hub, product):
     add_household(api, to="2026-10-04")
-    api.post("/products", product_form(pricing="dynamic"), expect=201)
-    add_contract(api, id="CT-2", product="dynamic", from_="2026-10-04")
+    api.post("/products", product, expect=201)
+    add_contract(api, id="CT-2", product=product["code"], from_="2026-10-04")
 
     fetch()
 

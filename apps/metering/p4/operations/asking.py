@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from apps.contracts.models import Connection, pricings_that_follow_the_market
+from apps.contracts.models import Connection, pricings_that_need_intervals
 from apps.metering.p4 import hub
 from apps.metering.p4.models import Question
 from apps.metering.p4.queries import MAY_ASK
@@ -57,7 +57,7 @@ def first_day(now: datetime) -> date:
 def plan_questions(*, now: datetime) -> None:
     """For every day within the bound, so a late contract or a stop of some days loses nothing."""
     first, last = first_day(now), timezone.localdate(now - READY_AFTER)
-    plan = partial(run, PLAN, now=now, dynamic=pricings_that_follow_the_market())
+    plan = partial(run, PLAN, now=now, by_time=pricings_that_need_intervals())
     for day in (first + DAY * number for number in range((last - first).days + 1)):
         plan(day=day, reason=Question.Reason.REGISTERS.value)
         if day < last:
@@ -71,7 +71,7 @@ def ask_batch(*, now: datetime) -> int:
         now=now,
         until=now + TRIED_AGAIN_AFTER,
         first_day=first_day(now),
-        dynamic=pricings_that_follow_the_market(),
+        by_time=pricings_that_need_intervals(),
         most=settings.KESTREL_P4_BATCH,
     ):
         if batch := [row[1:] for row in due if row[0]]:
