@@ -18,14 +18,18 @@ def rejected(signup: SignUp, commodities: list[str]) -> None:
     )
 
 
-def withdrawn(signup: SignUp) -> None:
+def withdrawn(signup: SignUp, *, going_on: list[Contract]) -> None:
     if signup.saga_id:  # Before that, the address may be anybody's.
-        supplied = [each for each in signup.contracts if each.status == Contract.Status.SIGNED]
+        signed = {each for each in signup.contracts if each.status == Contract.Status.SIGNED}
         send_template(
             "signup_withdrawn",
             key=f"signup-withdrawn:{signup.pk}",
             customer=signup.customer or signup,
-            context={"address": signup.address_line, "was_supplied": bool(supplied)},
+            context={
+                "address": signup.address_line,
+                "was_supplied": bool(signed.difference(going_on)),
+                "going_on": [each.pk for each in going_on],
+            },
         )
 
 

@@ -15,4 +15,10 @@ mail_sample(
     failed=["gas"],
     signup={"status": "confirmed"},
 )
-mail_sample("signup_withdrawn", "When a sign-up is withdrawn.", address=ADDRESS, was_supplied=False)
+mail_sample(
+    "signup_withdrawn",
+    "When a sign-up is withdrawn.",
+    address=ADDRESS,
+    was_supplied=False,
+    going_on=[],
+)

@@ -63,7 +63,7 @@ class SupplyOut(Schema):
     def of(cls, supply: Supply) -> Self:
         asked = [each for each in supply.requests.all() if not each.reverses_id]
         last = max(asked, key=lambda each: each.pk, default=None)
-        failed = last and not supply.contract_id and last.reason
+        failed = last and not (supply.contract_id or last.is_awaited) and last.reason
         return cls(
             product=supply.product_id,
             ean=supply.ean or None,

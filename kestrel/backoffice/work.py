@@ -201,7 +201,7 @@ def _piles(today: date) -> Iterator[Pile]:
     )
     yield Pile(
         "Market answers to look at",
-        "Rejected, or not answered in time",
+        "Rejected, not answered in time, or held for you",
         switching.requests_needing_attention(),
         "switching.marketrequest?needs_attention__exact=1",
     )

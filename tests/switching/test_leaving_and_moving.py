@@ -197,3 +197,23 @@ def test_a_move_from_before_the_gateway_finishes_without_asking(api, settings, c
     send_days(api, "2026-09-01", "2026-10-07")
 
     assert (move_now(api, move)["status"], asked(api)) == ("completed", [])
+
+
+def test_a_late_answer_to_a_notice_does_not_win_back_who_has_left_earlier(api):
+    end(api, "2026-12-01")
+    [request] = open_requests(api)
+    tell(api, "loss", "2026-11-10")
+
+    confirm(api, request)
+
+    assert (ends_on(api), asked(api)) == ("2026-11-10", [])
+
+
+def test_a_notice_stands_again_when_an_earlier_loss_is_withdrawn(api):
+    end(api, "2026-12-01")
+    settle()
+    tell(api, "loss", "2026-11-10")
+
+    tell(api, "loss_withdrawn")
+
+    assert (ends_on(api), asked(api)) == ("2026-12-01", [("end_of_supply", EAN, "2026-12-01")])

@@ -1,14 +1,21 @@
 """What the market tells unasked: twice, late and in any order."""
 
+from datetime import date
 from decimal import Decimal
 from itertools import permutations
 
 import pytest
+from django.utils import timezone
 
-from apps.metering.models import Meter
+from apps.contracts.operations import roll_over_due
+from apps.metering.models import Meter, RegisterReading
+from apps.metering.operations import enter_register_reading
+from apps.metering.queries.hand_readings import ReadingRefused
+from apps.metering.schemas import Registers, Source
 from apps.switching import queries
 from apps.switching.models import MarketNotice
-from tests.support.billing import amounts, invoices, send_days
+from kestrel.core.periods import midnight
+from tests.support.billing import amounts, bill, invoices, send_days
 from tests.support.contracts import EAN, add_product, ean_of
 from tests.support.switching import asked, tell
 
@@ -113,3 +120,57 @@ def test_another_capacity_does_not_reprice_the_days_before_it(api):
 def test_a_wrong_notice_is_refused_with_its_cause(api, kind, fields, says):
     assert says in str(tell(api, kind, expect=422, **fields))
     assert not MarketNotice.objects.exists()
+
+
+@pytest.mark.parametrize("lost_on", ["2026-09-25", "2026-10-01"])
+def test_a_loss_that_comes_after_the_rollover_undoes_it(api, lost_on):
+    add_product(api, pricing="dual")
+    api.patch("/products/single", {"rollsOverTo": "dual"}, expect=200)
+    api.patch("/contracts/CT-1", {"fixedUntil": "2026-10-01"}, expect=200)
+    send_days(api, "2026-09-01", "2026-10-06")
+    roll_over_due(now=timezone.now())
+    bill(api, "2026-10-06")
+    asked(api)
+
+    assert tell(api, "loss", lost_on)["status"] == "applied"
+
+    roll_over_due(now=timezone.now())
+    assert [each["to"] for each in api.get("/contracts").json()["items"]] == [lost_on]
+    assert [each["kind"] for each in invoices(api)] == ["settlement", "credit_note", "final"]
+
+
+@pytest.mark.parametrize("meters", [("", ""), ("", "E-7"), ("E-7", ""), ("E-7", "E-7")])
+@pytest.mark.parametrize("is_first", [True, False])
+@pytest.mark.parametrize("other", [1090, 1110])
+def test_an_agreed_reading_goes_before_another_of_its_instant(api, meters, is_first, other):
+    def upload(day, value):
+        reading = {"ean": EAN, "readAt": f"{day}T00:00:00+02:00", "import": value}
+        api.post("/register-readings", reading | {"meter": meters[1]})
+
+    upload("2026-09-29", 1070)
+    for agreed in (is_first, not is_first):
+        if agreed:
+            tell(api, "reading", "2026-10-01", meter=meters[0], **{"import": 1100})
+        else:
+            upload("2026-10-01", other)
+
+    standing = RegisterReading.objects.exclude(status="replaced").order_by("read_at")
+    assert [(each.total, each.is_anchor) for each in standing] == [(1070e3, True), (1100e3, True)]
+
+
+def test_only_staff_and_the_market_correct_an_agreed_reading(api):
+    def typed(value, source):
+        at = midnight(date(2026, 10, 1))
+        reading = Registers(ean=EAN, read_at=at, import_total=Decimal(value))
+        enter_register_reading(reading, source=source, now=timezone.now())
+
+    def counted():
+        return RegisterReading.objects.get(status="counted").total // 1000
+
+    for value in (1100, 1095):
+        tell(api, "reading", "2026-10-01", **{"import": value})
+    with pytest.raises(ReadingRefused, match="agreed"):
+        typed(1101, Source.CUSTOMER)
+    assert counted() == 1095
+    typed(1102, Source.STAFF)
+    assert counted() == 1102

@@ -1,13 +1,14 @@
 """From a sign-up to a contract, with the market's answers in any order."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 from django.utils import timezone
 
+from apps.contracts.models import Ending
 from apps.portal.operations import mail_check
-from apps.switching import operations, tasks
+from apps.switching import operations, queries, tasks
 from apps.switching.models import SignUp
 from apps.switching.schemas import SignUpIn
 from kestrel.mail.models import Mail
@@ -21,6 +22,8 @@ from tests.support.contracts import (
     announce_move,
     ean_of,
 )
+from tests.support.forms import OpenForm
+from tests.support.staff import staff_client
 from tests.support.switching import (
     MASTER_DATA,
     asked,
@@ -268,3 +271,115 @@ def test_a_loss_and_master_data_that_overtake_the_gain_wait_for_it(api):
 def test_a_wrong_sign_up_is_refused_with_its_cause(api, overrides, says):
     assert says in api.post("/signups", signup_form(**overrides), expect=422).text
     assert not SignUp.objects.exists()
+
+
+def checked_visitor(**overrides):
+    signup = visitor(**overrides)
+    return {"id": operations.verify_email(signup.id, now=timezone.now()).id}
+
+
+def held(api):
+    [request] = api.get("/market-requests", {"status": "held"}, expect=200).json()["items"]
+    return request
+
+
+@pytest.mark.parametrize("reason", ["switch", "move_in"])
+def test_a_visitor_neither_learns_of_a_customer_nor_ends_their_supply(api, clock, reason):
+    add_household(api)
+    signup = checked_visitor(reason=reason, supplies=[{"product": "single"}])
+    confirm(api, open_requests(api)[0], ean=EAN)
+
+    assert (signup_now(api, signup)["status"], asked(api)) == ("requested", [])
+    assert "CT-1" in queries.requests_needing_attention().get(pk=held(api)["id"]).reason
+    assert mails("signup-rejected") == []
+
+    clock.set("2026-11-01T00:01:00+01:00")
+    tasks.expire_market_requests()
+    assert signup_now(api, signup)["status"] == "rejected"
+    assert api.get("/contracts/CT-1").json()["to"] is None
+
+
+def test_staff_let_a_visitors_move_in_through(api):
+    add_household(api)
+    signup = checked_visitor(reason="move_in")
+
+    OpenForm(
+        staff_client("Support"), f"/admin/switching/marketrequest/{held(api)['id']}/do/ask_again/"
+    ).send()
+
+    assert asked(api) == [("move_in", EAN, "2026-11-01")]
+    assert not queries.requests_needing_attention().exists()
+    confirm_all(api)
+    assert contract_of(api, signup)["from"] == api.get("/contracts/CT-1").json()["to"]
+
+
+def test_a_held_request_that_is_withdrawn_leaves_staff_nothing_to_do(api):
+    add_household(api)
+    signup = checked_visitor()
+    assert signup_now(api, signup)["supplies"][0]["rejection"] is None
+
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+
+    assert (asked(api), queries.requests_needing_attention().count()) == ([], 0)
+
+
+def test_a_visitor_moves_in_unasked_where_the_occupant_has_announced_a_move(api):
+    add_household(api)
+    add_new_address(api)
+    announce_move(api, moveOutOn="2026-10-20", moveInOn="2026-10-20")
+
+    checked_visitor(reason="move_in")
+
+    assert asked(api) == [("move_in", EAN, "2026-11-01")]
+
+
+def test_the_occupants_loss_costs_them_no_fee_when_it_overtakes_the_move_in(api):
+    add_household(api)
+    signup = sign_up(api, reason="move_in")
+    tell(api, "loss", "2026-11-01")
+    confirm_all(api)
+
+    assert Ending.objects.get(revoked_at=None).exit_fee_waived
+    assert len(mails("occupant_displaced")) == 1
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+    assert (asked(api), api.get("/contracts/CT-1").json()["to"]) == ([], None)
+
+
+def test_withdrawing_after_a_notice_does_not_win_the_connection_back(api, connected):
+    signup = sign_up(api)
+    confirm_all(api)
+    api.post(f"/contracts/{contract_of(api, signup)['id']}/end", {"on": "2026-12-01"}, expect=200)
+    confirm_all(api)
+
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+
+    assert asked(api) == [("end_of_supply", EAN, "2026-11-01")]
+
+
+def test_withdrawing_after_a_loss_is_free_of_charge_too(api):
+    signup = sign_up(api, from_="2026-10-01")
+    confirm_all(api)
+    tell(api, "loss", "2026-10-05")
+
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+
+    assert Ending.objects.get(revoked_at=None).exit_fee_waived
+    assert asked(api) == []
+
+
+def test_withdrawing_gas_that_came_later_says_that_the_electricity_goes_on(api, clock):
+    signup = sign_up(api, *BOTH)
+    electricity, gas = open_requests(api)
+    confirm(api, electricity)
+    reject(api, gas)
+    contract = contract_of(api, signup)["id"]
+    clock.advance(timedelta(days=20))
+    operations.ask_again(gas["id"], ean=GAS_EAN, on=date(2026, 12, 1), now=timezone.now())
+    confirm_all(api)
+
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+
+    assert asked(api) == [("end_of_supply", GAS_EAN, "2026-12-01")]
+    [mail] = mails("signup-withdrawn")
+    assert f"{contract} can no longer be withdrawn, and goes on" in mail.body
+    assert "final invoice" not in mail.body

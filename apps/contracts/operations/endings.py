@@ -87,24 +87,27 @@ def end_as_the_market_says(
 ) -> Ending:
     """A loss, or the answer to a notice. Nothing is left to ask, so the ending is firm.
 
-    It takes the place of a provisional notice or of one on `instead_of`, also with a later date,
-    and of a change of product that would follow.
+    It takes the place of an ending on `instead_of`, of a provisional one, and of a change
+    of product or a rollover that would follow. A later notice is remembered.
     """
     contract = lock_contract_to_change(contract_id)
     check_not_moving(contract)
     standing = standing_ending(contract)
+    if standing and not standing.is_final and on <= standing.ends_on:
+        _withdraw_successor(contract, standing, now=now)
+        standing = revoke(contract, standing, reason="Supply ends before it", now=now)
     if standing and standing.is_final and standing.ends_on == on:
         rows.update(standing, {"provisional": False})
         return standing
     ending = Ending(ends_on=on, cause=Cause.NOTICE, reason=reason, exit_fee_waived=waive_exit_fee)
-    if standing and standing.cause == Cause.PRODUCT_CHANGE and on <= standing.ends_on:
-        contract = reopen_contract(contract_id, reason="Supply ends before it", now=now)
-    elif standing and (standing.provisional or standing.ends_on == instead_of):
+    if standing and (standing.provisional or standing.ends_on == instead_of):
         if standing.cause == Cause.DEBT and standing.ends_on == instead_of:
             ending.cause = Cause.DEBT
         ending.reason = standing.reason
         ending.exit_fee_waived |= standing.exit_fee_waived
-        revoke(contract, standing, reason="The market gave another date", now=now)
+        is_later_notice = standing.cause == Cause.NOTICE and standing.ends_on > on
+        if standing.ends_on == instead_of or not is_later_notice:
+            revoke(contract, standing, reason="The market gave another date", now=now)
     check_can_end(contract, on)
     return place(contract, ending, now=now)
 
@@ -277,8 +280,12 @@ def _check_no_successor(contract: Contract) -> None:
 
 
 def _withdraw_successor(contract: Contract, ending: Ending, *, now: datetime) -> None:
-    successor = lock_contract(contract.successors.get(connection=contract.connection_id).id)
-    check_not_moving(successor)
-    if successor.ends_on != (ending.replaces and ending.replaces.ends_on):
-        raise CannotReopen(f"{successor}, which follows {contract}, has been ended or reopened.")
-    call_off(successor, now=now)
+    """That of a rollover may have been voided."""
+    following = contract.successors.filter(connection=contract.connection_id)
+    for successor in lock_contracts(list(following.values_list("pk", flat=True))):
+        check_not_moving(successor)
+        if successor.ends_on != (ending.replaces and ending.replaces.ends_on):
+            raise CannotReopen(
+                f"{successor}, which follows {contract}, has been ended or reopened."
+            )
+        call_off(successor, now=now)

@@ -10,7 +10,13 @@ from .editing import (
 )
 from .estimating import estimate_due_gaps, estimate_gaps
 from .exchanges import exchange_meter, prepare_exchange
-from .hand_readings import accept_reading, enter_register_reading, reject_reading, submit_reading
+from .hand_readings import (
+    accept_reading,
+    enter_agreed_reading,
+    enter_register_reading,
+    reject_reading,
+    submit_reading,
+)
 from .readings import lock_eans, store_readings
 from .registers import note_meter, store_register_readings
 from .retention import close_readings, drop_readings
@@ -27,6 +33,7 @@ __all__ = [
     "discard_register_reading",
     "drop_readings",
     "edit_readings",
+    "enter_agreed_reading",
     "enter_register_reading",
     "estimate_due_gaps",
     "estimate_gaps",

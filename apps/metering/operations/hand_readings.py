@@ -1,11 +1,13 @@
-"""Readings that people type: a customer's own, and those of staff."""
+"""Readings that come one by one: a customer's own, those of staff, and agreed ones."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.utils.translation import gettext as _
 
 from apps.contracts.models import Contract
 from apps.contracts.operations import lock_contracts
@@ -23,9 +25,9 @@ from apps.metering.queries.hand_readings import (
 )
 from apps.metering.queries.sites import sites_of
 from apps.metering.registers.deriving import derive
-from apps.metering.schemas import Registers, Source
+from apps.metering.schemas import Registers, Source, UploadResult
 from apps.metering.store import grid
-from apps.metering.store.channels import channels_of
+from apps.metering.store.channels import channel_of, channels_of
 from apps.metering.validation.plausibility import Verdict
 from kestrel.core.refusals import Conflict
 from kestrel.mail.operations import send_template
@@ -44,6 +46,22 @@ def enter_register_reading(
     """All that is possible counts at once. One at the same instant as another corrects it."""
     lock_eans({reading.ean: reading.commodity})
     _count(assess_reading(reading, now=now).reading, source, now)
+
+
+@transaction.atomic
+def enter_agreed_reading(reading: Registers, *, now: datetime) -> UploadResult:
+    """It replaces what its meter has for that instant, and only staff or another such do so again.
+
+    Without a serial number it is of the meter that was read then: at an exchange, the new one.
+    """
+    ean = reading.ean
+    lock_eans({ean: reading.commodity})
+    channels = [channel_of(ean, each) for each in reading.by_direction()]
+    there = readings_of(ean).filter(channel__in=channels, read_at=reading.read_at)
+    named = there.exclude(meter__serial="").order_by(F("meter__installed_at").asc(nulls_first=True))
+    serial = reading.meter or named.values_list("meter__serial", flat=True).last() or ""
+    withdraw(there.filter(meter__serial__in=["", serial]), ean, now=now)
+    return _count(replace(reading, meter=serial), Source.MARKET, now)
 
 
 @transaction.atomic
@@ -121,14 +139,17 @@ def withdraw(readings: QuerySet[RegisterReading], ean: str, *, now: datetime) ->
     buffer.save(now=now)
 
 
-def _count(reading: Registers, source: Source, now: datetime) -> None:
+def _count(reading: Registers, source: Source, now: datetime) -> UploadResult:
     result = store_register_readings([reading], source=source, now=now)
     if result.rejected:
         raise ReadingRefused(result.rejected[0].detail)
-    if result.corrected:
+    if result.ignored and source == Source.CUSTOMER:
+        raise ReadingRefused(_("That day has an agreed reading. Contact us if it is wrong."))
+    if result.corrected or source == Source.MARKET:
         CustomerReading.objects.filter(
             contract__connection=reading.ean, read_at=reading.read_at, status=Status.COUNTED
         ).update(status=Status.REPLACED)
+    return result
 
 
 def _lock(contract: Contract) -> None:

@@ -12,7 +12,7 @@ from apps.metering.operations.readings import lock_eans
 from apps.metering.operations.screening import screen
 from apps.metering.registers import tables
 from apps.metering.registers.deriving import derive
-from apps.metering.registers.tables import Key, Row
+from apps.metering.registers.tables import Key, Moment, Row
 from apps.metering.schemas import Notice, Registers, Source, UploadResult
 from apps.metering.store import grid
 from apps.metering.store.channels import channel_of
@@ -38,9 +38,10 @@ def store_register_readings(
     incoming = [
         list(_rows(each, meters[each.ean, each.meter].pk, now)) for each in screened.readings
     ]
-    stored = tables.read_current({row.key for rows in incoming for row in rows})
+    stored, agreed = tables.read_current({row.key for rows in incoming for row in rows})
     current = {key: row for key, (_, row) in stored.items()}
-    counts = Counter(min(_compete(row, current, now) for row in rows) for rows in incoming)
+    closed = set() if source in (Source.STAFF, Source.MARKET) else agreed
+    counts = Counter(min(_compete(row, current, closed, now) for row in rows) for rows in incoming)
     changed = _write(stored, current, source)
 
     buffer = screened.buffer
@@ -102,8 +103,10 @@ def _rows(reading: Registers, meter: int, now: datetime) -> Iterator[Row]:
         yield Row(channel, read_at, meter, recorded_at.astimezone(UTC), *shown)
 
 
-def _compete(row: Row, current: dict[Key, Row], now: datetime) -> str:
+def _compete(row: Row, current: dict[Key, Row], closed: set[Moment], now: datetime) -> str:
     """The greatest of (`recordedAt`, value) stays. The words sort by how much happened."""
+    if (row.channel, row.read_at) in closed:
+        return "ignored"
     holder = current.setdefault(row.key, row)
     if holder is row:
         return "accepted"

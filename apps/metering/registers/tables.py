@@ -8,10 +8,12 @@ from typing import NamedTuple
 from apps.metering.registers.advances import Reading
 from apps.metering.store import grid
 from apps.metering.store.buffer import Span
+from apps.metering.store.codes import Source
 from apps.metering.store.tables import columns
 from kestrel.core.sql import run
 
-Key = tuple[int, datetime, int]  # a channel, when it was read, and the meter
+Moment = tuple[int, datetime]  # a channel, and when it was read
+Key = tuple[int, datetime, int]  # and the meter
 
 
 class Row(NamedTuple):
@@ -34,22 +36,26 @@ class Row(NamedTuple):
         )
 
 
-def read_current(keys: Iterable[Key]) -> dict[Key, tuple[int, Row]]:
-    """With the id of each."""
+def read_current(keys: Iterable[Key]) -> tuple[dict[Key, tuple[int, Row]], set[Moment]]:
+    """With the id of each; and those of their moments that have an agreed reading, of any meter."""
     rows = run(
         """
-        SELECT id, channel_id, read_at, meter_id, recorded_at, total, normal, off_peak
+        SELECT id, channel_id, read_at, meter_id, recorded_at, total, normal, off_peak,
+            source = %(market)s AND status <> 'discarded'
         FROM unnest(%(channels)s::bigint[], %(instants)s::timestamptz[], %(meters)s::bigint[])
             AS asked (channel, at, meter),
         LATERAL (
             SELECT * FROM metering_registerreading
-            WHERE (channel_id, read_at, meter_id) = (channel, at, meter) AND status <> 'replaced'
-            LIMIT 1
+            WHERE (channel_id, read_at) = (channel, at) AND status <> 'replaced'
+                AND (meter_id = meter OR source = %(market)s)
+            OFFSET 0 -- one lookup in the index for each
         ) AS stored
         """,
+        market=Source.MARKET.value,
         **columns("channels instants meters", keys),
     )
-    return {row[1:4]: (row[0], Row(*row[1:])) for row in rows}
+    current = {row[1:4]: (row[0], Row(*row[1:-1])) for row in rows}
+    return current, {row[1:3] for row in rows if row[-1]}
 
 
 def insert(rows: Sequence[Row], source: int) -> None:

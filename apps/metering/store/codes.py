@@ -32,6 +32,7 @@ class Source(models.IntegerChoices):
     CUSTOMER = 5
     REGISTERS = 6
     ESTIMATOR = 7
+    MARKET = 8, "Agreed in the market"
 
 
 # Flags: shown as an estimate, whatever the rank; and billed, however large.

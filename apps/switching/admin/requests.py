@@ -67,8 +67,8 @@ def _can_be_asked_again(asked: MarketRequest) -> bool:
     supply = asked.supply
     if supply is None or supply.contract_id or supply.signup.status == SignUp.Status.CANCELED:
         return False
-    has_failed = asked.status in MarketRequest.FAILED or not asked.wanted
-    return has_failed and not asked.reverses_id and not queries.later_requests(asked).exists()
+    is_stuck = asked.status in (*MarketRequest.FAILED, Status.HELD) or not asked.wanted
+    return is_stuck and not asked.reverses_id and not queries.later_requests(asked).exists()
 
 
 @admin.register(MarketRequest)
@@ -102,7 +102,9 @@ class MarketRequestAdmin(MarketAdmin[MarketRequest]):
     @button(
         "Confirm",
         form=ConfirmationForm,
-        when=lambda asked: _is_unanswered(asked) and asked.kind != Kind.FIND_EAN,
+        when=lambda asked: (
+            _is_unanswered(asked) and asked.kind != Kind.FIND_EAN and asked.status != Status.HELD
+        ),
         initial=lambda asked: {"on": asked.on},
     )
     def confirm(self, request: HttpRequest, asked: MarketRequest, **answer: Any) -> str:
@@ -146,7 +148,10 @@ class MarketRequestAdmin(MarketAdmin[MarketRequest]):
         initial=lambda asked: {"ean": asked.ean, "on": max(asked.on, timezone.localdate())},
     )
     def ask_again(self, request: HttpRequest, asked: MarketRequest, on: date, ean: str = "") -> str:
-        """With the EAN or the date mended. If the market confirms, the contract is signed."""
+        """Mend the EAN or the date, or check a held move-in with the occupant first.
+
+        If the market confirms, the contract is signed.
+        """
         checked = NextTry(on=on, **({"ean": ean} if ean else {}))
         operations.ask_again(asked.pk, ean=checked.ean, on=on, now=timezone.now())
         return "A new request is in the list."

@@ -27,6 +27,7 @@ class MarketRequest(models.Model):
 
     class Status(Choices):
         OPEN = "open"
+        HELD = "held", "Held for staff"
         CONFIRMED = "confirmed"
         REJECTED = "rejected"
         EXPIRED = "expired", "Not answered in time"
@@ -34,6 +35,7 @@ class MarketRequest(models.Model):
 
     GAINS = (Kind.SWITCH, Kind.MOVE_IN)
     LOSSES = (Kind.MOVE_OUT, Kind.END_OF_SUPPLY)
+    AWAITED = (Status.OPEN, Status.HELD)
     FAILED = (Status.REJECTED, Status.EXPIRED)
 
     kind = models.CharField(max_length=16, choices=Kind)
@@ -63,7 +65,9 @@ class MarketRequest(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["due_at"], condition=Q(status="open"), name="open_requests"),
+            models.Index(
+                fields=["due_at"], condition=Q(status__in=["open", "held"]), name="awaited_requests"
+            ),
             models.Index(
                 fields=["id"], condition=Q(needs_attention=True), name="requests_for_staff"
             ),
@@ -82,6 +86,10 @@ class MarketRequest(models.Model):
     @property
     def is_open(self) -> bool:
         return self.status == self.Status.OPEN
+
+    @property
+    def is_awaited(self) -> bool:
+        return self.status in self.AWAITED
 
     @property
     def is_confirmed(self) -> bool:

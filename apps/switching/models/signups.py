@@ -30,6 +30,9 @@ class SignUp(Addressed):
     reason = models.CharField(max_length=16, choices=Reason)
     starts_on = models.DateField("from")
     quarter_hour_consent = models.BooleanField("consent to quarter-hour data", default=False)
+    is_vouched_for = models.BooleanField(
+        default=False, help_text="By a program with a token, or by staff who have asked again."
+    )
     customer = models.ForeignKey(
         Customer, models.PROTECT, null=True, blank=True, related_name="signups"
     )

@@ -66,19 +66,19 @@ def reject(request_id: int | str, answer: RejectionIn, *, now: datetime) -> Mark
 
 
 def expire_requests(*, now: datetime) -> None:
-    overdue = MarketRequest.objects.filter(status=Status.OPEN, due_at__lte=now)
+    overdue = MarketRequest.objects.filter(status__in=MarketRequest.AWAITED, due_at__lte=now)
     for request_id in overdue.values_list("pk", flat=True):
         with transaction.atomic():
-            if (request := requests.lock(request_id)).is_open:
-                request.reason = "The market did not answer in time."
+            if (request := requests.lock(request_id)).is_awaited:
+                request.reason = request.reason or "The market did not answer in time."
                 _fail(request, Status.EXPIRED, now=now)
 
 
 def _fail(request: MarketRequest, status: str, *, now: datetime) -> None:
-    was_open = request.is_open
-    request.needs_attention |= was_open
+    was_awaited = request.is_awaited
+    request.needs_attention |= was_awaited
     requests.close(request, status, now=now)
-    if was_open:
+    if was_awaited:
         _go_on(request, now=now)
 
 

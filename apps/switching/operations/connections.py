@@ -11,6 +11,7 @@ from apps.contracts.queries import grid_fees
 from apps.contracts.schemas import ConnectionChange
 from apps.metering import operations as metering
 from apps.metering.models import RegisterReading
+from apps.metering.queries import ReadingRefused
 from apps.metering.schemas import Registers
 from apps.switching.models import MarketNotice
 from apps.switching.schemas import AgreedReading, MasterData
@@ -75,9 +76,10 @@ def apply_reading(notice: MarketNotice, now: datetime) -> None:
     read_at = told.read_at or midnight(notice.on)
     meter = told.meter or _first_meter(notice, read_at)
     registers: dict[str, Any] = vars(told) | {"read_at": read_at, "meter": meter}
-    result = metering.store_register_readings([Registers(ean=notice.ean, **registers)], now=now)
-    if result.rejected:
-        raise InvalidReading(result.rejected[0].detail)
+    try:
+        result = metering.enter_agreed_reading(Registers(ean=notice.ean, **registers), now=now)
+    except ReadingRefused as refusal:
+        raise InvalidReading(str(refusal)) from None
     notice.status = Status.APPLIED
     notice.outcome = " ".join(["It is stored.", *(each.detail for each in result.warnings)])
 

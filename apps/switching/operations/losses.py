@@ -14,7 +14,7 @@ from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict
 from kestrel.events.sagas import operations as sagas
 
-from . import moving, requests
+from . import moving, occupants, requests
 
 Kind, Status = MarketNotice.Kind, MarketNotice.Status
 
@@ -38,6 +38,9 @@ def apply_loss(loss: MarketNotice, now: datetime) -> None:
         instead_of, own.agreed_on = own.day, loss.on
         own.save()
     contract = _contract_to_end(loss, instead_of)
+    loss.outcome = f"{contract} ends on {notation.day(loss.on)}."
+    if contract.ends_on != loss.on and _newcomer_is_awaited(loss):
+        loss.outcome, loss.needs_attention = occupants.displace(contract, on=loss.on, now=now), True
     told = LossDetails.model_validate(loss.content)
     contracts.end_as_the_market_says(
         contract.pk,
@@ -51,7 +54,6 @@ def apply_loss(loss: MarketNotice, now: datetime) -> None:
         status=Status.SET_ASIDE, outcome="A later notice gave another date.", needs_attention=False
     )
     loss.status, loss.contract = Status.APPLIED, contract
-    loss.outcome = f"{contract} ends on {notation.day(loss.on)}."
 
 
 def apply_withdrawal(withdrawal: MarketNotice, now: datetime) -> None:
@@ -92,6 +94,18 @@ def _own_request(loss: MarketNotice) -> MarketRequest | None:
     asked = MarketRequest.objects.filter(same, ean=loss.ean, kind__in=MarketRequest.LOSSES)
     own = asked.order_by("pk").last()
     return requests.lock(own.pk) if own else None
+
+
+def _newcomer_is_awaited(loss: MarketNotice) -> bool:
+    """A move-in that we ask for where we supply already comes back as the occupant's loss too."""
+    asked = MarketRequest.objects.filter(
+        Q(status=MarketRequest.Status.OPEN, on=loss.on) | Q(agreed_on=loss.on),
+        kind=MarketRequest.Kind.MOVE_IN,
+        ean=loss.ean,
+        wanted=True,
+        contract=None,
+    )
+    return asked.exists()
 
 
 def _is_settled_by(own: MarketRequest, loss: MarketNotice, *, now: datetime) -> bool:

@@ -25,17 +25,20 @@ OPPOSITES: dict[str, str] = {
 
 
 def ask(request: MarketRequest, *, now: datetime) -> None:
-    """A provider's portal may not take a date that is far off, so the answer can wait for it."""
-    request.created_at = now
-    request.due_at = now + DAY * settings.KESTREL_MARKET_ANSWER_DAYS
-    if request.kind != Kind.FIND_EAN:
-        request.due_at = max(request.due_at, midnight(request.on))
+    _set_deadline(request, now=now)
     request.save()
     publish(MarketRequestOpened(**_about(request), reverses=request.reverses_id))
 
 
-def hold_back(request: MarketRequest, *, reason: str, now: datetime) -> None:
-    """For one that must not go out. Staff see it among the rejections."""
+def hold(request: MarketRequest, *, reason: str, now: datetime) -> None:
+    """It does not go out, but waits for staff as it would have for the market."""
+    _set_deadline(request, now=now)
+    request.status = Status.HELD
+    flag(request, f"Not sent. {reason}")
+
+
+def turn_down(request: MarketRequest, *, reason: str, now: datetime) -> None:
+    """It does not go out. Staff see it among the rejections."""
     request.created_at = request.due_at = request.answered_at = now
     request.status = Status.REJECTED
     flag(request, f"Not sent. {reason}")
@@ -68,17 +71,18 @@ def take_back(requests: Iterable[MarketRequest], *, now: datetime) -> None:
     for request in (lock(each.pk) for each in requests):
         if request.wanted:
             request.wanted = False
+            request.needs_attention &= request.status != Status.HELD
             request.save()
-            if request.is_open:
+            if request.is_awaited:
                 close(request, Status.WITHDRAWN, now=now)
             elif request.is_confirmed:
                 reverse(request, now=now)
 
 
 def reverse(request: MarketRequest, *, now: datetime) -> None:
-    """Asks for the opposite on the same day, unless a contract now needs things as they are."""
+    """Asks for the opposite on the same day, unless the contracts need things as they now are."""
     is_supplied = contracts_on(request.day).filter(connection=request.ean).exists()
-    if request.kind not in OPPOSITES or (request.kind in MarketRequest.GAINS and is_supplied):
+    if request.kind not in OPPOSITES or is_supplied == (request.kind in MarketRequest.GAINS):
         return
     opposite = MarketRequest(
         kind=OPPOSITES[request.kind],
@@ -90,6 +94,14 @@ def reverse(request: MarketRequest, *, now: datetime) -> None:
         reverses=request,
     )
     ask(opposite, now=now)
+
+
+def _set_deadline(request: MarketRequest, *, now: datetime) -> None:
+    """A provider's portal may not take a date that is far off, so the answer can wait for it."""
+    request.created_at = now
+    request.due_at = now + DAY * settings.KESTREL_MARKET_ANSWER_DAYS
+    if request.kind != Kind.FIND_EAN:
+        request.due_at = max(request.due_at, midnight(request.on))
 
 
 def _about(request: MarketRequest) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The saga of a sign-up: it waits for every answer, signs what is confirmed, and tells."""
 
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
@@ -11,7 +10,7 @@ from django.utils import timezone
 
 from apps.billing import queries as billing
 from apps.contracts import operations as contracts
-from apps.contracts.models import Connection, Consent, Contract, Customer, Ending, MoveLeg
+from apps.contracts.models import Connection, Consent, Contract, Customer, MoveLeg
 from apps.contracts.queries import contracts_on, mandates
 from apps.contracts.schemas import Address, ConnectionForm, ContractIn, CustomerIn
 from apps.switching import events, mails
@@ -23,9 +22,7 @@ from kestrel.events.bus import publish
 from kestrel.events.sagas.definitions import NotYet, Process, Step
 from kestrel.events.sagas.models import Saga
 
-from . import notices, requests
-
-DISPLACED = "Someone else moved in"
+from . import notices, occupants, requests
 
 
 class NothingConfirmed(Conflict):
@@ -107,7 +104,9 @@ def _vacated_at(saga_id: UUID) -> datetime:
 def _sign(gain: MarketRequest, *, now: datetime) -> Contract:
     supply = Supply.objects.get(requests=gain)
     signup, today = supply.signup, timezone.localdate(now)
-    _make_way(gain, now=now)
+    occupant = contracts_on(gain.day).filter(connection=gain.ean).first()
+    if occupant and gain.kind == MarketRequest.Kind.MOVE_IN:
+        requests.flag(gain, occupants.displace(occupant, on=gain.day, now=now))
     _connect(supply, now=now)
     signup.customer = signup.customer or _customer_for(signup.form, now=now)
     if signup.quarter_hour_consent:
@@ -143,31 +142,6 @@ def _instalment(
         connection=Connection.objects.get(pk=supply.ean),
     )
     return billing.quote(supply.product, home, starts_on=starts_on, today=today).instalment
-
-
-def _make_way(gain: MarketRequest, *, now: datetime) -> None:
-    """The market has someone move in where we still supply another, who owes no fee for that."""
-    occupant = contracts_on(gain.day).filter(connection=gain.ean).first()
-    if occupant and gain.kind == MarketRequest.Kind.MOVE_IN:
-        contracts.end_as_the_market_says(
-            occupant.pk, on=gain.day, reason=DISPLACED, waive_exit_fee=True, now=now
-        )
-        mails.displaced(occupant, on=gain.day)
-        requests.flag(gain, f"This ended contract {occupant}, whose customer had given no notice.")
-
-
-def restore_occupant(called_off: Contract, *, now: datetime) -> None:
-    """Whoever had to make way for a move-in that does not happen keeps their supply."""
-    displaced = Ending.objects.filter(
-        contract__connection=called_off.connection_id,
-        ends_on=called_off.starts_on,
-        reason=DISPLACED,
-        revoked_at=None,
-    )
-    if ending := displaced.first():
-        with suppress(Refusal):  # Such as when the next person has signed for it meanwhile.
-            contracts.reopen_contract(ending.contract_id, reason="The move-in is off", now=now)
-            mails.stays(ending)
 
 
 def _connect(supply: Supply, *, now: datetime) -> None:

@@ -1,7 +1,6 @@
 """A sign-up, from the form up to asking the market, and withdrawing it."""
 
 import secrets
-from contextlib import suppress
 from datetime import date, datetime
 
 from django.db import transaction
@@ -9,8 +8,16 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.contracts import operations as contracts
-from apps.contracts.models import Commodity, Connection, Contract, Customer, Product
-from apps.contracts.queries import is_cooling_off, price_on, running_after
+from apps.contracts.models import (
+    Commodity,
+    Connection,
+    Contract,
+    Customer,
+    Ending,
+    MoveLeg,
+    Product,
+)
+from apps.contracts.queries import is_cooling_off, price_on, running_after, standing_endings
 from apps.switching import mails, queries
 from apps.switching.events import SignUpSubmitted, SignUpWithdrawn
 from apps.switching.models import MarketRequest, SignUp, Supply
@@ -21,8 +28,8 @@ from kestrel.events.bus import publish
 from kestrel.events.sagas import operations as sagas
 from kestrel.events.sagas.models import Saga
 
-from . import requests
-from .signing import SIGN_UP, check_is_the_same, restore_occupant
+from . import occupants, requests
+from .signing import SIGN_UP, check_is_the_same
 
 Status = SignUp.Status
 
@@ -57,6 +64,7 @@ def submit(form: SignUpIn, *, email_checked: bool = False, now: datetime) -> Sig
         reason=form.reason,
         starts_on=form.starts_on,
         quarter_hour_consent=form.quarter_hour_consent,
+        is_vouched_for=email_checked,
         created_at=now,
         **vars(form.address),
     )
@@ -91,17 +99,19 @@ def withdraw(signup_id: str, *, now: datetime) -> SignUp:
     signup.save()
     if signup.saga and signup.saga.status == Saga.Status.RUNNING:
         sagas.abort(signup.saga.pk, reason="It was withdrawn.", now=now)
-    for contract in signup.contracts:
-        if contract.status == Contract.Status.SIGNED:
+    signed = [each for each in signup.contracts if each.status == Contract.Status.SIGNED]
+    too_old = [each for each in signed if not is_cooling_off(each, today)]
+    for contract in signed:
+        if contract not in too_old:
             _cancel(contract, now=now)
     publish(SignUpWithdrawn(signup_id=signup.id))
-    mails.withdrawn(queries.signup(signup_id))
+    mails.withdrawn(queries.signup(signup_id), going_on=too_old)
     return queries.signup(signup_id)
 
 
 @transaction.atomic
 def ask_again(request_id: int, *, ean: str, on: date, now: datetime) -> SignUp:
-    """For a supply that did not get through. Without an EAN, the market is asked to find it."""
+    """For a supply that failed or is held. Without an EAN, the market is asked to find it."""
     request = queries.market_request(request_id)
     if (failed := request.supply) is None:
         raise CannotAskAgain("It is not part of a sign-up, or that has been erased.")
@@ -115,6 +125,7 @@ def ask_again(request_id: int, *, ean: str, on: date, now: datetime) -> SignUp:
     supply.save()
     requests.take_back(supply.requests.filter(reverses=None), now=now)
     requests.mark_request_seen(request_id)
+    signup.is_vouched_for = True
     _start(signup, [supply], on=on, now=now)
     return queries.signup(signup.id)
 
@@ -132,7 +143,7 @@ def follow_cancellation(contract_id: str, *, now: datetime) -> None:
     """A contract that came from a sign-up was called off, so the market has to take it back."""
     if supply := Supply.objects.filter(contract=contract_id).first():
         signup = _lock(supply.signup_id)
-        restore_occupant(Contract.of_any_status.get(pk=contract_id), now=now)
+        occupants.restore(Contract.of_any_status.get(pk=contract_id), now=now)
         requests.take_back(supply.requests.filter(reverses=None), now=now)
         is_left = any(each.status == Contract.Status.SIGNED for each in signup.contracts)
         if signup.status == Status.CONFIRMED and not is_left:
@@ -170,8 +181,12 @@ def _ask_for(supply: Supply, *, on: date, now: datetime) -> None:
         supply=supply,
         saga_id=supply.signup.saga_id,
     )
-    if obstacle := supply.ean and _obstacle(request, supply.signup):
-        requests.hold_back(request, reason=obstacle, now=now)
+    obstacle = supply.ean and _obstacle(request, supply.signup)
+    # A refusal at once would tell a visitor whom we supply.
+    if not supply.signup.is_vouched_for and (doubt := obstacle or _whom_it_displaces(request)):
+        requests.hold(request, reason=doubt, now=now)
+    elif obstacle:
+        requests.turn_down(request, reason=obstacle, now=now)
     else:
         requests.ask(request, now=now)
 
@@ -189,21 +204,36 @@ def _obstacle(request: MarketRequest, signup: SignUp) -> str:
     rivals = MarketRequest.objects.filter(
         ean=ean,
         kind__in=MarketRequest.GAINS,
+        status__in=[MarketRequest.Status.OPEN, MarketRequest.Status.CONFIRMED],
         wanted=True,
         saga__status=Saga.Status.RUNNING,
     )
-    if rivals.exclude(status__in=MarketRequest.FAILED).exists():
+    if rivals.exists():
         return f"Another sign-up or a move has asked for {ean}."
     return ""
 
 
+def _whom_it_displaces(request: MarketRequest) -> str:
+    """Anyone can type any address, and the market takes a move-in at the supplier's word."""
+    leaving = MoveLeg.objects.filter(under_way=True, move__move_out_on__lte=request.on)
+    staying = Contract.objects.filter(running_after(request.on), connection=request.ean)
+    if occupant := staying.exclude(pk__in=leaving.values("contract")).first():
+        return f"It would end contract {occupant}, whose customer has given no notice for that day."
+    return ""
+
+
 def _cancel(contract: Contract, *, now: datetime) -> None:
-    """Changes of product since then go first."""
+    """Changes of product since then go first. One that has been lost already loses its fee."""
     if successor := contract.successors.filter(connection=contract.connection_id).first():
         _cancel(successor, now=now)
-    if is_cooling_off(contract, timezone.localdate(now)):
-        with suppress(contracts.AlreadyEnded):
-            contracts.cancel_in_cooling_off(contract.pk, now=now)
+    if not is_cooling_off(contract, timezone.localdate(now)):
+        return
+    try:
+        contracts.cancel_in_cooling_off(contract.pk, now=now)
+    except contracts.AlreadyEnded:
+        ending = standing_endings([contract.pk]).get(contract.pk)
+        if ending and ending.cause == Ending.Cause.NOTICE:
+            contracts.end_contract(contract.pk, on=ending.ends_on, waive_exit_fee=True, now=now)
 
 
 def _check(form: SignUpIn, *, is_trusted: bool, today: date) -> None:

@@ -40,7 +40,7 @@ def wanted_by(saga_id: UUID) -> QuerySet[MarketRequest]:
 
 
 def is_awaited(saga_id: UUID) -> bool:
-    return wanted_by(saga_id).filter(status=MarketRequest.Status.OPEN).exists()
+    return wanted_by(saga_id).filter(status__in=MarketRequest.AWAITED).exists()
 
 
 def requests_at_the_desk() -> QuerySet[MarketRequest]:
