@@ -12,7 +12,7 @@ from apps.switching import operations, queries, tasks
 from apps.switching.models import SignUp
 from apps.switching.schemas import SignUpIn
 from kestrel.mail.models import Mail
-from tests.support.billing import add_supplier
+from tests.support.billing import add_supplier, bill, invoices, send_days
 from tests.support.contracts import (
     EAN,
     IBAN,
@@ -383,3 +383,22 @@ def test_withdrawing_gas_that_came_later_says_that_the_electricity_goes_on(api, 
     [mail] = mails("signup-withdrawn")
     assert f"{contract} can no longer be withdrawn, and goes on" in mail.body
     assert "final invoice" not in mail.body
+
+
+def test_withdrawing_after_the_first_instalment_costs_the_supplied_days_alone(api):
+    fees = [{"from": "2026-01-01", "perDay": "1.00"}]
+    api.put("/grid-fees", MASTER_DATA | {"fees": fees}, expect=200)
+    signup = sign_up(api, from_="2026-10-01")
+    confirm(api, open_requests(api)[0], **MASTER_DATA)
+    contract = contract_of(api, signup)["id"]
+    send_days(api, "2026-10-01", "2026-10-06")
+    bill(api, "2026-10-06")
+    days = {"from": "2026-10-01", "to": "2026-10-06"}
+    supplied = api.get(f"/contracts/{contract}/preview", days, expect=200).json()
+
+    api.post(f"/signups/{signup['id']}/cancel", expect=200)
+
+    assert asked(api) == [("end_of_supply", EAN, "2026-10-06")]
+    issued = invoices(api, contract)
+    assert [each["kind"] for each in issued] == ["instalment", "final"]
+    assert sum(Decimal(each["total"]) for each in issued) == Decimal(supplied["total"])
