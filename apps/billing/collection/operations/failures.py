@@ -14,6 +14,7 @@ from apps.billing.collection.queries.standing import positions
 from apps.billing.ledger.models import Item
 from apps.billing.models import Supplier
 from apps.contracts.models import Customer
+from kestrel.brand.queries import current_brand
 from kestrel.mail.operations import send_mail
 
 from .asking import compose_asking
@@ -48,6 +49,7 @@ def _tell(
     customers = Customer.objects.filter(anonymised_at=None).in_bulk(ids)
     found = {own.customer_id: own for own in positions(customers, today=today)}
     supplier, mails = Supplier.objects.first(), []
+    sender = {"supplier": supplier, "brand": current_brand()}
     for payment in payments:
         if customer := customers.get(payment.customer_id):
             own = found[customer.pk]
@@ -55,7 +57,7 @@ def _tell(
                 sentences = explain(payment, own, supplier)
             reopened: list[Due] = own.reopened_by(payment) if isinstance(payment, Order) else []
             asked = payable_of(own, reopened or own.to_transfer)
-            context = {"payment": payment, "sentences": sentences, "supplier": supplier}
+            context = {"payment": payment, "sentences": sentences, **sender}
             key = f"return:{payment.pk}"
             mails.append(
                 compose_asking(template, key=key, customer=customer, context=context, asked=asked)
