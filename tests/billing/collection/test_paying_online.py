@@ -161,6 +161,29 @@ def test_a_chargeback_opens_its_own_invoice_until_it_is_reversed(api, link, moll
     assert (open_amounts(api)["N-1001"], account("payment_provider")) == ("30.00", "0.00")
 
 
+def test_a_chargeback_after_a_credit_note_and_its_refund_is_owed_once(api, bank, link, mollie):
+    payment = paid(link, mollie)
+    book("N-1002", "-30.00", kind=Kind.CREDIT_NOTE, cancels="N-1001")
+    refund = bank.refund("C-1")
+    bank.report(entry("-30.00", end_to_end_id=refund.end_to_end_ids[0]))
+    mollie.take_back(payment, "30.00")
+    assert balance(api) == "30.00"
+    paid(mailed_link(), mollie)
+    assert (balance(api), open_amounts(api)) == ("0.00", {})
+
+
+def test_a_debit_that_crossed_a_payment_and_comes_back_asks_nothing(api, bank, link, mollie, clock):
+    press_pay(link)
+    clock.advance(timedelta(days=3))
+    file = bank.collect()
+    api.post(f"/collections/{file.id}/sent", expect=200)
+    mollie.finish(mollie.last)
+    bank.report(entry("30.00", batch=file.id))
+    bank.report(entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="MD06"))
+    assert (balance(api), open_amounts(api)) == ("0.00", {})
+    assert "/pay/" not in Mail.objects.get().body
+
+
 def test_a_plan_is_paid_a_term_at_a_time_and_a_dispute_not_at_all(api, link, mollie):
     api.post("/customers/C-1/payment-plans", {"terms": 3, "firstDueOn": "2026-11-01"}, expect=201)
     paid(link, mollie, "10.00")
