@@ -8,7 +8,7 @@ from apps.contracts.events import MailPriceChange, MailRollover, SendPriceWithdr
 from apps.contracts.models import Contract, Customer, Mandate, Move, Product
 from kestrel.events.bus import publish
 from kestrel.events.sagas.models import Action, Saga
-from kestrel.mail.models import Mail
+from kestrel.mail.models import UNDELIVERED, Mail
 from kestrel.mail.operations import compose, send_mail, send_template
 
 
@@ -29,6 +29,12 @@ def administrator_appointed(customer: Customer, *, now: datetime) -> None:
         customer=customer,
         context={"mandate": queries.mandates([customer.pk]).get(customer.pk)},
     )
+
+
+def drop_appointments(customer: Customer) -> None:
+    """One that has not gone out would tell the next reader that they are the administrator."""
+    unsent = Mail.objects.filter(UNDELIVERED, customer_id=customer.pk)
+    unsent.filter(key__startswith="administrator:").update(status=Mail.Status.DROPPED)
 
 
 def price_change(

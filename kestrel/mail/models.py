@@ -25,6 +25,9 @@ class Mail(models.Model):
     confidential = models.BooleanField(
         default=False, help_text="It holds a link to log in with, so its text goes once it is sent."
     )
+    personal = models.BooleanField(
+        default=False, db_default=False, help_text="It is not for the customer's administrator."
+    )
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     failure = models.TextField(blank=True)
     refused_at = models.DateTimeField(
@@ -48,3 +51,8 @@ class Mail(models.Model):
 
     def __str__(self) -> str:
         return self.subject
+
+
+UNDELIVERED = models.Q(status=Mail.Status.FAILED) | models.Q(
+    to="", status__in=[Mail.Status.QUEUED, Mail.Status.KEPT]
+)

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from kestrel.brand.queries import current_brand
 from kestrel.events.bus import publish
 from kestrel.mail.events import MailQueued
-from kestrel.mail.models import Mail
+from kestrel.mail.models import UNDELIVERED, Mail
 
 
 class Addressee(Protocol):
@@ -49,8 +49,8 @@ def compose(
     to = customer.email
     with translation.override(customer.language):
         values = values_for(customer, context or {})
-        if not (confidential or personal) and (other := getattr(customer, "administrator", None)):
-            to, values["greeting"] = other.email, other.greeting(customer)
+        if not (confidential or personal):
+            to, values["greeting"] = _reader(customer)
         text = source.render(Context(values, autoescape=False))
     subject, _end, body = text.strip().partition("\n")
     if not body:
@@ -64,6 +64,7 @@ def compose(
         language=customer.language,
         attachment=attachment,
         confidential=confidential,
+        personal=personal,
         created_at=timezone.now(),
     )
 
@@ -72,7 +73,7 @@ def values_for(customer: Addressee, context: Mapping[str, Any]) -> dict[str, Any
     """What a mail's template gets. The brand is looked up only if it is used."""
     return {
         "customer": customer,
-        "greeting": _("Dear %(name)s,") % {"name": customer.name},
+        "greeting": _dear(customer),
         "portal_url": settings.KESTREL_URL,
         "brand": SimpleLazyObject(current_brand),
         **context,
@@ -100,3 +101,26 @@ def send_again(mails: QuerySet[Mail]) -> int:
     Mail.objects.filter(pk__in=locked).update(status=Mail.Status.QUEUED, failure="")
     publish(*(MailQueued(mail_id=str(pk)) for pk in locked))
     return len(locked)
+
+
+def readdress(customer: Addressee, *, before: Addressee) -> None:
+    """Has what is undelivered greet whoever gets their post now. It sends nothing."""
+    theirs = Mail.objects.filter(customer_id=customer.pk, confidential=False, personal=False)
+    for mail in theirs.filter(UNDELIVERED):
+        with translation.override(mail.language or customer.language):
+            to, greeting = _reader(customer)
+            mail.body = mail.body.replace(_reader(before)[1], greeting, 1)
+        # One that was kept counts as sent once it has an address.
+        mail.to = to if mail.status == Mail.Status.FAILED else ""
+        mail.save(update_fields=["to", "body"])
+
+
+def _reader(customer: Addressee) -> tuple[str, str]:
+    """The e-mail address and the greeting of whoever gets their post."""
+    if other := getattr(customer, "administrator", None):
+        return other.email, other.greeting(customer)
+    return customer.email, _dear(customer)
+
+
+def _dear(customer: Addressee) -> str:
+    return _("Dear %(name)s,") % {"name": customer.name}

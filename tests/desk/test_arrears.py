@@ -14,6 +14,7 @@ from tests.support.bank import entry
 from tests.support.billing import bill, credit, invoices, send_days
 from tests.support.contracts import EAN
 from tests.support.desk import (
+    ADMINISTRATOR,
     decide,
     in_days,
     mark_posted,
@@ -29,7 +30,7 @@ from tests.support.desk import (
 from tests.support.forms import OpenForm
 from tests.support.ledger import book
 from tests.support.staff import staff_client
-from tests.support.switching import asked, confirm, mails, open_requests, reject, settle
+from tests.support.switching import asked, confirm, mails, open_requests, reject, settle, tell
 
 pytestmark = [pytest.mark.system, pytest.mark.usefixtures("late")]
 
@@ -146,6 +147,44 @@ def test_paying_takes_the_end_back_and_a_later_debt_starts_afresh(walked, api, b
     ]
 
 
+@pytest.mark.parametrize(("paid_on", "goes_on"), [(13, True), (14, False)])
+def test_a_payment_in_time_counts_when_its_statement_comes_after_the_end(
+    walked, api, bank, clock, paid_on, goes_on
+):
+    payment = entry("300.00", text="N-1001", on=in_days(paid_on))
+    on = decide(api)["on"]
+    wait(clock, 16)
+    assert ending(api) == ("debt", on)
+    bank.report(payment)
+    wait(clock, 0)
+    assert ending(api) == (None if goes_on else ("debt", on))
+    assert len(mails("supply-goes-on:")) == goes_on
+
+
+def test_an_end_for_debt_does_not_come_back_when_a_switch_is_withdrawn(walked, api, clock):
+    decide(api)
+    tell(api, "loss", switch_on := in_days(5))
+    protect(api)
+    wait(clock, 20)
+    tell(api, "loss_withdrawn", switch_on)
+    assert ending(api) is None
+
+
+def test_whoever_gets_the_post_must_have_had_the_letter(walked, api, clock):
+    decide(api)
+    api.put("/customers/C-1/administrator", ADMINISTRATOR, expect=200)
+    wait(clock, 0)
+    assert ending(api) is None
+    decide(api)
+    assert ADMINISTRATOR["email"] in [mail.to for mail in mails("supply-ends:")]
+    api.put("/customers/C-1/administrator", ADMINISTRATOR | {"reference": "D-78"}, expect=200)
+    wait(clock, 0)
+    assert ending(api)
+    api.send("DELETE", "/customers/C-1/administrator", b"", expect=200)
+    wait(clock, 0)
+    assert ending(api) is None
+
+
 def test_a_newer_debt_does_not_inherit_the_steps_of_one_that_is_paid(walked, api, bank):
     book("N-1002", "80.00", on=in_days(-20))
     assert (path(api)["invoice"], path(api)["overdue"]) == ("N-1001", "380.00")
@@ -238,6 +277,7 @@ def test_letters_count_once_they_are_posted(walked, api, bank, clock):
     decide(api)
     run, pages = print_all(staff := staff_client())
     assert sum("We will stop supplying you" in page for page in pages) == 1
+    assert not any("We will go on supplying you" in page for page in pages)
     mark_posted(staff, run)
     wait(clock, 10)
     assert ending(api)

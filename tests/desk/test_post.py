@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from apps.contracts.models import Customer
 from apps.desk import queries
 from kestrel.mail.models import Mail
+from kestrel.mail.operations import send_template
 from tests.support.bank import entry
 from tests.support.billing import bill, invoices
 from tests.support.bus import drain
@@ -70,6 +71,82 @@ def test_only_what_was_printed_is_marked_and_a_canceled_run_waits_again(reminded
 def test_a_reminder_leaves_the_queue_when_it_no_longer_holds(reminded, api):
     api.post("/customers/C-1/payment-plans", {"terms": 2, "firstDueOn": in_days(9)}, expect=201)
     assert waiting() == ["plan"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        ("arrears/offers", {"terms": 2, "by": "desk"}),
+        ("payment-plans", {"terms": 2, "firstDueOn": "2026-11-01"}),
+    ],
+)
+def test_a_letter_about_a_paid_debt_is_not_printed_for_another(reminded, api, bank, route, body):
+    api.post(f"/customers/C-1/{route}", body, expect=201)
+    bank.report(entry("300.00", text="N-1001", on=in_days(0)))
+    book("N-1002", "80.00", on="2026-09-02")
+    assert waiting() == []
+
+
+def test_a_withdrawn_offer_is_not_printed(reminded, api):
+    made = api.post("/customers/C-1/arrears/offers", {"terms": 2, "by": "desk"}, expect=201).json()
+    api.post(f"/arrears-steps/{made['id']}/withdraw", expect=200)
+    assert waiting() == ["reminder"]
+
+
+def test_the_notice_of_a_return_waits_as_long_as_its_own_invoice_is_open(api, bank, payer):
+    book("N-1001", "30.00")
+    file = bank.collect()
+    book("N-1002", "45.00")
+    Customer.objects.update(email="")
+    bank.report(entry("30.00", batch=file.id))
+    bank.report(entry("-30.00", end_to_end_id=file.end_to_end_ids[0], returned="AM04"))
+    assert waiting() == ["return"]
+    bank.report(entry("30.00", text="N-1001"))
+    assert waiting() == []
+
+
+def test_a_run_is_not_printed_once_a_debt_in_it_is_paid(reminded, bank, staff):
+    run, _ = print_all(staff, post_on=in_days(3))
+    bank.report(entry("300.00", text="N-1001", on=in_days(0)))
+    assert "no longer holds" in staff.get(f"{run}do/pdf/", follow=True).text
+    mark_posted(staff, run, on=in_days(0))
+    assert staff.get(f"{run}do/pdf/").content.startswith(b"%PDF")
+
+
+def test_a_waiting_letter_follows_whoever_gets_the_post(late, api, staff):
+    Customer.objects.update(email="")
+    api.post("/customers/C-1/arrears/offers", {"terms": 2, "by": "desk"}, expect=201)
+    api.put("/customers/C-1/administrator", ADMINISTRATOR | {"email": None}, expect=200)
+    assert "Your reference: D-77" in Mail.objects.get(key__startswith="offer:").body
+    api.send("DELETE", "/customers/C-1/administrator", b"", expect=200)
+    _, [page] = print_all(staff)
+    assert ("Dear A. Example" in page, "Bewind" in page) == (True, False)
+
+
+def test_a_refused_mail_is_not_sent_again_to_a_former_administrator(late, api):
+    api.put("/customers/C-1/administrator", ADMINISTRATOR, expect=200)
+    api.post("/customers/C-1/reminders", expect=201)
+    drain()
+    Mail.objects.update(status="failed")
+    api.send("DELETE", "/customers/C-1/administrator", b"", expect=200)
+    assert Mail.objects.get(key__startswith="reminder:").to == Customer.objects.get().email
+    assert waiting() == ["reminder"]
+
+
+def test_mail_about_readings_stays_the_customers_own_on_paper_too(late, api, staff):
+    api.put("/customers/C-1/administrator", ADMINISTRATOR, expect=200)
+    customer = Customer.objects.get()
+    context = dict.fromkeys(["connections", "is_past", "occasion", "reminds"], "")
+    context["day"] = timezone.localdate()
+    about = {"customer": customer, "context": context, "personal": True}
+    send_template("reading_wanted", key="reading_wanted:1", **about)
+    refused = Mail.objects.filter(key="reading_wanted:1")
+    refused.update(status="failed")
+    act_on_all(staff, "mail_instead")
+    assert refused.get().to == customer.email
+    refused.update(status="failed")
+    _, [page] = print_all(staff)
+    assert ("Kerkstraat 12" in page, "Bewind" in page) == (True, False)
 
 
 def test_a_letter_has_its_invoice_behind_it_each_on_a_sheet_of_its_own(api, bank, staff):

@@ -1,5 +1,6 @@
 """A court-appointed administrator (bewindvoerder), who gets a customer's post and pays."""
 
+from copy import copy
 from datetime import datetime
 
 from django.db import transaction
@@ -8,6 +9,7 @@ from django.utils import timezone
 from apps.contracts import notices
 from apps.contracts.models import Customer
 from apps.contracts.schemas import AppointmentIn
+from kestrel.mail.operations import readdress
 
 from . import rows
 from .customers import lock_customer_to_change
@@ -18,7 +20,7 @@ from .mandates import change_bank_account, end_mandate
 def appoint_administrator(customer_id: str, form: AppointmentIn, *, now: datetime) -> Customer:
     """Or changes their details. Their account takes the place of the customer's."""
     customer = lock_customer_to_change(customer_id)
-    changed = rows.update(customer, {"administrator": form})
+    changed = _send_the_post_to(form, customer)
     if form.iban:
         mandate = customer.mandates.filter(ended_on=None).first()
         is_signed = mandate and (mandate.iban, mandate.signed_on) == (
@@ -46,5 +48,14 @@ def appoint_administrator(customer_id: str, form: AppointmentIn, *, now: datetim
 @transaction.atomic
 def end_administration(customer_id: str) -> Customer:
     customer = lock_customer_to_change(customer_id)
-    rows.update(customer, {"administrator": None})
+    _send_the_post_to(None, customer)
     return customer
+
+
+def _send_the_post_to(administrator: AppointmentIn | None, customer: Customer) -> set[str]:
+    before = copy(customer)
+    changed = rows.update(customer, {"administrator": administrator})
+    if "administrator_name" in changed:
+        notices.drop_appointments(customer)
+    readdress(customer, before=before)
+    return changed

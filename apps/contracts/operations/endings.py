@@ -225,6 +225,8 @@ def revoke(contract: Contract, ending: Ending, *, reason: str, now: datetime) ->
     occupant = next_occupant(contract)
     _mark_revoked(ending, reason=reason, now=now)
     earlier = ending.replaces
+    if earlier and earlier.cause == Cause.DEBT and ending.is_final:
+        earlier = earlier.replaces  # Its decision lapsed, and only a person makes another.
     if occupant and (earlier is None or occupant.starts_on < earlier.ends_on):
         instead = Ending(ends_on=occupant.starts_on, cause=Cause.LET_AGAIN, replaces=earlier)
         return place(contract, instead, now=now)

@@ -28,10 +28,9 @@ class LetterAdmin(ReadOnlyAdmin[Letter]):
 
     def get_changelist_instance(self, request: HttpRequest) -> Any:
         page = super().get_changelist_instance(request)
-        ids = {letter.customer_id for letter in page.result_list}
-        addresses = queries.postal_addresses(ids, today=timezone.localdate())
+        addresses = queries.postal_addresses(page.result_list, today=timezone.localdate())
         for letter in page.result_list:
-            letter.address = addresses.get(letter.customer_id, [])
+            letter.address = addresses.get(letter.key, [])
         return page
 
     def goes_to(self, letter: Any) -> str:
@@ -94,7 +93,7 @@ class PrintRunAdmin(ReadOnlyAdmin[PrintRun]):
 
     @button("Download the PDF", permission="view")
     def pdf(self, request: HttpRequest, run: PrintRun) -> HttpResponse:
-        return download(*queries.print_file(run))
+        return download(*queries.print_file(run, today=timezone.localdate()))
 
     @button("Mark as posted", form=PostedForm, when=lambda run: not run.posted_on)
     def mark_posted(self, request: HttpRequest, run: PrintRun, on: date) -> str:

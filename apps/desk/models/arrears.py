@@ -82,6 +82,9 @@ class Decision(models.Model):
     amount = models.DecimalField("overdue", max_digits=14, decimal_places=2)
     reason = models.CharField(max_length=500)
     evidence = models.TextField()
+    administrator = models.CharField(
+        max_length=200, blank=True, help_text="Who got the letter in the customer's place."
+    )
     decided_by = models.CharField(max_length=200)
     decided_at = models.DateTimeField()
     withdrawn_at = models.DateTimeField(null=True, blank=True)
@@ -97,3 +100,7 @@ class Decision(models.Model):
     @property
     def mail_key(self) -> str:
         return f"supply-ends:{self.pk}"
+
+    @property
+    def withdrawal_key(self) -> str:
+        return f"supply-goes-on:{self.pk}"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date, datetime
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.billing.collection import queries as collection
@@ -62,6 +62,7 @@ def end_supply(customer_id: str, form: DecisionIn, *, now: datetime) -> Decision
         amount=path.amount,
         reason=form.reason,
         evidence="\n".join(_evidence(path, ending)),
+        administrator=customer.administrator_name,
         decided_by=form.by,
         decided_at=now,
     )
@@ -79,7 +80,7 @@ def end_supply(customer_id: str, form: DecisionIn, *, now: datetime) -> Decision
 
 def review_decisions(*, now: datetime) -> None:
     today = timezone.localdate(now)
-    ids = {*_ahead(today).values_list("contract__customer", flat=True)}
+    ids = {*queries.endings_to_review(today).values_list("contract__customer", flat=True)}
     ids |= {*queries.coming_decisions(today).values_list("customer", flat=True)}
     for customer_id in sorted(ids):
         review_decision(customer_id, now=now)
@@ -87,16 +88,16 @@ def review_decisions(*, now: datetime) -> None:
 
 @transaction.atomic
 def review_decision(customer_id: str, *, now: datetime) -> bool:
-    """Takes back an end for debt that lies ahead and is no longer allowed. Returns if it did."""
+    """Takes back an end for debt that is no longer allowed. Returns if it did."""
     today = timezone.localdate(now)
-    ahead = _ahead(today).filter(contract__customer=customer_id)
-    if not (ahead.exists() or queries.coming_decisions(today).filter(customer=customer_id)):
+    endings = queries.endings_to_review(today).filter(contract__customer=customer_id)
+    if not (endings.exists() or queries.coming_decisions(today).filter(customer=customer_id)):
         return False
     customer = lock(customer_id)
     decision = customer.debt_decisions.filter(withdrawn_at=None).order_by("pk").last()
     bars = queries.path(customer_id, today=today).bars or _not_announced(decision, today)
     reopened = False
-    for ending in ahead if bars else []:
+    for ending in endings if bars else []:
         with suppress(Conflict):  # A next occupant takes over on that day.
             contracts.reopen_contract(ending.contract_id, reason="It may no longer end", now=now)
             reopened = True
@@ -106,13 +107,9 @@ def review_decision(customer_id: str, *, now: datetime) -> bool:
         decision.save()
         if queries.contracts_to_end(customer_id, on=decision.ends_on):
             context = {"decision": decision, "supplier": Supplier.objects.first()}
-            key = f"supply-goes-on:{decision.pk}"
+            key = decision.withdrawal_key
             send_template("supply_goes_on", key=key, customer=customer, context=context)
     return reopened
-
-
-def _ahead(today: date) -> QuerySet[Ending]:
-    return queries.endings_for_debt().filter(Q(ends_on__gt=today) | Q(provisional=True))
 
 
 def _standing_under(decision: Decision) -> QuerySet[Ending]:
@@ -124,6 +121,8 @@ def _standing_under(decision: Decision) -> QuerySet[Ending]:
 def _not_announced(decision: Decision | None, today: date) -> list[str]:
     if decision is None:
         return ["Nobody's decision stands."]
+    if decision.administrator != decision.customer.administrator_name:
+        return ["Somebody else gets their post now, and has not had the letter."]
     key, customer_id = decision.mail_key, decision.customer_id
     notices = collection.Notices([key], [customer_id], today=today)
     went_out = notices.went_out(key, customer_id, timezone.localdate(decision.decided_at))

@@ -45,15 +45,15 @@ def start_run(
     if not today <= post_on <= today + FURTHEST_AHEAD:
         raise BadPostingDay(f"Choose a day from today up to {today + FURTHEST_AHEAD}.")
     waiting = list(_waiting(letters, today).order_by("created_at").defer("body"))
-    addresses = queries.postal_addresses({each.customer_id for each in waiting}, today=today)
-    chosen = [each for each in waiting if each.customer_id in addresses][: PrintRun.MOST_LETTERS]
+    addresses = queries.postal_addresses(waiting, today=today)
+    chosen = [each for each in waiting if each.key in addresses][: PrintRun.MOST_LETTERS]
     if not chosen:
         raise NothingToPrint("No letter is waiting that has a postal address.")
     run = PrintRun.objects.create(post_on=post_on, both_sides=both_sides, created_at=now)
-    for letter in sorted(chosen, key=lambda each: addresses[each.customer_id]):
+    for letter in sorted(chosen, key=lambda each: addresses[each.key]):
         if letter.key.startswith("reminder:"):
             collection.reword_reminder(letter, post_on=post_on, today=today)
-        address = "\n".join(addresses[letter.customer_id])
+        address = "\n".join(addresses[letter.key])
         run.envelopes.create(mail=letter, customer_id=letter.customer_id, address=address)
     return run
 
@@ -85,7 +85,8 @@ def mail_instead(letters: QuerySet[Letter], *, today: date) -> int:
     customers = Customer.objects.in_bulk({each.customer_id for each in waiting})
     mailed = []
     for letter in waiting:
-        if to := customers[letter.customer_id].post_email:
+        customer = customers[letter.customer_id]
+        if to := customer.email if letter.personal else customer.post_email:
             if letter.key.startswith("reminder:"):
                 collection.reword_reminder(letter, post_on=today, today=today)
             Mail.objects.filter(pk=letter.pk).update(to=to, status=Mail.Status.KEPT)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from datetime import date
 from typing import TypeVar
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from apps.billing.collection import queries as collection
 from apps.billing.collection.models import Plan, Reminder
@@ -13,7 +13,7 @@ from apps.billing.ledger.models import Clearing
 from apps.contracts import queries as contracts
 from apps.contracts.models import Contract, Customer, Ending
 from apps.desk.models import Arrears, Decision, Protection, Step
-from apps.desk.path import Delivery, Path
+from apps.desk.path import OLDEST_STATEMENT, Delivery, Path
 from kestrel.mail.models import Mail
 
 Row = TypeVar("Row", Reminder, Plan, Step, Protection)
@@ -84,6 +84,24 @@ def contracts_to_end(customer_id: str, *, on: date) -> QuerySet[Contract]:
 
 def endings_for_debt() -> QuerySet[Ending]:
     return Ending.objects.filter(cause=Ending.Cause.DEBT, revoked_at=None)
+
+
+def endings_to_review(today: date) -> QuerySet[Ending]:
+    """Those that lie ahead, and those for which a later statement shows a payment in time."""
+    reminded = Reminder.objects.filter(level=Reminder.LAST_LEVEL)
+    unpaid = reminded.filter(customer=OuterRef("contract__customer"), item__open__gt=0)
+    paid_late = Clearing.objects.filter(
+        debt__customer=OuterRef("contract__customer"),
+        debt__in=reminded.values("item"),
+        cleared_on__gte=OuterRef("ends_on"),
+    )
+    paid_in_time = Q(
+        ~Exists(unpaid),
+        ~Exists(paid_late),
+        ends_on__gte=today - OLDEST_STATEMENT,
+        contract__customer__anonymised_at=None,
+    )
+    return endings_for_debt().filter(Q(ends_on__gt=today) | Q(provisional=True) | paid_in_time)
 
 
 def coming_decisions(today: date) -> QuerySet[Decision]:

@@ -1,6 +1,7 @@
 """A print run as one PDF."""
 
 import re
+from datetime import date
 from io import BytesIO
 
 import segno
@@ -12,14 +13,26 @@ from apps.billing.documents.queries import draw_letter
 from apps.billing.models import Supplier
 from apps.desk.models import Envelope, PrintRun
 from kestrel.core.notation import day
+from kestrel.core.refusals import Conflict
 from kestrel.mail.attachments import Attachment, make_attachments
+
+from .post import outdated_in
 
 # The line under "Pay now", which nobody could type.
 PAY_LINK = re.compile(r"^(https?://\S+/pay/\S+)$", re.MULTILINE)
 
 
-def print_file(run: PrintRun) -> Attachment:
+class RunOutdated(Conflict):
+    pass
+
+
+def print_file(run: PrintRun, *, today: date) -> Attachment:
     """Each letter with its invoices behind it. Every one of those starts on a new sheet."""
+    if not run.posted_on and (outdated := outdated_in(run, today=today)):
+        raise RunOutdated(
+            f"“{outdated[0]}” for {outdated[0].customer_id} no longer holds, or has to go"
+            " elsewhere. Cancel this run and print again."
+        )
     supplier, pdf = Supplier.objects.first(), PdfWriter()
     envelopes = run.envelopes.select_related("mail", "customer").order_by("pk")
     for number, envelope in enumerate(envelopes, 1):
