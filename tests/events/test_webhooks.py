@@ -141,6 +141,7 @@ def test_a_receiver_that_is_gone_is_disabled_until_staff_resume_it(receiver, clo
     assert (heard(receiver), lag(HOOK).pending, lag(HOOK).dead) == (["a1"], 2, 0)
     for page in ("/admin/", "/admin/events/destination/", "/admin/events/subscription/"):
         assert "Disabled" in staff.get(page).text
+    assert "Everything is processed" in staff.get("/admin/").text  # the objective is not about it
 
     receiver.answer = lambda request: 200
     events_command("resume", HOOK)

@@ -141,6 +141,11 @@ class Status:
         return all(each.fresh for each in self.subscribers)
 
     @property
+    def inside(self) -> "Status":
+        """Of the subscribers that the objective is about."""
+        return Status(self.now, [x for x in self.subscribers if not x.outside], self.swept_at)
+
+    @property
     def stopped_outside(self) -> list[Lag]:
         """The mail, webhooks and relays that are not getting their events."""
         return [each for each in self.subscribers if each.outside and each.state != "running"]
