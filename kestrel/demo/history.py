@@ -16,10 +16,13 @@ from apps.contracts import operations as contracts
 from apps.contracts.models import Contract, Move
 from apps.contracts.schemas import MoveIn
 from apps.desk.models import Note
+from apps.metering.p4.models import Question
 from apps.switching.models import Reconciliation
+from kestrel.backoffice.takeover.models import Takeover
 from kestrel.core.periods import DAY, Period, add_months, midnight
-from kestrel.demo import bank, book, desk, logins, meters, newcomers, provider
+from kestrel.demo import bank, book, desk, logins, meters, mishaps, newcomers, provider, staff
 from kestrel.demo.households import BOUNCES, MOVES, STAYS
+from kestrel.events.models import Destination, Skip
 from kestrel.events.operations import drain
 
 MONTHS = 13
@@ -60,13 +63,24 @@ def catch_up(*, progress: Progress, now: datetime) -> None:
         for contract in meters.supplied():
             meters.send_readings(contract, now=now)
         progress.advance(task)
+    _fill_the_other_lists(now=now)
+    drain()
+
+
+def _fill_the_other_lists(*, now: datetime) -> None:
     if not Reconciliation.objects.exists():
         with transaction.atomic():
             newcomers.reconcile(now=now)
             newcomers.sign_up(now=now)
     if not Note.objects.exists():
         desk.open_desk(now=now)
+    if not Takeover.objects.exists():
+        staff.do_the_rounds(now=now)
+    if not Question.objects.exists():  # they are tidied away after a week
+        mishaps.hear_from_the_hub(now=now)
     drain()
+    if not Skip.objects.exists() and not Destination.objects.exists():
+        mishaps.add_a_paused_webhook(now=now)
 
 
 @transaction.atomic

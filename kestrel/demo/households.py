@@ -96,6 +96,10 @@ FAR_BEHIND = Household(14, "Buizerd", "dynamic", 5200, story="supply that is to 
 ADMINISTERED = Household(19, "Lepelaar", "dual", 2800, m3=850)
 BEHIND = Household(20, "Roodborst", "dynamic", 3000, language="nl")
 TURNS_MONTHLY = Household(18, "Kauw", "single", 2000, story="went from yearly to monthly bills")
+EDITED = Household(13, "Koolmees", "single", 1800, m3=700)
+# These two come with a takeover, and have no smart meter.
+READ_BY_HAND = Household(31, "Kwartel", "single", 2500)
+IN_A_PLAN = Household(32, "Patrijs", "single", 0)
 
 HOUSEHOLDS = [
     Household(1, "Merel", "dual", 3600, m3=1100, peak_watts=3800, story="solar panels and gas"),
@@ -118,7 +122,7 @@ HOUSEHOLDS = [
     Household(10, "Specht", "single", 1500, share="0.05"),
     Household(11, "Lijster", "dual", 3100, m3=1400, language="nl"),
     Household(12, "Fuut", "single", 2700, peak_watts=2400),
-    Household(13, "Koolmees", "single", 1800, m3=700),
+    EDITED,
     FAR_BEHIND,
     Household(
         15, "Putter", "dynamic", 2200, m3=900, gas_product="dynamic-gas", story="dynamic gas"

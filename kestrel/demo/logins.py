@@ -1,13 +1,15 @@
 """The demo's logins. Their password is no secret: the demo listens on loopback only."""
 
 from datetime import datetime
+from pathlib import Path
 
+from django.conf import settings
 from django.contrib.auth.models import User
 
 from apps.contracts.models import Customer
 from apps.portal import operations as portal
 from kestrel.access.models import Scope
-from kestrel.access.tokens import create_token
+from kestrel.access.tokens import create_token, find_token
 from kestrel.demo.households import HOUSEHOLDS
 
 STAFF = "admin"
@@ -23,6 +25,10 @@ def create_logins() -> None:
         portal.create_login(Customer.objects.get(pk=home.customer), PASSWORD)
 
 
-def new_token(*, now: datetime) -> str:
-    """One for each start, since only a token's hash is kept."""
-    return create_token(name="demo", scope=Scope.ADMIN, now=now)
+def token(*, now: datetime) -> str:
+    """The database has only its hash, so it is kept in the demo's folder, until it is revoked."""
+    file: Path = settings.KESTREL_HOME / "api-token"
+    file.touch(mode=0o600)
+    if not find_token(file.read_text()):
+        file.write_text(create_token(name="demo", scope=Scope.ADMIN, now=now))
+    return file.read_text()

@@ -10,10 +10,11 @@ from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 from django.utils import timezone
+from lxml import html
 
 from kestrel.demo.households import HOUSEHOLDS
 from tests.support.contracts import address
-from tests.support.processes import ROOT, free_port
+from tests.support.processes import ROOT, eventually, free_port
 from tests.support.switching import signup_form
 from tests.support.ubl import faults_in
 
@@ -24,14 +25,29 @@ def start(installation):
     return demo
 
 
-def visit(web, path, *, login):
+def visit(web, path, *, login, cookies=None):
     """Logs in on the page that `path` leads to, and returns the page that follows."""
-    browser = build_opener(HTTPCookieProcessor(CookieJar()))
+    browser = build_opener(HTTPCookieProcessor(cookies))
     with browser.open(web.url + path) as form:
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', form.read().decode())[1]
     fields = {"csrfmiddlewaretoken": token, "username": login, "password": "kestrel-demo"}
     with browser.open(form.url, urlencode(fields).encode()) as page:
         return page.read().decode()
+
+
+def every_list_of_the_admin_has_rows(web):
+    cookies = CookieJar()
+    start_page = html.fromstring(visit(web, "/admin/", login="admin", cookies=cookies))
+    lists = {url for url in start_page.xpath("//nav//a/@href") if url.count("/") == 4}
+    browser = build_opener(HTTPCookieProcessor(cookies))
+
+    def has_rows(url):
+        with browser.open(web.url + url) as page:
+            return html.parse(page).xpath("//*[@id='content']//tbody/tr")
+
+    eventually(lambda: has_rows("/admin/backoffice/obstacle/"))  # the worker fills that one
+    assert len(lists) > 60
+    assert [url for url in sorted(lists) if not has_rows(url)] == []
 
 
 def a_visitor_is_confirmed_metered_and_billed(demo):
@@ -53,7 +69,7 @@ def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installatio
     demo = start(installation)
     web = demo.web
     assert "Usage up to" in visit(web, "/", login="merel@example.com")
-    assert len(web.get("/customers")["items"]) == len(HOUSEHOLDS) + 1
+    assert len(web.get("/customers")["items"]) == len(HOUSEHOLDS) + 3
     invoices = web.get("/invoices?limit=1000")["items"]
     kinds = {invoice["kind"] for invoice in invoices}
     assert kinds >= {"instalment", "settlement", "final", "credit_note"}
@@ -67,11 +83,13 @@ def test_the_demo_has_a_year_of_business_and_carries_on_after_a_stop(installatio
     assert len({each["status"] for each in web.get("/signups")["items"]}) == 3
     for name in ("note", "letter", "printrun", "arrears", "step", "protection", "decision"):
         assert "result_list" in visit(web, f"/admin/desk/{name}/", login="admin"), name
+    every_list_of_the_admin_has_rows(web)
     a_visitor_is_confirmed_metered_and_billed(demo)
     assert demo.stop() == 0
     assert "Traceback" not in demo.output
 
     again = start(installation)
+    assert again.web.token == web.token
     assert again.web.get("/invoices?limit=1000")["items"][: len(invoices)] == invoices
     assert len(again.web.get("/moves")["items"]) == 2
     installation.env |= {"DATABASE_URL": "", "KESTREL_HOME": str(installation.home / "demo")}

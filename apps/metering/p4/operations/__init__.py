@@ -1,5 +1,11 @@
 from .asking import ask_again, ask_batch, plan_questions
-from .collecting import collect_result, give_up_result, read_result, read_waiting_results
+from .collecting import (
+    collect_result,
+    give_up_result,
+    read_result,
+    read_waiting_results,
+    take_result,
+)
 from .rounds import fetch, tidy
 
 __all__ = [
@@ -11,5 +17,6 @@ __all__ = [
     "plan_questions",
     "read_result",
     "read_waiting_results",
+    "take_result",
     "tidy",
 ]

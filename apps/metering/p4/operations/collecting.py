@@ -20,8 +20,12 @@ MOST_ATTEMPTS = 3
 
 def collect_result(*, now: datetime) -> bool:
     """Returns whether it had anything new, in which case the hub may have more."""
-    if not (body := hub.collect(now=now)):
-        return False
+    body = hub.collect(now=now)
+    return bool(body) and take_result(body, now=now)
+
+
+def take_result(body: bytes, *, now: datetime) -> bool:
+    """Keeps it, and then reads it. Returns whether it had anything new."""
     with transaction.atomic(durable=True):
         result, is_new = Result.objects.get_or_create(
             sha256=sha256(body).hexdigest(),

@@ -40,7 +40,7 @@ class Command(serve.Command):
             f"  Admin   {address}/admin/",
             f"          {logins.STAFF}",
             f"  API     {address}/api/v1/docs",
-            f"          Authorization: Bearer {logins.new_token(now=timezone.now())}",
+            f"          Authorization: Bearer {logins.token(now=timezone.now())}",
             f"  Data    KESTREL_HOME={settings.KESTREL_HOME}",
         ]
         self.stdout.write("\n".join(lines))
