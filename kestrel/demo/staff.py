@@ -29,7 +29,7 @@ from kestrel.demo.logins import STAFF
 @transaction.atomic
 def do_the_rounds(*, now: datetime) -> None:
     today = timezone.localdate(now)
-    _take_over(since=add_months(today.replace(day=20), -2), now=now)
+    _take_over(since=add_months(today.replace(day=20), -1), now=now)
     collection.approve_refunds([READ_BY_HAND.customer], on=today, approved_by=STAFF, now=now)
     collection.agree_plan(IN_A_PLAN.customer, terms=4, first_due_on=today + 21 * DAY, today=today)
     _hold_reminders(today=today)
@@ -46,7 +46,7 @@ def _table(name: str, *rows: str) -> Upload:
 def _take_over(*, since: date, now: datetime) -> None:
     """One has left with a debt. The other's grid operator has no fees here, so its bill is held."""
     meter, customer = READ_BY_HAND.electricity, READ_BY_HAND.customer
-    starts_on = add_months(since, -11)
+    starts_on = add_months(since, -12)
     people = [
         f"{each.customer},Demo {each.bird},{each.email},en,{each.iban}"
         for each in (READ_BY_HAND, IN_A_PLAN)
@@ -63,12 +63,7 @@ def _take_over(*, since: date, now: datetime) -> None:
             "contract,customer,ean,product,from,invoicing,taken_over_on,settled_until",
             f"{meter.contract},{customer},{meter.ean},single,{starts_on},monthly,{since},{since}",
         ),
-        _table(
-            "readings.csv",
-            "ean,read_at,import",
-            f"{meter.ean},{starts_on},7700",
-            f"{meter.ean},{since},10000",
-        ),
+        _table("readings.csv", "ean,read_at,import", f"{meter.ean},{since},10000"),
         _table(
             "open-items.csv",
             "customer,reference,amount,due_on",
@@ -77,7 +72,7 @@ def _take_over(*, since: date, now: datetime) -> None:
         ),
     ]
     take_over(book, dry_run=False, now=now)
-    reading = f"{meter.ean},{add_months(since, 1)},10210"
+    reading = f"{meter.ean},{since + 2 * DAY},10014"
     meter_files.import_file(_table("meter-reader.csv", "ean,read_at,import", reading), now=now)
     mistyped = {"import_total": Decimal(12_020)}
     contract = Contract.objects.get(pk=meter.contract)
