@@ -6,12 +6,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import TypeVar
 
+from django.core.exceptions import ImproperlyConfigured
+
 from apps.billing.rating import kinds
 from apps.billing.rating.kinds import Counts, LineType
 from apps.billing.rating.lines import Line
 from apps.billing.rating.terms import CannotRate
 from apps.billing.rating.usage import MILLI, Exact, Netting, Part, Usage
-from apps.contracts.models import CHARGE_AMOUNTS
+from apps.contracts.models import CHARGE_AMOUNTS, NAMED
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
 from kestrel.core.registry import Registry
@@ -62,12 +64,26 @@ def charge(of: LineType) -> Callable[[Declared], Declared]:
     """Declares the class that prices this kind of line. Every rating then asks it."""
 
     def declare(cls: Declared) -> Declared:
-        CHARGES.declare(of.code, cls(of))
+        CHARGES.declare(of.code, _checked(cls(of)))
         for amount in cls.amounts - CHARGE_AMOUNTS.keys():
             CHARGE_AMOUNTS.declare(amount, None)
         return cls
 
     return declare
+
+
+def _checked(new: Charge) -> Charge:
+    name, of = type(new).__name__, new.type
+    if not (of.counts is Counts.DAYS if isinstance(new, DailyCharge) else of.is_metered):
+        raise ImproperlyConfigured(
+            f"{name} cannot price {of.code}, which counts {of.counts.name}."
+            " A DailyCharge counts DAYS, and a UsageCharge ALL_IMPORT or EXPORT."
+        )
+    if not all(each.startswith(NAMED) for each in new.amounts):
+        raise ImproperlyConfigured(
+            f'{name}.amounts must be a tuple such as ("{NAMED}trees",), and is {new.amounts!r}.'
+        )
+    return new
 
 
 def daily_charges() -> list[DailyCharge]:

@@ -1,5 +1,6 @@
 """Every kind of line: how it is taxed, booked, named and explained."""
 
+import re
 from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
@@ -102,8 +103,14 @@ class LineType:
     variants: dict[str, "LineType"] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", self.code):
+            raise ImproperlyConfigured(
+                f"The kind of line {self.code!r} needs a code in snake case, such as tree_fund."
+            )
+        self.group, self.role = Group(self.group), Role(self.role)
+        self.vat, self.counts = VatRule(self.vat), Counts(self.counts)
         LINE_TYPES.declare(self.code, self)
-        self.kind, self.place, self.role = LineKind(self.code), len(LINE_TYPES), Role(self.role)
+        self.kind, self.place = LineKind(self.code), len(LINE_TYPES)
 
     def vary(
         self, variant: str, *, counts: Counts, explanation: StrOrPromise, note: StrOrPromise = ""

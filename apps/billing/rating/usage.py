@@ -47,6 +47,8 @@ class Part(Struct, frozen=True):
         detail: Detail = PLAIN,
     ) -> Line:
         """The one place where a rated line is rounded."""
+        if isinstance(amount, float):
+            raise TypeError(f"{of.code} is priced with a float, which is not exact. Use a Decimal.")
         days, vat = self.period, self.vat_rate(of)
         quantity, amount = rounded(quantity, 3), rounded(amount, places)
         return Line(of.kind, days.start, days.end, quantity, amount, vat, price, band, None, detail)

@@ -90,9 +90,10 @@ def _check_rates(product: Product, price: Price, needed: Sequence[str]) -> None:
     lacking, spare = set(needed) - given, given - set(needed) - CHARGE_AMOUNTS.keys()
     if lacking or spare:
         cause = f"lacks {_as_sent(min(lacking))}" if lacking else f"has {_as_sent(min(spare))}"
+        but = f" but {' or '.join(CHARGE_AMOUNTS)}" if CHARGE_AMOUNTS else ""
         raise InvalidProduct(
             f"{product.code} has {product.pricing} pricing, so its price from {price.starts_on} "
-            f"needs {' and '.join(map(_as_sent, needed))}, and no other rate. It {cause}."
+            f"needs {' and '.join(map(_as_sent, needed))}, and no other rate{but}. It {cause}."
         )
 
 

@@ -5,8 +5,10 @@ from decimal import Decimal
 
 import pytest
 from django.db.models import Sum
+from django.utils import timezone
 
 from apps.billing.ledger.models import Posting
+from apps.billing.operations import bill_contracts
 from apps.billing.queries.tariffs import Tariff
 from apps.billing.rating import charges, kinds
 from apps.contracts.models import CHARGE_AMOUNTS
@@ -21,6 +23,7 @@ from tests.support.contracts import (
     add_new_address,
     add_product,
     announce_move,
+    product_form,
 )
 from tests.support.forms import OpenForm
 from tests.support.pdfs import pdf_of
@@ -238,9 +241,20 @@ def test_a_charge_can_keep_its_own_amount_in_a_price(api, request):
     request.addfinalizer(charges.CHARGES.popitem)
     request.addfinalizer(lambda: CHARGE_AMOUNTS.pop("rates.levy"))
     price = {"from": "2023-01-01", "rate": "0.25", "perDay": "0", "rates": {"levy": "0.02"}}
+    mistyped = product_form(prices=[price | {"rates": {"levi": "0.02"}}])
+    refusal = api.post("/products", mistyped, expect=422).json()["detail"]
+    assert "no other rate but rates.levy. It has rates.levi." in refusal
     sign(api, product={"prices": [price]})
 
     assert amounts(billed(api))["markup"] == "5.76"
+
+
+def test_a_charge_that_gives_a_float_is_not_rounded_to_the_wrong_cent(api, monkeypatch):
+    monkeypatch.setattr(charges.StandingCharge, "price", lambda self, part: 0.0155)
+    sign(api)
+
+    with pytest.raises(TypeError, match="standing_charge is priced with a float"):
+        bill_contracts(["CT-1"], until=date(2026, 10, 1), now=timezone.now())
 
 
 def test_a_welcome_bonus_is_for_those_who_signed_while_it_was_on_offer(api):

@@ -6,8 +6,8 @@ from django.apps import apps
 from django.core.exceptions import ImproperlyConfigured
 
 from apps.billing.models import Line
-from apps.billing.rating.charges import DailyCharge, charge
-from apps.billing.rating.kinds import LINE_TYPES, SUPPLY, LineType
+from apps.billing.rating.charges import CHARGES, DailyCharge, UsageCharge, charge
+from apps.billing.rating.kinds import EXIT_FEE, LINE_TYPES, SUPPLY, LineType
 from apps.billing.schemas import LineOut
 from apps.contracts.models import PRICINGS
 
@@ -40,6 +40,38 @@ def test_a_kind_is_declared_once():
 def test_a_charge_without_a_price_is_refused():
     with pytest.raises(TypeError, match="price"):
         charge(SUPPLY)(type("Vague", (DailyCharge,), {}))
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ({"code": "Tree fund"}, "snake case"),
+        ({"group": "SUPPLY"}, "not a valid Group"),
+        ({"vat": "0.21"}, "not a valid VatRule"),
+        ({"counts": "DAYS"}, "not a valid Counts"),
+    ],
+)
+def test_a_kind_with_a_slip_is_not_declared(slip, cause):
+    fields = {"code": "bonus"} | AS_SUPPLY | slip
+
+    with pytest.raises((ImproperlyConfigured, ValueError), match=cause):
+        LineType(**fields)
+    assert fields["code"] not in LINE_TYPES
+
+
+@pytest.mark.parametrize(
+    ("base", "of", "amounts", "cause"),
+    [
+        (DailyCharge, SUPPLY, (), "Levy cannot price supply, which counts IMPORT"),
+        (UsageCharge, EXIT_FEE, (), "Levy cannot price exit_fee"),
+        (UsageCharge, SUPPLY, "rates.levy", "must be a tuple"),
+        (UsageCharge, SUPPLY, ("levy",), "such as .*rates"),
+    ],
+)
+def test_a_charge_with_a_slip_is_not_declared(base, of, amounts, cause):
+    with pytest.raises(ImproperlyConfigured, match=cause):
+        charge(of)(type("Levy", (base,), {"amounts": amounts, "price": lambda *_: None}))
+    assert of.code not in CHARGES
 
 
 def test_kestrel_does_not_start_with_a_pricing_that_no_class_rates(monkeypatch):

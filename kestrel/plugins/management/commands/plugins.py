@@ -12,5 +12,6 @@ class Command(KestrelCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         lines = []
         for package in dict.fromkeys(map(package_of, plugins())):
-            lines += [package, *(f"  {each}" for each in additions() if each.package == package)]
+            added = [f"  {each}" for each in additions() if each.package == package]
+            lines += [package, *(added or ["  nothing: charges and the like go in its plugin.py"])]
         self.stdout.write("\n".join(lines) or "No plugins are installed.")
