@@ -1,7 +1,6 @@
 """Trying every override on made-up values, with no database."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from typing import Any
 
 from django.conf import settings
@@ -11,7 +10,7 @@ from django.utils import translation
 
 from kestrel.core.override_folder import overrides
 from kestrel.overrides import translations
-from kestrel.overrides.originals import OWN, catalogs, originals, strays
+from kestrel.overrides.originals import OWN, advice_on, originals, strays
 from kestrel.overrides.placeholders import UNKNOWN, Inspection
 from kestrel.previews.queries import DocumentSample, MailSample, made_up_brand, samples
 
@@ -36,11 +35,7 @@ def check_overrides(**_: Any) -> list[checks.CheckMessage]:
 
 def _unread() -> Iterator[Fault]:
     for name in strays():
-        known = [*originals(), *catalogs()]
-        same = [each for each in known if each.endswith(f"/{name.rpartition('/')[2]}")]
-        near = get_close_matches(name, same or known, n=1, cutoff=0 if same else 0.7)
-        advice = f"Did you mean {near[0]}?" if near else "`kestrel overrides` lists the names."
-        yield name, f"Kestrel has no such file to override. {advice}"
+        yield name, f"Kestrel has no such file to override. {advice_on(name)}"
 
 
 def _unparsed() -> Iterator[Fault]:

@@ -1,5 +1,6 @@
 """What can be overridden: the files of Kestrel and its plugins, by their name in the folder."""
 
+from difflib import get_close_matches
 from pathlib import Path
 
 from django.apps import apps
@@ -26,6 +27,14 @@ def originals(*, libraries: bool = True) -> dict[str, Path]:
 
 def catalogs() -> list[str]:
     return [f"locale/{code}.po" for code, _ in settings.LANGUAGES]
+
+
+def advice_on(unknown: str) -> str:
+    """For a name that Kestrel does not have: the nearest that it does."""
+    known = [*originals(), *catalogs()]
+    same = [each for each in known if each.endswith(f"/{unknown.rpartition('/')[2]}")]
+    near = get_close_matches(unknown, same or known, n=1, cutoff=0 if same else 0.7)
+    return f"Did you mean {near[0]}?" if near else "`kestrel overrides` lists the names."
 
 
 def strays() -> list[str]:

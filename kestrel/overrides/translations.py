@@ -46,7 +46,8 @@ def faults_in(language: str) -> Iterator[str]:
         said = [each for each in (entry.msgstr, *entry.msgstr_plural.values()) if each]
         if entry.obsolete or not said:
             continue
-        where = f"line {entry.linenum}, {entry.msgid[:60]!r}"
+        # polib gives an entry on the first line the number 0.
+        where = f"line {entry.linenum or 1}, {entry.msgid[:60]!r}"
         if (original := known.get((entry.msgctxt, entry.msgid))) is None:
             yield f"{where}: Kestrel has no such text. Copy its msgid, and any msgctxt, exactly."
         elif entry.fuzzy:

@@ -82,7 +82,7 @@ BROKEN = [
     (LAYOUT, COMMON + "#brand.name", "documents/invoice.typ:2:"),
     (LAYOUT, '#set text(font: "Nowhere Sans")\nText', "unknown font family: nowhere sans"),
     (DUTCH, 'msgid "To pay"\nmsgstr Te betalen\nmore', "Syntax error"),
-    (DUTCH, 'msgid "To pya"\nmsgstr "x"', "Kestrel has no such text"),
+    (DUTCH, 'msgid "To pya"\nmsgstr "x"', "line 1, 'To pya': Kestrel has no such text"),
     (DUTCH, 'msgid "Dear %(name)s,"\nmsgstr "Hoi %(naam)s"', "There is no %(naam)s"),
     (DUTCH, 'msgid "Dear %(name)s,"\nmsgstr "100% %(name)s"', "must be written %%"),
     (DUTCH, 'msgid "To pay"\nmsgstr "100% duurzaam"', "cannot have a %"),
@@ -109,6 +109,11 @@ def test_a_copy_of_every_file_passes(override, settings, capsys):
 
     assert {MAIL, PAGE, LAYOUT, DUTCH} <= {*names}
     assert override(copies | {DUTCH: (settings.KESTREL_OVERRIDES / DUTCH).read_bytes()}) == []
+
+
+def test_half_a_name_is_answered_with_the_whole():
+    with pytest.raises(CommandError, match=r"Did you mean templates/mail/reminder\.txt"):
+        call_command("overrides", "reminder.txt", "--show")
 
 
 def test_a_folder_that_is_not_there_is_reported(settings, tmp_path):

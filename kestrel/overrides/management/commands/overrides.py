@@ -6,7 +6,7 @@ from django.core.management.base import CommandParser
 from kestrel.core.commands import KestrelCommand
 from kestrel.core.override_folder import overrides
 from kestrel.core.refusals import Refusal
-from kestrel.overrides.originals import catalogs, originals
+from kestrel.overrides.originals import advice_on, catalogs, originals
 from kestrel.overrides.translations import blank_catalog
 
 FOR_STAFF = ("templates/admin/", "templates/registration/", "templates/demo/")
@@ -37,7 +37,7 @@ def _original(name: str) -> str:
     if name in catalogs():
         return blank_catalog(name.removeprefix("locale/").removesuffix(".po"))
     if name not in (known := originals()):
-        raise Refusal(f"Kestrel has no file {name}. `kestrel overrides` lists the names.")
+        raise Refusal(f"Kestrel has no file {name}. {advice_on(name)}")
     return known[name].read_text("utf-8")
 
 
