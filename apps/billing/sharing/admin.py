@@ -18,11 +18,11 @@ from apps.billing.queries.shared import typical_years
 from apps.billing.sharing import operations, pools
 from apps.billing.sharing.models import GroupPrice, Member, SharingGroup
 from apps.billing.sharing.schemas import GroupChange, GroupForm, SharesForm
-from apps.contracts.admin.base import WIDGETS, OperatedAdmin, TimelineInline, day_field, filled_in
+from apps.contracts.admin.base import WIDGETS, OperatedAdmin, TimelineInline, filled_in
 from apps.contracts.models import Contract
 from kestrel.core import notation
 from kestrel.core.forms import Consequence, rehearsing
-from kestrel.core.modeladmin import ReadOnlyAdmin, button, consequence_of, panel
+from kestrel.core.modeladmin import ReadOnlyAdmin, button, consequence_of, day_field, panel
 
 LINE = re.compile(r"(\d{18})[\s;,:]+(\S+?)\s*(%?)")
 HIGHEST_USUAL_PRICE = 1

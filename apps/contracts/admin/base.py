@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_snake
 from apps.contracts.models import Contract
 from apps.contracts.schemas import Address
 from kestrel.core.modeladmin import DateInput, KestrelAdmin, ReadOnlyInline
+from kestrel.core.modeladmin import day_field as day_field
 from kestrel.core.refusals import Refusal
 from kestrel.core.schema import Schema
 
@@ -54,10 +55,6 @@ def _sentence(error: Mapping[str, Any]) -> str:
     names = [to_snake(part).replace("_", " ") for part in error["loc"] if isinstance(part, str)]
     detail = error["msg"].removeprefix("Value error, ")
     return f"{names[-1].capitalize()}: {detail}." if names else f"{detail}."
-
-
-def day_field(label: str, **options: Any) -> forms.DateField:
-    return forms.DateField(label=label, widget=DateInput, **options)
 
 
 class OperatedAdmin(KestrelAdmin[Row]):

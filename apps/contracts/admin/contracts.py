@@ -20,9 +20,16 @@ from apps.contracts.schemas import (
     NoticeIn,
 )
 from kestrel.core import notation
-from kestrel.core.modeladmin import OptionalReasonForm, ReadOnlyInline, ReasonForm, button, link_to
+from kestrel.core.modeladmin import (
+    OptionalReasonForm,
+    ReadOnlyInline,
+    ReasonForm,
+    button,
+    day_field,
+    link_to,
+)
 
-from .base import OperatedAdmin, day_field, filled_in
+from .base import OperatedAdmin, filled_in
 from .extras import ExtraInline
 from .moves import MoveForm
 

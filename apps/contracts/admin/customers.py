@@ -16,9 +16,9 @@ from apps.contracts.schemas import (
     MandateChange,
 )
 from kestrel.core.forms import Consequence
-from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button, consequence_of
+from kestrel.core.modeladmin import ReadOnlyInline, ReasonForm, button, consequence_of, day_field
 
-from .base import ADDRESS, ContractInline, OperatedAdmin, day_field, filled_in
+from .base import ADDRESS, ContractInline, OperatedAdmin, filled_in
 
 
 class BankAccountForm(forms.Form):

@@ -15,13 +15,14 @@ from kestrel.core.modeladmin import (
     ReadOnlyAdmin,
     ReadOnlyInline,
     button,
+    day_field,
     link_to,
 )
 from kestrel.events.sagas import operations as sagas
 from kestrel.events.sagas.admin import timeline_of
 from kestrel.events.sagas.models import Saga
 
-from .base import day_field, filled_in
+from .base import filled_in
 
 
 class MoveForm(forms.Form):

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
 from apps.switching import queries
-from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, panel
+from kestrel.core.modeladmin import ReadOnlyAdmin, panel
 from kestrel.core.schema import Schema
 
 Row = TypeVar("Row", bound=Model)
@@ -19,10 +19,6 @@ Row = TypeVar("Row", bound=Model)
 
 def given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in ("", None)}
-
-
-def day_field(label: str, **options: Any) -> forms.DateField:
-    return forms.DateField(label=label, widget=DateInput, **options)
 
 
 class MessageForm(forms.Form):

@@ -12,9 +12,9 @@ from apps.switching import operations
 from apps.switching.models import MarketNotice
 from apps.switching.schemas import MarketNoticeIn
 from kestrel.core.forms import Consequence
-from kestrel.core.modeladmin import button, consequence_of
+from kestrel.core.modeladmin import button, consequence_of, day_field
 
-from .base import MarketAdmin, MessageForm, WithMasterData, day_field
+from .base import MarketAdmin, MessageForm, WithMasterData
 
 Kind, Status = MarketNotice.Kind, MarketNotice.Status
 

@@ -12,11 +12,9 @@ from django.utils import timezone
 
 from apps.switching import operations, queries
 from apps.switching.models import Reconciliation
-from kestrel.core.modeladmin import ReadOnlyAdmin, button, panel
+from kestrel.core.modeladmin import ReadOnlyAdmin, button, day_field, panel
 from kestrel.core.spreadsheets import csv_download
 from kestrel.core.uploads import Upload
-
-from .base import day_field
 
 
 class HubListForm(forms.Form):

@@ -16,10 +16,10 @@ from apps.switching.models import MarketRequest, SignUp
 from apps.switching.schemas import ConfirmationIn, RejectionIn
 from kestrel.core import notation
 from kestrel.core.forms import Consequence
-from kestrel.core.modeladmin import button, consequence_of, link_to
+from kestrel.core.modeladmin import button, consequence_of, day_field, link_to
 from kestrel.core.schema import Day, Schema
 
-from .base import MarketAdmin, MessageForm, WithMasterData, day_field
+from .base import MarketAdmin, MessageForm, WithMasterData
 
 Kind, Status = MarketRequest.Kind, MarketRequest.Status
 

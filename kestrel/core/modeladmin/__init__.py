@@ -1,7 +1,7 @@
 """Admin pages that change things only through an app's operations, and log what they change."""
 
 from .base import KestrelAdmin, ReadOnlyAdmin, ReadOnlyInline, link_to
-from .buttons import DateInput, OptionalReasonForm, ReasonForm, button
+from .buttons import DateInput, OptionalReasonForm, ReasonForm, button, day_field
 from .extensions import Extension, consequence_of, extends, panel
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "ReasonForm",
     "button",
     "consequence_of",
+    "day_field",
     "extends",
     "link_to",
     "panel",

@@ -39,6 +39,10 @@ class DateInput(forms.DateInput):
         super().__init__(format="%Y-%m-%d")
 
 
+def day_field(label: str, **options: Any) -> forms.DateField:
+    return forms.DateField(label=label, widget=DateInput, **options)
+
+
 class ReasonForm(forms.Form):
     reason = forms.CharField(max_length=500, widget=forms.TextInput({"size": 60}))
 
