@@ -220,7 +220,7 @@ def pricing_of(terms: Terms) -> Pricing:
     return pricing
 
 
-SINGLE = FixedRates(
+FixedRates(
     name="single",
     label="Single",
     commodities=[Commodity.ELECTRICITY, Commodity.GAS],
@@ -228,7 +228,7 @@ SINGLE = FixedRates(
     follows_market=False,
     has_off_peak=False,
 )
-DUAL = FixedRates(
+FixedRates(
     name="dual",
     label="Dual",
     commodities=[Commodity.ELECTRICITY],
@@ -236,7 +236,7 @@ DUAL = FixedRates(
     follows_market=False,
     has_off_peak=True,
 )
-DYNAMIC = MarketPrices(
+MarketPrices(
     name="dynamic",
     label="Dynamic",
     commodities=[Commodity.ELECTRICITY, Commodity.GAS],
@@ -244,7 +244,7 @@ DYNAMIC = MarketPrices(
     follows_market=True,
     has_off_peak=False,
 )
-WINDOWS = WindowRates(
+WindowRates(
     name="windows",
     label="Windows",
     commodities=[Commodity.ELECTRICITY],

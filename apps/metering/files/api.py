@@ -5,7 +5,7 @@ from django.utils import timezone
 from ninja import Query, Router, Status
 
 from apps.metering.files import operations, queries
-from apps.metering.files.exports import Content, Export, Format
+from apps.metering.files.exports import Content, Export
 from apps.metering.files.models import SavedLayout
 from apps.metering.files.schemas import LayoutChange, LayoutForm, LayoutOut
 from apps.metering.schemas import UploadResult
@@ -13,6 +13,7 @@ from kestrel.access.auth import UploadAuth, allowed_eans
 from kestrel.core.paging import Page, Paging
 from kestrel.core.periods import Period
 from kestrel.core.schema import Day
+from kestrel.core.spreadsheets import Format
 from kestrel.core.uploads import FILE_BODY, upload_of
 
 router = Router(tags=["Meter files"], by_alias=True)

@@ -21,10 +21,9 @@ from apps.metering.store.channels import Direction, channels_of, direction_of
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period
 from kestrel.core.refusals import NotFound
-from kestrel.core.spreadsheets import csv_download, workbook_download, write_workbook
+from kestrel.core.spreadsheets import Format, csv_download, workbook_download, write_workbook
 
 Content = Literal["intervals", "registers"]
-Format = Literal["csv", "xlsx"]
 Rows = Iterator[Sequence[object]]
 
 INTERVALS_HEADER = ["ean", "interval_start", "direction", "kwh", "m3", "quality"]

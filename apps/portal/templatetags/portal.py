@@ -10,7 +10,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
-from apps.billing.models import Invoice, Supplier, kind_label
+from apps.billing.models import Invoice, kind_label
+from apps.billing.queries import supplier
 from apps.contracts.models import Connection
 from apps.metering.queries import QUARTER
 from apps.portal import explanations, wording
@@ -20,6 +21,7 @@ register = Library()
 register.filter("caveat", wording.caveat)
 register.filter("commodity", wording.commodity)
 register.simple_tag(wording.trade_name)
+register.simple_tag(supplier)
 
 
 @register.filter
@@ -35,11 +37,6 @@ def invoice_kind(invoice: Invoice) -> str:
 @register.filter
 def minutes(duration: timedelta) -> int:
     return duration // timedelta(minutes=1)
-
-
-@register.simple_tag
-def supplier() -> Supplier | None:
-    return Supplier.objects.first()
 
 
 @register.simple_tag

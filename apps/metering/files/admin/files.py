@@ -16,12 +16,13 @@ from django.utils.html import format_html_join
 
 from apps.metering.files import operations
 from apps.metering.files.admin.describing import DescribingForm, PlaceForm
-from apps.metering.files.exports import Content, Export, Format
+from apps.metering.files.exports import Content, Export
 from apps.metering.files.layouts import known_layouts
 from apps.metering.files.models import MeterFile, SavedLayout
 from kestrel.core.modeladmin import DateInput, ReadOnlyAdmin, button, panel
 from kestrel.core.periods import DAY, Period
 from kestrel.core.refusals import Refusal
+from kestrel.core.spreadsheets import Format
 from kestrel.core.tables import Cell, UnknownLayout, sample_of
 from kestrel.core.uploads import Upload
 
