@@ -57,6 +57,7 @@ JSON_VALUES = Limit("The body has more than {} values. Split it.", 750_000)
 JSON_NESTS = Limit("The body has more than {} objects and arrays. Split it.", 100_000)
 JSON_DEPTH = Limit("The body is nested too deeply: about {} levels or more.", 1000)
 RECORDS = Limit("One request adds at most {} records.", 10_000)
+NOTE_LENGTH = Limit("A note has at most {} characters.", 5000)
 GROUP_SHARES = Limit("A sharing group has at most {} shares, past ones included.", 10_000)
 
 # Products

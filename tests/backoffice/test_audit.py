@@ -8,7 +8,7 @@ from django.db import connection, transaction
 def test_sound_books_pass(billed):
     call_command("audit", stdout=(output := StringIO()))
 
-    assert [line.split()[0] for line in output.getvalue().splitlines()] == ["ok"] * 5
+    assert [line.split()[0] for line in output.getvalue().splitlines()] == ["ok"] * 7
 
 
 @pytest.mark.parametrize(

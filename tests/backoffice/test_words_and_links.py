@@ -12,8 +12,8 @@ from tests.support.contracts import add_household, add_new_address, announce_mov
 
 ODD_ID = "K_2401 é:@+."
 NOT_FOR_STAFF = re.compile(r"\bNone\b|\b\d{4}-\d\d-\d\d\b|\b0\.21(00)?\b")
-# These show what programs and customers were sent, as it was sent.
-VERBATIM = ("events", "mail", "access")
+# These show what programs, customers and templates are given, as it is given.
+VERBATIM = ("events", "mail", "access", "previews")
 
 
 def test_lists_speak_no_code_and_any_id_works_in_every_link(api, staff):

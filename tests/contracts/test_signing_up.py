@@ -112,7 +112,7 @@ def test_many_households_take_no_more_statements_than_a_few(api, django_assert_m
         ),
         ("/products", product_form(pricing="dual", prices=product_form()["prices"]), "offPeak"),
         ("/products", product_form(prices=[]), "at least one price"),
-        ("/products", product_form(commodity="gas", pricing="dual"), "single pricing"),
+        ("/products", product_form(commodity="gas", pricing="dual"), "gas cannot be dual"),
         ("/products", product_form(rollsOverTo="nothing"), "no product nothing"),
         ("/contracts", contract_form(to="2026-01-01"), "must be after"),
         ("/contracts", contract_form(instalment="1.005"), "instalment"),

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 import pytest
 import schemathesis
+from django.core.handlers.wsgi import WSGIHandler
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Unsatisfiable
@@ -13,13 +14,13 @@ from schemathesis import GenerationMode
 
 from kestrel.api import api as ninja
 from kestrel.events.operations import drain
-from kestrel.wsgi import application
 from tests.support import billing, contracts
 from tests.support.bank import entry
 
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 EXAMPLES = 4 * int(os.environ.get("FUZZ_SCALE", 1))
 
+APPLICATION = WSGIHandler()
 DOCUMENT = json.loads(json.dumps(ninja.get_openapi_schema()))
 TAGS = {tag for path in DOCUMENT["paths"].values() for op in path.values() for tag in op["tags"]}
 
@@ -50,7 +51,7 @@ def known(api, bank):
 
 def closing_application(environ, start_response):
     """A server closes each response, and schemathesis does not."""
-    with closing(application(environ, start_response)) as response:
+    with closing(APPLICATION(environ, start_response)) as response:
         return list(response)
 
 

@@ -13,7 +13,6 @@ from pydantic.alias_generators import to_snake
 from apps.contracts.models import Contract
 from apps.contracts.schemas import Address
 from kestrel.core.modeladmin import DateInput, KestrelAdmin, ReadOnlyInline
-from kestrel.core.modeladmin import day_field as day_field
 from kestrel.core.refusals import Refusal
 from kestrel.core.schema import Schema
 

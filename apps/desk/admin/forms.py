@@ -4,9 +4,8 @@ from django import forms
 from django.utils import timezone
 
 from apps.billing.collection.models import Plan
-from apps.contracts.admin.base import day_field
 from apps.desk.models import Note, Protection, Step
-from kestrel.core.modeladmin import ReasonForm
+from kestrel.core.modeladmin import ReasonForm, day_field
 
 
 def _evidence(help_text: str) -> forms.CharField:

@@ -4,6 +4,7 @@ from django.db.models import Q
 
 from apps.contracts.models import Customer
 from kestrel.core.choices import Choices
+from kestrel.core.limits import NOTE_LENGTH
 from kestrel.core.periods import DAY
 
 
@@ -15,7 +16,7 @@ class Note(models.Model):
         NOTE = "note"
         COMPLAINT = "complaint"
 
-    LONGEST = 5000
+    LONGEST = NOTE_LENGTH.most
     TIME_FOR_A_COMPLAINT = 14 * DAY
 
     customer = models.ForeignKey(Customer, models.PROTECT, related_name="notes")

@@ -12,6 +12,7 @@ from kestrel.backoffice.takeover.book import Book
 from kestrel.backoffice.takeover.models import Takeover
 from kestrel.backoffice.takeover.outcome import Outcome, TooManyErrors
 from kestrel.backoffice.takeover.passes import ControlTotalDiffers, Pass
+from kestrel.core import sql
 from kestrel.core.refusals import Refusal
 from kestrel.core.uploads import Upload
 
@@ -42,6 +43,8 @@ def take_over(
     progress: Progress = announce,
 ) -> Outcome:
     """A dry run does all the same work and then rolls back, so it finds the same errors."""
+    # Reading a large book takes minutes, during which the database hears nothing.
+    sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
     outcome = Outcome(is_partial=partial)
     with suppress(TooManyErrors):
         book = Book(uploads, outcome)

@@ -202,7 +202,8 @@ def test_the_rows_left_out_are_forgotten_after_a_month(api, clock):
 
 def test_the_template_can_be_filled_in_and_taken_over(api):
     template = openpyxl.load_workbook(io.BytesIO(api.get("/takeovers/template").content))
-    for sheet, (header, *rows) in zip(template, BOOK.values(), strict=False):
+    for name, (header, *rows) in BOOK.items():
+        sheet = template[{"items": "open items"}.get(name, name)]
         for row in rows:
             values = dict(zip(header.split(","), row.split(","), strict=True))
             sheet.append([values.pop(cell.value, None) for cell in sheet[1]])
