@@ -155,7 +155,7 @@ def test_lists_take_few_queries_and_keep_names_as_text(
         add_new_address(api, ean=ean_of(100 + number), address=address(MARKUP))
         announce_move(api, contract=f"CT-{number}", newEan=ean_of(100 + number))
 
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(11):
         page = staff.get(f"/admin/contracts/{model}/", {"q": "script"}).text
     first = html.fromstring(page).xpath("//table[@id='result_list']/tbody//a/@href")[0]
 

@@ -107,8 +107,8 @@ def release(tmp_path):
         EVENT_CLASSES.pop("parcel.sent", None)
         annotations = {name: kind for name, kind in fields.items() if kind}
         kind = type(Event)("ParcelSent", (Event,), {"__annotations__": annotations, **members})
-        (tmp_path / "schemas").mkdir(exist_ok=True)
         for path, text in catalog.stale_files(tmp_path, [kind]).items():
+            path.parent.mkdir(exist_ok=True)
             path.write_text(text)
         return {path.name: path.read_text() for path in tmp_path.glob("schemas/*")}
 

@@ -1,6 +1,7 @@
 """A book with some bad rows: the good customers go in, and the others come back to be mended."""
 
 import io
+from time import sleep
 
 import openpyxl
 import pytest
@@ -10,6 +11,7 @@ from django.utils import timezone
 from apps.contracts.models import Connection, Contract, Customer
 from kestrel.backoffice.progress import announce, under_way
 from kestrel.backoffice.takeover import operations
+from kestrel.core import sql
 from tests.support.audit import assert_clean_audit
 from tests.support.contracts import add_product, ean_of
 from tests.support.database import in_thread
@@ -202,8 +204,8 @@ def test_the_rows_left_out_are_forgotten_after_a_month(api, clock):
 
 def test_the_template_can_be_filled_in_and_taken_over(api):
     template = openpyxl.load_workbook(io.BytesIO(api.get("/takeovers/template").content))
-    for name, (header, *rows) in BOOK.items():
-        sheet = template[{"items": "open items"}.get(name, name)]
+    for header, *rows in BOOK.values():
+        [sheet] = [x for x in template if set(header.split(",")) <= {c.value for c in x[1]}]
         for row in rows:
             values = dict(zip(header.split(","), row.split(","), strict=True))
             sheet.append([values.pop(cell.value, None) for cell in sheet[1]])
@@ -213,6 +215,18 @@ def test_the_template_can_be_filled_in_and_taken_over(api):
     answer = post_file(api, "/takeovers", filled.getvalue())
 
     assert (answer["totals"]["contracts"], answer["totals"]["openAmount"]) == (1, "80.00")
+
+
+def test_a_book_may_take_longer_to_read_than_a_transaction_may_idle(db):
+    def take_over_slowly():
+        sql.run("SET idle_in_transaction_session_timeout = '200ms'")
+        uploads = [as_upload(lines(*rows), f"{name}.csv") for name, rows in BOOK.items()]
+        pauses = iter([0.3])
+        return operations.take_over(
+            uploads, dry_run=False, now=timezone.now(), progress=lambda *_: sleep(next(pauses, 0))
+        )
+
+    assert in_thread(take_over_slowly).result().stored
 
 
 def test_staff_download_the_rows_left_out(staff):
