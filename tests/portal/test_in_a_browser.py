@@ -95,7 +95,7 @@ def test_every_page_is_usable_also_with_html_in_its_names(api, page):
     log_in(page)
 
     for path in customer_paths(values):
-        if not re.search("/(stamp|csv|pdf|lines)/", path):
+        if not re.search("/(stamp|csv|pdf|ubl|lines)/", path):
             page.goto(path)
             page.evaluate("document.querySelectorAll('details').forEach((it) => (it.open = true))")
             assert_usable(page)
