@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from django.contrib import admin
 from django.urls import reverse
 from lxml import html
@@ -16,6 +17,7 @@ NOT_FOR_STAFF = re.compile(r"\bNone\b|\b\d{4}-\d\d-\d\d\b|\b0\.21(00)?\b")
 VERBATIM = ("events", "mail", "access", "previews")
 
 
+@pytest.mark.system
 def test_lists_speak_no_code_and_any_id_works_in_every_link(api, staff):
     add_supplier(api)
     named = {"customer": {"id": ODD_ID}, "product": {"code": ODD_ID}, "id": ODD_ID}

@@ -10,6 +10,7 @@ from kestrel.embedded.home import is_locked
 from tests.support.processes import free_port
 
 
+@pytest.mark.system
 def test_two_first_commands_at_once_share_one_new_database(installation):
     with ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda name: installation.run("token", "create", name), "ab"))

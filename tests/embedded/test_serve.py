@@ -14,6 +14,7 @@ READING = {"ean": EAN, "intervalStart": "2025-10-06T02:15:00+02:00", "kwh": 0.42
 USAGE = f"/connections/{EAN}/usage?from=2025-10-06&to=2025-10-07"
 
 
+@pytest.mark.system
 def test_the_portal_waits_for_the_worker_and_catches_up_even_after_kill_9(installation):
     first = installation.serve("--no-worker")
     first.web.token = installation.token()

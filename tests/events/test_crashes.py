@@ -28,6 +28,7 @@ def start(database_url, installation):
     return start
 
 
+@pytest.mark.system
 def test_an_event_that_kills_its_worker_is_the_only_dead_letter(start):
     workers = start("deadly", 1, last_subscriber="bystander")
     rings = [("a", 2), ("b", 1), ("a", 3), ("b", 2)]
@@ -55,6 +56,7 @@ def test_serve_restarts_itself_when_a_handler_hangs_and_sets_that_event_aside(st
     assert "time.sleep(3600)" in serve.output, "the log shows where"
 
 
+@pytest.mark.system
 def test_a_slow_subscriber_does_not_delay_another(start):
     workers = start("slow", 1, last_subscriber="notes", partitions=4)
 
@@ -65,6 +67,7 @@ def test_a_slow_subscriber_does_not_delay_another(start):
     assert (len(noted()), lag("slow").pending) == (128, 128)
 
 
+@pytest.mark.system
 def test_two_workers_keep_the_order_when_one_is_killed(start, installation):
     workers = start("killed_once", 2, last_subscriber="relay")
     ring("a1", "a2", "a3")

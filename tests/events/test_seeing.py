@@ -86,6 +86,7 @@ def test_spans_run_from_the_request_through_every_subscriber(
     assert porter.parent.span_id == opener.context.span_id
 
 
+@pytest.mark.system
 def test_spans_reach_the_collector_that_the_environment_names(api, installation, database_url):
     api.post("/readings", READING, headers={"traceparent": TRACEPARENT}, expect=200)
     with receiving() as collector:

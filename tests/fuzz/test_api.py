@@ -17,6 +17,8 @@ from kestrel.events.operations import drain
 from tests.support import billing, contracts
 from tests.support.bank import entry
 
+pytestmark = pytest.mark.system
+
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 EXAMPLES = 4 * int(os.environ.get("FUZZ_SCALE", 1))
 

@@ -16,6 +16,8 @@ from tests.support.billing import SUPPLIER, add_supplier
 from tests.support.contracts import EAN, add_household, add_product, ean_of
 from tests.support.files import INPUTS, as_form_file, lines, workbook
 
+pytestmark = pytest.mark.system
+
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 COPIES = 10 * int(os.environ.get("FUZZ_SCALE", 1))
 ROWS = 12

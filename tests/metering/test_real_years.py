@@ -5,6 +5,7 @@ from tests.support.contracts import EAN, add_connection
 from tests.support.metering import findings, stored
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("name", "year", "commodity", "directions"),
     [

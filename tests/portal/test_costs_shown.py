@@ -152,6 +152,7 @@ def test_a_cost_waits_with_the_usage_for_readings_that_are_not_processed(api):
     assert len(in_euros(client, "day", "2026-10-05")[1]) == 96
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("name", "year", "invoicing"),
     [

@@ -27,6 +27,7 @@ def totals(start, end=None, ean=EAN):
     ]
 
 
+@pytest.mark.system
 def test_a_year_from_slimmemeterportal_shows_in_the_portal_after_one_command(api, reference):
     add_connection(api)
 
