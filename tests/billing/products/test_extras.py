@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.billing.ledger.models import Posting
 from apps.billing.operations import bill_contracts
 from apps.billing.queries.tariffs import Tariff
-from apps.billing.rating import charges, kinds
+from apps.billing.rating import charges, parts, kinds
 from apps.contracts.models import CHARGE_AMOUNTS
 from apps.contracts.queries import contract
 from kestrel.mail.models import Mail
@@ -251,6 +251,8 @@ def test_a_charge_can_keep_its_own_amount_in_a_price(api, request):
 
 def test_a_charge_that_gives_a_float_is_not_rounded_to_the_wrong_cent(api, monkeypatch):
     monkeypatch.setattr(charges.StandingCharge, "price", lambda self, part: 0.0155)
+    parts.parts_of.cache_clear()
+    parts.spans_of.cache_clear()
     sign(api)
 
     with pytest.raises(TypeError, match="standing_charge is priced with a float"):
