@@ -34,6 +34,7 @@ LONGEST_SEARCH = 200
 MOST_WORDS = 8
 # A word with this many matches narrows nothing down.
 COMMON = 500
+EAN = re.compile(r"[0-9]{18}")
 
 Keys = QuerySet[Any, Any]
 
@@ -51,11 +52,13 @@ class Found:
 class Search:
     """For each kind of row, the queries of keys that together are what it finds."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, most: int | None = None) -> None:
+        """With `most`, only that many contracts are looked for, and only once."""
+        self.most = most
         self.text = " ".join(text.replace("\0", "")[:LONGEST_SEARCH].split())
         self.code = self.text.replace(" ", "").upper()
         joined = re.sub(r"\b([0-9]{4}) ([A-Za-z]{2})\b", r"\1\2", self.text.replace(",", " "))
-        words = [self.code] if re.fullmatch(r"[0-9]{18}", self.code) else joined.split()
+        words = [self.code] if EAN.fullmatch(self.code) else joined.split()
         self.words = [x.lower().translate(FOLDING) for x in words[:MOST_WORDS] or [self.text]]
 
     def keys(self, model: type[Model]) -> list[Keys]:
@@ -100,20 +103,24 @@ class Search:
 
     @cached_property
     def _contracts(self) -> list[QuerySet[Contract]]:
-        rows = Contract.of_any_status.alias(
+        rows: QuerySet[Contract] = Contract.of_any_status.alias(
             theirs=words_of(*CUSTOMER_WORDS, through="customer__"),
             its=words_of(*CONNECTION_WORDS, through="connection__"),
         )
         if self._rarest is not None:
             rows = rows.filter(Q(customer__in=self._rarest[0]) | Q(connection__in=self._rarest[1]))
-        return [
-            rows.filter(*(_has("theirs", word) | _has("its", word) for word in self.words)),
-            Contract.of_any_status.filter(pk__in=[self.text, self.code]),
-        ]
+        rows = rows.filter(*(_has("theirs", word) | _has("its", word) for word in self.words))
+        if self.most:
+            rows = Contract.of_any_status.filter(
+                pk__in=[*rows.values_list("pk", flat=True)[: self.most]]
+            )
+        return [rows, Contract.of_any_status.filter(pk__in=[self.text, self.code])]
 
     @cached_property
     def _rarest(self) -> tuple[list[str], list[str]] | None:
         """The customers and connections that have it. None where no word is rare."""
+        if EAN.fullmatch(self.code):  # They begin alike, so the index of words hardly helps.
+            return [], [self.code]
         tables = [
             Customer.objects.alias(words=words_of(*CUSTOMER_WORDS)).values_list("pk", flat=True),
             Connection.objects.alias(words=words_of(*CONNECTION_WORDS)).values_list(
@@ -147,7 +154,7 @@ def _has(words: str, word: str) -> Q:
 
 def search(text: str, *, user: User | AnonymousUser) -> list[Found]:
     """Only what this user may see."""
-    asked = Search(text)
+    asked = Search(text, most=MOST_FOUND)
     if not asked.text:
         return []
     lists: dict[type[Model], QuerySet[Any]] = {
