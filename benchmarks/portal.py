@@ -5,12 +5,16 @@ from datetime import date
 from functools import partial
 
 from dateutil.relativedelta import relativedelta
+from django.db import transaction
 from django.test import Client
 from django.test.utils import setup_test_environment
 from django.utils import timezone
 
 from apps.billing import operations as billing
-from apps.billing.models import TaxRow
+from apps.billing.collection.operations import set_off
+from apps.billing.ledger import operations as ledger
+from apps.billing.ledger.models import Kind, Role
+from apps.billing.models import Invoice, TaxRow
 from apps.contracts.queries import customer
 from apps.portal.operations import create_login
 from benchmarks import book
@@ -42,7 +46,25 @@ def live_for(years: int, *, billed: bool = True) -> str:
     outcome = billing.bill_contracts([ean], until=today, now=timezone.now())
     if outcome.issued != 12 * years:
         sys.exit(f"Issued {outcome.issued} invoices in {years} years: {outcome.held}")
+    pay_all_but_the_last(ean, today)
     return ean
+
+
+def pay_all_but_the_last(customer_id: str, today: date) -> None:
+    *paid, _ = Invoice.objects.filter(customer=customer_id).order_by("pk")
+    payments = [
+        ledger.NewEntry(
+            kind=Kind.PAYMENT,
+            dated_on=today,
+            customer_id=customer_id,
+            postings=ledger.transfer(invoice.total, debit=Role.BANK, credit=Role.RECEIVABLES),
+        )
+        for invoice in paid
+        if invoice.total > 0
+    ]
+    with transaction.atomic():
+        ledger.post(payments)
+        set_off([customer_id], on=today)
 
 
 def tax_every_year() -> None:
