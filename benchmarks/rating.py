@@ -28,6 +28,7 @@ from benchmarks import book
 from benchmarks.harness import database, medians_in_turn, own_peak_mb, report, scale, seconds_of
 from kestrel.core.money import rounded
 from kestrel.core.periods import Period
+from kestrel.core.sql import one_of
 
 CONTRACTS = 2000
 MONTH = Period(date(2025, 1, 1), date(2025, 2, 1))
@@ -57,7 +58,7 @@ def add_product(pricing: str) -> Product:
 
 def rate_month(ids: list[str], product: Product | None = None) -> list[Rating]:
     """As a bill run does: contracts, terms, readings and prices are read, and every line priced."""
-    terms = terms_of(list(contracts().filter(pk__in=ids)), product=product)
+    terms = terms_of(list(contracts().filter(pk__in=one_of(ids))), product=product)
     wanted = [(ean, span) for ean in ids for span in spans_of(terms[ean], MONTH)]
     found = measure(wanted)
     return [

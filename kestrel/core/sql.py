@@ -1,13 +1,17 @@
 """Statements with their values bound on the server, which is what makes large arrays cheap."""
 
 import struct
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import Any
 
 import msgspec
 import psycopg
 from django.db import InterfaceError, InternalError, OperationalError, connection
+from django.db.models.expressions import RawSQL
 from psycopg.adapt import Dumper
+
+FEW = 20
 
 _one_per_line = msgspec.json.Encoder().encode_lines
 
@@ -49,6 +53,12 @@ def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
     with wrap(binary) as cursor:  # type: ignore[arg-type]
         cursor.execute(statement, {name: _bound(value) for name, value in values.items()})
         return [] if binary.description is None else binary.fetchall()
+
+
+def one_of(keys: Iterable[str]) -> RawSQL | list[str]:
+    """For `__in` with hundreds of keys, each of which Django would prepare and quote on its own."""
+    listed = list(keys)
+    return RawSQL("SELECT unnest(%s::text[])", [_bound(listed)]) if len(listed) > FEW else listed
 
 
 def _bound(value: Any) -> Any:

@@ -3,6 +3,7 @@ from uuid import uuid4
 
 import psycopg
 import pytest
+from django.contrib.auth.models import User
 from django.db import DatabaseError, connection
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -45,3 +46,13 @@ def test_a_connection_that_ends_right_after_a_commit_is_an_outage_and_a_bad_stat
 
 def test_a_row_without_columns_is_still_a_row(db):
     assert (sql.run("SELECT WHERE true"), sql.run("SELECT WHERE false")) == ([()], [])
+
+
+@pytest.mark.parametrize("odd", ["NULL", "a,b", "{é}", " ", "100%s", "it's", 'a"b', "a\\b"])
+def test_many_keys_find_their_own_rows_and_no_others(db, odd):
+    names = [odd, *map(str, range(2 * sql.FEW))]
+    User.objects.bulk_create(User(username=name) for name in [*names, "a", "b"])
+
+    found = User.objects.filter(username__in=sql.one_of(names))
+
+    assert {user.username for user in found} == set(names)

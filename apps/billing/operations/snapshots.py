@@ -37,6 +37,7 @@ from apps.billing.rating.windows import names_of
 from apps.metering.queries import registers_near, spread_across
 from kestrel.core.notation import in_units
 from kestrel.core.periods import Period, midnight
+from kestrel.core.sql import one_of
 
 _midnight = lru_cache(maxsize=4096)(midnight)
 
@@ -65,7 +66,7 @@ class Snapshots:
             creditor_id=supplier.creditor_id,
         )
         customers = {plan.contract.customer_id for plan in plans if plan.drafts}
-        mandates = valid_mandates(due_on).filter(customer__in=customers)
+        mandates = valid_mandates(due_on).filter(customer__in=one_of(customers))
         self._mandates = {x.customer_id: x for x in mandates} if supplier.creditor_id else {}
         products = {plan.contract.product for plan in plans if plan.drafts}
         self._fuel_mix = labels(products, today=today or due_on)

@@ -12,6 +12,7 @@ from apps.billing.rating.terms import CannotRate
 from apps.contracts.models import Contract
 from apps.metering.queries import readings_kept_from
 from kestrel.core.periods import Period
+from kestrel.core.sql import one_of
 from kestrel.events.queries import waiting_subjects
 
 
@@ -37,7 +38,7 @@ def accounts_of(contracts: Collection[Contract]) -> dict[str, ContractAccount]:
         )
         for each in contracts
     }
-    years = SettlementYear.objects.filter(contract__in=list(accounts))
+    years = SettlementYear.objects.filter(contract__in=one_of(accounts))
     for contract_id, year in years.values_list("contract", "state"):
         accounts[contract_id].years[year.starts_on] = year
     return accounts

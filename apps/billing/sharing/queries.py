@@ -21,6 +21,7 @@ from apps.billing.sharing.schemas import Joining
 from apps.contracts.models import Connection, Contract
 from kestrel.core.money import rounded
 from kestrel.core.refusals import NotFound
+from kestrel.core.sql import one_of
 
 
 class NoSuchGroup(NotFound):
@@ -54,7 +55,7 @@ def group(group_id: str) -> SharingGroup:
 
 def memberships(eans: Collection[str]) -> dict[tuple[str, str], tuple[Membership, ...]]:
     """By EAN and customer, as rating takes them: a row wherever a share or a price changes."""
-    members = Member.objects.filter(connection__in=eans).select_related("group")
+    members = Member.objects.filter(connection__in=one_of(eans)).select_related("group")
     found: dict[tuple[str, str], dict[date, Membership]] = defaultdict(dict)
     for member in members.prefetch_related("group__prices"):
         if member.starts_on < member.until:

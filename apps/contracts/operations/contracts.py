@@ -15,6 +15,7 @@ from apps.contracts.models import Connection, Consent, Contract, Customer, Endin
 from apps.contracts.schemas import ContractChange, ContractIn
 from kestrel.core.periods import DAY
 from kestrel.core.refusals import Conflict, Refusal
+from kestrel.core.sql import one_of
 from kestrel.events.bus import publish
 
 from . import rows
@@ -55,7 +56,7 @@ def lock_contracts(contract_ids: Iterable[str]) -> list[Contract]:
 
     Each comes with its customer, connection and product. This lock is taken before any other.
     """
-    found = queries.contracts().filter(pk__in=contract_ids).order_by("pk")
+    found = queries.contracts().filter(pk__in=one_of(contract_ids)).order_by("pk")
     return list(found.select_for_update(no_key=True, of=["self"]))
 
 

@@ -19,6 +19,7 @@ from apps.contracts.models import (
     Window,
 )
 from kestrel.core.refusals import NotFound
+from kestrel.core.sql import one_of
 
 
 class DatedValue(NamedTuple):
@@ -64,7 +65,7 @@ def windows(products: Iterable[Product]) -> dict[str, list[Window]]:
 
 def extras(*, products: Iterable[str], contracts: Iterable[str] = ()) -> QuerySet[Extra]:
     """Those of these codes and these ids."""
-    return Extra.objects.filter(Q(product__in=products) | Q(contract__in=contracts))
+    return Extra.objects.filter(Q(product__in=products) | Q(contract__in=one_of(contracts)))
 
 
 def price_on(product_code: str, day: date) -> Price | None:
@@ -79,7 +80,7 @@ def grid_fees(connections: Collection[Connection]) -> dict[str, Sequence[DatedVa
     """
     own = _by_key(
         GridFee.objects.filter(
-            connection__in=[each.ean for each in connections if each.own_grid_fees]
+            connection__in=one_of(each.ean for each in connections if each.own_grid_fees)
         ).values_list("connection", "starts_on", "per_day")
     )
     shared = defaultdict(list)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.billing.ledger.models import Posting
 from apps.billing.operations import bill_contracts
 from apps.billing.queries.tariffs import Tariff
-from apps.billing.rating import charges, parts, kinds
+from apps.billing.rating import charges, kinds, parts
 from apps.contracts.models import CHARGE_AMOUNTS
 from apps.contracts.queries import contract
 from kestrel.mail.models import Mail
