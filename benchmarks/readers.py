@@ -61,9 +61,10 @@ def telegrams(count: int) -> bytes:
 
 
 def statement(count: int, number: int = 0) -> bytes:
+    day = date(2025, 1, 2) + timedelta(days=number)
     entries = "".join(
         f'<Ntry><Amt Ccy="EUR">1.00</Amt><CdtDbtInd>CRDT</CdtDbtInd><Sts>BOOK</Sts>'
-        f"<BookgDt><Dt>2025-01-02</Dt></BookgDt><AcctSvcrRef>{number}-{each}</AcctSvcrRef></Ntry>"
+        f"<BookgDt><Dt>{day}</Dt></BookgDt><AcctSvcrRef>{number}-{each}</AcctSvcrRef></Ntry>"
         for each in range(count)
     )
     inside = f"<Id>{number}</Id><Acct><Id><IBAN>{IBAN}</IBAN></Id></Acct>{entries}"
@@ -85,7 +86,7 @@ READERS: list[tuple[str, int, Callable[[int], bytes], str]] = [
     ("rows of a workbook", 35_000, workbook, f"/imports?ean={EAN}"),
     ("P1 telegrams", 3000, telegrams, f"/telegrams?ean={EAN}"),
     ("entries in XML", 2500, statement, "/bank-statements"),
-    ("statements in a zip", 30, statements, "/bank-statements"),
+    ("daily statements in a zip", 30, statements, "/bank-statements"),
 ]
 
 
