@@ -135,5 +135,8 @@ def _total(volumes: Integers) -> list[int]:
 def _valued(volumes: Integers, prices: Integers) -> list[int]:
     """In Python's own integers where 64 bits could overflow, which takes a power station."""
     most = int(volumes.max(initial=0)) * int(np.abs(prices).sum())
-    values: list[int] = (volumes @ prices.astype(np.int64 if most < 2**63 else object)).tolist()
+    if most < 2**63:  # `@` would first copy all volumes to 64 bits
+        values: list[int] = np.einsum("ij,j->i", volumes, prices, dtype=np.int64).tolist()
+    else:
+        values = (volumes @ prices.astype(object)).tolist()
     return values

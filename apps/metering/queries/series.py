@@ -80,6 +80,7 @@ def read_usage(
     """
     channels = [channel_of(ean, direction) for direction in Direction for ean in eans]
     earlier = [as_of[ean][side] if as_of else 0 for side in range(2) for ean in eans]
+    slots, offsets = grid.slots_of(period), grid.day_offsets(period)
     rows = run(
         f"""
         SELECT place, channel.version, first_slot, end_slot, tail, days.*
@@ -88,7 +89,9 @@ def read_usage(
         JOIN metering_channel AS channel USING (id),
         LATERAL (
             SELECT string_agg(amounts, ''), string_agg(marks, ''),
-                   array_agg(day - %(start)s), array_agg(length(marks)),
+                   -- Only with gaps does it matter where each day goes.
+                   CASE WHEN sum(length(marks)) < %(slots)s
+                       THEN ARRAY[array_agg(day - %(start)s), array_agg(length(marks))] END,
                    max(day) FILTER (WHERE is_current) - %(start)s
             FROM ({EARLIER_DAYS if as_of else CURRENT_DAYS} ORDER BY day) AS found
         ) AS days
@@ -97,18 +100,17 @@ def read_usage(
         versions=earlier,
         start=period.start,
         end=period.end,
+        slots=len(slots),
     )
-    slots, offsets = grid.slots_of(period), grid.day_offsets(period)
     values = np.zeros((len(channels), len(slots)), VALUE)
     slot_codes = np.zeros(values.shape, CODE)
     versions, firsts = [0] * len(channels), np.full(len(channels), slots.stop)
     open_ends = []
-    for place, version, first_slot, end, tail, amounts, stored_codes, days, lengths, last in rows:
+    for place, version, first_slot, end, tail, amounts, stored_codes, days, last in rows:
         row = place - 1
         versions[row], firsts[row] = version, first_slot or slots.stop
-        if days:
-            whole = len(stored_codes) == len(slots)
-            stored = slice(None) if whole else grid.ranges(offsets[days], np.array(lengths))
+        if stored_codes:
+            stored = grid.ranges(offsets[days[0]], np.array(days[1])) if days else slice(None)
             values[row, stored] = np.frombuffer(amounts, VALUE)
             slot_codes[row, stored] = np.frombuffer(stored_codes, CODE)
         if tail and last is not None and end - slots.start <= offsets[last + 1]:
