@@ -29,6 +29,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, float] = (
     {"polling_interval": 0.02}
     if _in_memory
     else {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5, "write_timeout": 1}
+    # Putting messages back on a Redis that has just gone would end the worker.
+    | {"ack_emulation": False}
 )
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
