@@ -15,6 +15,11 @@ from tests.support.staff import staff_client
 pytestmark = pytest.mark.system
 
 NORMAL, OFF_PEAK = "Used, normal", "Used, off-peak"
+EXCHANGE = {
+    "Exchanged at": "2026-09-15",
+    "New meter: serial number": "B",
+    "New meter: import, single": "0",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -98,13 +103,7 @@ def test_staff_open_a_connection_and_exchange_its_meter(api, page, live_server):
     assert findings(api) == ["falling_register"]
 
     follow(page, "Exchange meter")
-    typed = {
-        "Exchanged at": "2026-09-15",
-        "New meter: serial number": "B",
-        "New meter: import, single": "0",
-        "Old meter: import, single": "1736",
-    }
-    submit(page, typed, then="lower than the last reading")
+    submit(page, EXCHANGE | {"Old meter: import, single": "1736"}, then="lower than the last reading")
     page.get_by_label("Old meter: import, single").fill("17036")
     page.keyboard.press("Tab")
     expect(page.get_by_text("That means 36 kWh used")).to_be_visible()
@@ -112,3 +111,18 @@ def test_staff_open_a_connection_and_exchange_its_meter(api, page, live_server):
     submit(page, {}, then="Meter B counts from the exchange on")
 
     assert_billed_and_clean(api, 88)
+
+
+def test_what_is_typed_before_the_script_arrives_is_foreseen_too(api, page, live_server):
+    upload_registers(api, registers("2026-09-01", 17000))
+    become_staff(page, live_server)
+    held = []
+    page.route("**/consequence*.js", lambda route: held.append(route))
+    form = f"/admin/contracts/connection/{EAN}/do/exchange_meter/"
+    page.goto(form, wait_until="commit")
+    for label, value in (EXCHANGE | {"Old meter: import, single": "17036"}).items():
+        page.get_by_label(label).fill(value)
+
+    held.pop().continue_()
+
+    expect(page.get_by_text("That means 36 kWh used")).to_be_visible()

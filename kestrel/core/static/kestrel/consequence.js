@@ -31,3 +31,9 @@ form.addEventListener("input", refreshSoon);
 form.addEventListener("submit", () => clearTimeout(timer));
 // The admin's search fields announce a choice through jQuery alone.
 window.django?.jQuery?.(form).on("select2:select", refreshSoon);
+
+// The form can be typed in before this script has arrived.
+const valuesOf = (each) => new URLSearchParams(new FormData(each)).toString();
+const asServed = form.cloneNode(true);
+asServed.reset();
+if (valuesOf(form) !== valuesOf(asServed)) refreshSoon({ target: form });
