@@ -106,10 +106,12 @@ def outside_subscriber(
     to: Iterable[type[Event]],
     timeout: timedelta = timedelta(seconds=60),
     deadline_seconds: float | None = None,
+    batch_size: int = 1,
 ) -> Callable[[OutsideHandler], OutsideHandler]:
     """For a handler that calls another system: one event at a time, in no transaction.
 
-    After a crash the same event comes again. The call must give up well within `timeout`. A
+    After a crash the same event comes again, or up to `batch_size` of them: raise that, for speed,
+    in a handler that remembers what it has done. The call must give up well within `timeout`. A
     handler that keeps to a deadline (`kestrel.core.deadlines`) gives that instead.
     """
 
@@ -122,7 +124,7 @@ def outside_subscriber(
             name,
             to,
             handle=handle,
-            batch_size=1,
+            batch_size=batch_size,
             timeout=timeout,
             outside=True,
             deadline_seconds=deadline_seconds,

@@ -20,7 +20,9 @@ from kestrel.mail.smtp import NotAllowed, Undeliverable, hand_over
 ERASED = "(Erased after sending: it held a link to log in with.)"
 
 
-@outside_subscriber("mail.send", to=[MailQueued], deadline_seconds=settings.EMAIL_TIMEOUT)
+@outside_subscriber(
+    "mail.send", to=[MailQueued], deadline_seconds=settings.EMAIL_TIMEOUT, batch_size=20
+)
 def send(event: MailQueued, envelope: Envelope) -> None:
     """A crash right after the server took a mail sends it again, with the same Message-ID."""
     queued = Mail.objects.filter(pk=event.mail_id, status=Mail.Status.QUEUED)

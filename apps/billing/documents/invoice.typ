@@ -7,14 +7,19 @@
 #let words = data.words
 #let (taken, fed) = (accent, rgb("#e69a3c"))
 
-#set document(title: data.title + " " + data.number, author: data.supplier.first(), date: none)
+// Typst reuses the layout of text that the last invoice had too, but only under the same rules. So
+// no rule that covers the page may hold what differs between invoices, nor `data` as a whole.
+#[
+  #set document(title: data.title + " " + data.number, author: data.supplier.first(), date: none)
+  #metadata(data.number) <number>
+]
+#let small-print = data.small_print.join("  ·  ")
 #set text(font: font, size: 9.5pt, fill: ink, lang: data.language, number-width: "tabular")
 #set table(stroke: none, inset: (x: 0pt, y: 3pt), column-gutter: 0pt)
 #set page(paper: "a4", margin: (x: 20mm, top: 16mm, bottom: foot-margin), footer: context {
   set text(7.5pt, quiet)
-  grid(columns: (1fr, auto), gutter: 8mm,
-    data.small_print.join("  ·  "),
-    [#data.number #h(1em) #counter(page).display("1 / 1", both: true)])
+  grid(columns: (1fr, auto), gutter: 8mm, small-print,
+    [#query(<number>).first().value #h(1em) #counter(page).display("1 / 1", both: true)])
   legal
 })
 #show heading.where(level: 1): set text(18pt, weight: "semibold")

@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
-from threading import Lock, local
+from threading import Lock, get_native_id, local
 from typing import Any, cast
 from weakref import finalize
 
@@ -64,29 +66,38 @@ class _Desk:
             (self.root / name).write_bytes(content)
         has_fonts = any(name.lower().endswith((".ttf", ".otf")) for name in files)
         self.fonts = fonts(of_the_machine=True, also_in=self.root if has_fonts else None)
-        # A compiler remembers what its documents have in common, and serves one thread at a time.
-        self._compilers = local()
+        self._compilers = local()  # one serves one thread at a time
 
     def draw(self, name: str, data: object, brand: Brand | None, **options: Any) -> Any:
         try:
-            return self._compiler(name).compile(sys_inputs=self._inputs(data, brand), **options)
+            with self._compiler(name, data, brand) as compiler:
+                return compiler.compile(**options)
         except typst.TypstError as error:
             first = error.diagnostic.partition("\nerror: ")[0]  # The rest mostly follows from it.
             in_place = re.sub(rf"[^\s(]*{self.root.name}", "documents", first)
             raise LayoutFailed(in_place.strip().removeprefix("error: ")) from None
 
     def missing_fonts(self, name: str, data: object, brand: Brand | None) -> list[str]:
-        inputs = self._inputs(data, brand)
-        _, warnings = self._compiler(name).compile_with_warnings(sys_inputs=inputs)
+        with self._compiler(name, data, brand) as compiler:
+            _, warnings = compiler.compile_with_warnings()
         return sorted({each.message for each in warnings if "font family" in each.message})
 
-    def _compiler(self, name: str) -> typst.Compiler:
-        compilers: dict[str, typst.Compiler] = vars(self._compilers)
-        if name not in compilers:
-            compilers[name] = typst.Compiler(self.root / name, self.root, self.fonts)
-        return compilers[name]
+    @contextmanager
+    def _compiler(self, name: str, data: object, brand: Brand | None) -> Iterator[typst.Compiler]:
+        """The data goes by a file: with other inputs Typst reuses nothing, and takes twice as long."""
+        file = self.root / f"data-{get_native_id()}.json"
+        inputs = {"data": f"/{file.name}", "brand": self._look(brand)}
+        compiler, made_with = vars(self._compilers).get(name, (None, None))
+        if made_with != inputs:
+            compiler = typst.Compiler(self.root / name, self.root, self.fonts, sys_inputs=inputs)
+            setattr(self._compilers, name, (compiler, inputs))
+        try:
+            file.write_text(json.dumps(data))
+            yield compiler
+        finally:
+            file.unlink(missing_ok=True)
 
-    def _inputs(self, data: object, brand: Brand | None) -> dict[str, str]:
+    def _look(self, brand: Brand | None) -> str:
         look = brand and {
             "name": brand.name,
             "logo": self._logo(brand),
@@ -95,7 +106,7 @@ class _Desk:
             "links": brand.links,
             "colours": vars(brand.palette) | {"wash": brand.palette.wash},
         }
-        return {"data": json.dumps(data), "brand": json.dumps(look)}
+        return json.dumps(look)
 
     def _logo(self, brand: Brand) -> str | None:
         if not brand.logo_id:
