@@ -20,7 +20,7 @@ from apps.contracts.events import (
 )
 from apps.contracts.models import Ending
 from apps.contracts.queries import move_endings
-from apps.metering.events import ReadingReceived
+from apps.metering.events import READINGS_AT_ONCE, ReadingReceived
 from apps.metering.leaving.events import FinalReadingRecorded
 from apps.metering.queries import metered_eans
 from kestrel.events.bus import Rebuild, handles, subscriber
@@ -29,6 +29,7 @@ from kestrel.events.bus import Rebuild, handles, subscriber
 @subscriber(
     BOOKING,
     to=[ReadingReceived],
+    batch_size=READINGS_AT_ONCE,
     replayable=True,
     rebuild=Rebuild(subjects=metered_eans, apply=operations.book_everything),
 )

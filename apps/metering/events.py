@@ -5,6 +5,7 @@ from apps.metering.store.grid import QUARTER
 from kestrel.events.bus import Event
 
 QUALITY_LETTERS = "-ecsmx"  # in the order of `Quality`
+READINGS_AT_ONCE = 5000  # the batch of a subscriber that spends a few statements on all of them
 
 
 class ReadingReceived(Event):

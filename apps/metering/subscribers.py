@@ -4,11 +4,13 @@ from django.utils import timezone
 
 from apps.contracts.events import ConnectionChanged
 from apps.metering import operations
-from apps.metering.events import ReadingReceived
+from apps.metering.events import READINGS_AT_ONCE, ReadingReceived
 from kestrel.events.bus import subscriber
 
 
-@subscriber("metering.anomalies", to=[ReadingReceived], replayable=True)
+@subscriber(
+    "metering.anomalies", to=[ReadingReceived], batch_size=READINGS_AT_ONCE, replayable=True
+)
 def check_for_anomalies(events: Sequence[ReadingReceived]) -> None:
     operations.check_readings(events, now=timezone.now())
 

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from django.utils import timezone
 
 from apps.metering import queries as metering
-from apps.metering.events import ReadingReceived
+from apps.metering.events import READINGS_AT_ONCE, ReadingReceived
 from apps.portal import operations
 from apps.portal.queries.freshness import SUBSCRIBER
 from apps.switching.events import SignUpConfirmed
@@ -13,6 +13,7 @@ from kestrel.events.bus import Rebuild, subscriber
 @subscriber(
     SUBSCRIBER,
     to=[ReadingReceived],
+    batch_size=READINGS_AT_ONCE,
     replayable=True,
     rebuild=Rebuild(subjects=metering.metered_eans, apply=operations.rebuild_summaries),
 )

@@ -37,6 +37,7 @@ shared_buffers = 512MB
 work_mem = 16MB
 maintenance_work_mem = 256MB
 max_wal_size = 4GB
+wal_compression = on
 checkpoint_timeout = 15min
 random_page_cost = 1.1
 autovacuum_naptime = 10s

@@ -34,8 +34,10 @@ WITH event AS (
     FROM events_subscription WHERE types && %(types)s::text[]
 ), bundled AS ({bundles.ADD}
 ), feed AS (
-    INSERT INTO events_feedentry (event_ids, published_at)
-    SELECT array_agg(id ORDER BY id), %(published_at)s FROM event RETURNING event_ids
+    INSERT INTO events_feedentry (event_ids, published_at, correlation_ids)
+    SELECT array_agg(id ORDER BY id), %(published_at)s,
+           ARRAY(SELECT DISTINCT unnest(%(correlation_ids)s::text[]))
+    FROM event RETURNING event_ids
 ), counted AS (
     INSERT INTO events_tally (name, labels, value)
     SELECT 'events_published', ARRAY[type], count(*) FROM event GROUP BY type

@@ -8,7 +8,7 @@ DIRECTIONS = [(each.value, each.value) for each in Direction]
 
 
 class Point(models.Model):
-    """Every EAN that has readings, registered or not. Whoever changes them locks this row."""
+    """Every EAN that has readings, registered or not. Whoever changes them calls `lock_eans`."""
 
     ean = models.CharField("EAN", max_length=18, primary_key=True)
     commodity = models.CharField(max_length=11, choices=Commodity)

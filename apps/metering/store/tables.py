@@ -33,25 +33,37 @@ def columns(names: str, rows: Iterable[Sequence[object]]) -> dict[str, list[obje
 
 
 def lock_points(commodities: Mapping[str, str]) -> list[tuple[str, str, date | None]]:
-    """Creates the missing points, then locks all; both in order, so that none deadlock."""
+    """Locks these EANs, in order so that none deadlock, and creates the points that are missing.
+
+    The lock is a row of an unlogged table. One on the point itself would go to the write-ahead log.
+    """
     eans = sorted(commodities)
     run(
         """
-        INSERT INTO metering_point (ean, commodity)
-        SELECT * FROM unnest(%(eans)s::text[], %(commodities)s::text[]) AS new (ean, commodity)
-        WHERE (SELECT ean FROM metering_point WHERE ean = new.ean) IS NULL
-        ON CONFLICT DO NOTHING
+        INSERT INTO metering_lock SELECT unnest(%(eans)s::bigint[])
+        ON CONFLICT (ean) DO UPDATE SET ean = excluded.ean WHERE false
         """,
         eans=eans,
-        commodities=[str(commodities[ean]) for ean in eans],
     )
-    return run(
+    points = run(
         """
         SELECT ean, commodity, estimated_until FROM metering_point
-        WHERE ean = ANY(%(eans)s::text[]) ORDER BY ean FOR NO KEY UPDATE
+        WHERE ean = ANY(%(eans)s::text[])
         """,
         eans=eans,
     )
+    if len(points) < len(eans):
+        new = sorted(commodities.keys() - {ean for ean, _, _ in points})
+        points += run(
+            """
+            INSERT INTO metering_point (ean, commodity)
+            SELECT * FROM unnest(%(eans)s::text[], %(commodities)s::text[])
+            RETURNING ean, commodity, estimated_until
+            """,
+            eans=new,
+            commodities=[str(commodities[ean]) for ean in new],
+        )
+    return points
 
 
 def reopen_estimates(days: Mapping[str, date]) -> None:

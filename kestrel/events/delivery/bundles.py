@@ -16,13 +16,15 @@ SPAN = 512
 # types that they want). Takers that are alike get the same bundles, which are made once.
 ADD = f"""
 INSERT INTO events_bundle (lane_id, first_event_id, event_ids, published_at)
+WITH bundle AS MATERIALIZED (
+    SELECT * FROM (SELECT DISTINCT types, cardinality(lane_ids) AS partitions FROM taker) alike
+    CROSS JOIN LATERAL (
+        SELECT events_partition(subject, partitions) AS place, array_agg(id ORDER BY id) AS ids
+        FROM event WHERE type = ANY (alike.types) GROUP BY 1, id / {SPAN}
+    ) theirs
+)
 SELECT taker.lane_ids[place], ids[1], ids, %(published_at)s::timestamptz
-FROM (SELECT DISTINCT types, cardinality(lane_ids) AS partitions FROM taker) alike
-CROSS JOIN LATERAL (
-    SELECT events_partition(subject, partitions) AS place, array_agg(id ORDER BY id) AS ids
-    FROM event WHERE type = ANY (alike.types) GROUP BY 1, id / {SPAN}
-) bundle
-JOIN taker ON (taker.types, cardinality(taker.lane_ids)) = (alike.types, partitions)
+FROM bundle JOIN taker ON (taker.types, cardinality(taker.lane_ids)) = (bundle.types, partitions)
 """
 
 # Whether the event `e` waits in a partition of the subscription `s`.

@@ -2,7 +2,7 @@
 
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import BrinIndex
+from django.contrib.postgres.indexes import BrinIndex, GinIndex
 from django.db import models
 
 from kestrel.events.messages import Envelope
@@ -22,10 +22,7 @@ class StoredEvent(models.Model):
 
     class Meta:
         verbose_name = "event"
-        indexes = [
-            models.Index(fields=["subject"], name="events_by_subject"),
-            models.Index(fields=["correlation_id"], name="events_by_correlation"),
-        ]
+        indexes = [models.Index(fields=["subject"], name="events_by_subject")]
         triggers = [pgtrigger.Protect(name="events_never_change", operation=pgtrigger.Update)]
 
     def __str__(self) -> str:
@@ -41,6 +38,8 @@ class FeedEntry(models.Model):
 
     event_ids = ArrayField(models.BigIntegerField())
     published_at = models.DateTimeField()
+    # Indexed here, once for an upload, and not for each of its events.
+    correlation_ids = ArrayField(models.TextField(), db_default=[])
     position = models.BigIntegerField(null=True, unique=True)
     # Random, and part of a cursor: a position that a restore hands out again gets another.
     stamp = models.IntegerField(null=True)
@@ -52,6 +51,7 @@ class FeedEntry(models.Model):
             models.Index(
                 models.F("event_ids__0"), condition=models.Q(pruned=False), name="feed_by_event"
             ),
+            GinIndex(fields=["correlation_ids"], name="feed_by_correlation"),
         ]
 
     def __str__(self) -> str:

@@ -1,12 +1,13 @@
 """What happened to an event: what caused it, what it caused, and what each subscriber did."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from kestrel.core import sql
 from kestrel.events.delivery import bundles
@@ -14,6 +15,10 @@ from kestrel.events.messages import Envelope, number_in
 from kestrel.events.models import StoredEvent
 
 MOST_EVENTS = 200
+
+PUBLISHED_WITH = """
+id = ANY (ARRAY(SELECT unnest(event_ids) FROM events_feedentry WHERE correlation_ids && %s::text[]))
+"""
 
 FATES = f"""
 SELECT e.id, s.name,
@@ -65,8 +70,8 @@ Step = Entry  # its name in the first release
 
 
 def find_events(text: str) -> QuerySet[StoredEvent]:
-    """By subject, correlation id or event id."""
-    matches = Q(subject=text) | Q(correlation_id=text)
+    """By subject or event id, or by correlation id as long as they are on the feed."""
+    matches = Q(subject=text) | _correlated([text])
     try:
         return StoredEvent.objects.filter(matches | Q(pk=number_in(UUID(text))))
     except ValueError:
@@ -83,12 +88,17 @@ def timeline(events: QuerySet[StoredEvent]) -> list[Entry]:
         found |= {each.number: each for each in causes}
     while effects and len(found) < 5 * MOST_EVENTS:
         rows = StoredEvent.objects.filter(
-            correlation_id__in={each.correlation_id for each in effects},
+            _correlated({each.correlation_id for each in effects}),
             causation_id__in=[each.id for each in effects],
         )
         effects = [row.envelope for row in rows.exclude(pk__in=found).order_by("pk")[:MOST_EVENTS]]
         found |= {each.number: each for each in effects}
     return _arranged(found)
+
+
+def _correlated(ids: Collection[str]) -> Q:
+    published_with = RawSQL(PUBLISHED_WITH, [list(ids)], output_field=BooleanField())
+    return Q(published_with, correlation_id__in=ids)
 
 
 def _arranged(found: dict[int, Envelope]) -> list[Entry]:
