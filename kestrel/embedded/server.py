@@ -37,13 +37,14 @@ shared_buffers = 512MB
 work_mem = 16MB
 maintenance_work_mem = 256MB
 max_wal_size = 4GB
-wal_compression = on
 checkpoint_timeout = 15min
 random_page_cost = 1.1
 autovacuum_naptime = 10s
 autovacuum_vacuum_cost_limit = 2000
 log_checkpoints = off
 """
+# Not every build has it, and the method that all have would make a bill run a tenth slower.
+LZ4 = "wal_compression=lz4"
 
 
 class ServerFailed(Refusal):
@@ -145,8 +146,10 @@ class PrivateServer:
         )
         if initdb.wait():
             raise self._failure()
+        asked = self._spawn(programs / "postgres", "-C", "wal_compression", "-D{}/new", f"--{LZ4}")
+        tuning = TUNING if asked.wait() else f"{TUNING}{LZ4}\n"
         with (new / "postgresql.conf").open("a") as configuration:
-            configuration.write(TUNING)
+            configuration.write(tuning)
         new.rename(self.data)
 
     def _forget_dead_server(self) -> None:

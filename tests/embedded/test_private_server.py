@@ -40,6 +40,12 @@ def test_it_is_durable_and_off_the_network(server):
     assert ask(server, "SHOW listen_addresses") == ""
 
 
+def test_it_compresses_its_log_where_it_was_built_to(server):
+    methods = ask(server, "SELECT enumvals FROM pg_settings WHERE name = 'wal_compression'")
+
+    assert ask(server, "SHOW wal_compression") == ("lz4" if "lz4" in methods else "off")
+
+
 def test_it_opens_no_folder_to_other_users(server):
     for folder in [server.folder, server.home, server.home.parents[1]]:
         assert folder.stat().st_mode & 0o077 == 0

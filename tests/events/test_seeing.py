@@ -3,6 +3,7 @@ import logging
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
 from django.http import HttpResponse
 from django.test import Client, RequestFactory
 from opentelemetry.sdk.trace import TracerProvider
@@ -12,6 +13,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from kestrel.events import monitoring, queries, tasks
 from kestrel.events.bus import publish
 from kestrel.events.monitoring import tracing
+from kestrel.events.monitoring.causes import Cause, caused_by
 from kestrel.events.monitoring.tracing import CorrelationMiddleware
 from tests.events.receiver import receiving
 from tests.events.sample import (
@@ -142,6 +144,25 @@ def test_one_page_shows_causes_effects_and_what_each_subscriber_did(subscribe, s
     alone = staff.get(f"/admin/events/storedevent/{effect.pk}/change/").context["steps"]
     assert [step.envelope.type for step in alone] == ["bell.rang", "door.opened"]
     assert queries.find_events(str(effect.envelope.id)).get() == effect
+
+
+def test_effects_that_were_published_together_are_each_found_by_their_own_request(subscribe):
+    def open_all(events):
+        publish(*[DoorOpened(door=event.door.removeprefix("open-")) for event in events])
+
+    subscribe("opener", open_all, to=[BellRang])
+    doors = "abcdefgh"  # more than there are partitions, so some share a batch
+    for door in doors:
+        with transaction.atomic(), caused_by(Cause(f"for-{door}")):
+            publish(BellRang(door=f"open-{door}", ring=1))
+    deliver()
+
+    for door in doors:
+        found = queries.find_events(f"for-{door}").order_by("pk")
+        assert [(each.type, each.subject) for each in found] == [
+            ("bell.rang", f"open-{door}"),
+            ("door.opened", f"open-{door}"),
+        ]
 
 
 @pytest.mark.parametrize("page", ["storedevent/timeline/a/", "subscription/", "destination/"])

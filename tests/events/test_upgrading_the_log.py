@@ -64,8 +64,8 @@ def release(db, clock):
         sql.run(f"DROP DATABASE {usual}_old WITH (FORCE)")
 
 
-def test_an_upgrade_that_is_killed_twice_loses_no_event_and_no_reader(release, subscribe, clock):
-    for words in ("DROP TABLE events_delivery", "feed_by_event"):
+def test_an_upgrade_that_is_killed_often_loses_no_event_and_no_reader(release, subscribe, clock):
+    for words in ("DROP TABLE events_delivery", "feed_by_event", "feed_by_correlation"):
         with pytest.raises(Error), killed_at(words):
             migrate()
         connection.close()
@@ -77,6 +77,7 @@ def test_an_upgrade_that_is_killed_twice_loses_no_event_and_no_reader(release, s
     feed = operations.read_feed(after=None, limit=1000).envelopes
     assert [each.open().ring for each in feed] == list(range(1, 606))
     assert [each.number for each in feed[:603]] == list(range(1, 604))
+    assert queries.find_events("old").count() == 603
 
     clock.advance(timedelta(days=8))
     operations.prune(now=timezone.now())

@@ -1,10 +1,12 @@
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db import transaction
 from django.utils import timezone
 
 from kestrel.events import operations as bus
+from kestrel.events.delivery import batches
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import send_mail
 from tests.events.sample import deliver_with_retries, lag
@@ -66,6 +68,19 @@ def test_mail_waits_out_an_outage(inbox, settings, clock):
     drain()
 
     assert len(inbox.messages) == 1
+
+
+def test_a_worker_that_dies_with_a_batch_in_hand_sends_none_of_it_twice(inbox, clock):
+    send_mail(*[letter(key=str(n), subject=str(n)) for n in range(12)])
+    with patch.object(batches, "settle", side_effect=SystemExit), pytest.raises(SystemExit):
+        bus.drain()
+    assert inbox.messages
+    assert lag("mail.send").pending == 12
+
+    clock.advance(timedelta(hours=1))
+    drain()
+
+    assert sorted(int(each["Subject"]) for each in inbox.messages) == list(range(12))
 
 
 def test_a_mail_that_the_server_refuses_for_good_is_marked_with_the_cause(inbox):

@@ -103,7 +103,9 @@ def test_staff_open_a_connection_and_exchange_its_meter(api, page, live_server):
     assert findings(api) == ["falling_register"]
 
     follow(page, "Exchange meter")
-    submit(page, EXCHANGE | {"Old meter: import, single": "1736"}, then="lower than the last reading")
+    submit(
+        page, EXCHANGE | {"Old meter: import, single": "1736"}, then="lower than the last reading"
+    )
     page.get_by_label("Old meter: import, single").fill("17036")
     page.keyboard.press("Tab")
     expect(page.get_by_text("That means 36 kWh used")).to_be_visible()

@@ -84,7 +84,7 @@ class _Desk:
 
     @contextmanager
     def _compiler(self, name: str, data: object, brand: Brand | None) -> Iterator[typst.Compiler]:
-        """The data goes by a file: with other inputs Typst reuses nothing, and takes twice as long."""
+        """The data goes by a file, since Typst reuses no layout once its inputs have changed."""
         file = self.root / f"data-{get_native_id()}.json"
         inputs = {"data": f"/{file.name}", "brand": self._look(brand)}
         compiler, made_with = vars(self._compilers).get(name, (None, None))

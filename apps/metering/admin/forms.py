@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from apps.metering.models.store import DIRECTIONS
 from apps.metering.operations import Decision
-from kestrel.core.modeladmin import DateInput, ReasonForm
+from kestrel.core import modeladmin
 
 FIRST_DAY, LAST_DAY = date(2000, 1, 2), date(2099, 12, 31)
 
@@ -19,7 +19,7 @@ def decision(request: HttpRequest, reason: str) -> Decision:
 
 def day_field(label: str, help_text: str = "") -> forms.DateField:
     bounds = [MinValueValidator(FIRST_DAY), MaxValueValidator(LAST_DAY)]
-    return forms.DateField(label=label, widget=DateInput, validators=bounds, help_text=help_text)
+    return modeladmin.day_field(label, validators=bounds, help_text=help_text)
 
 
 def instant_field(label: str) -> forms.DateTimeField:
@@ -27,7 +27,7 @@ def instant_field(label: str) -> forms.DateTimeField:
     return forms.DateTimeField(label=label, help_text=hint)
 
 
-class EditForm(ReasonForm):
+class EditForm(modeladmin.ReasonForm):
     direction = forms.ChoiceField(choices=DIRECTIONS)
     starts_at = instant_field("From")
     amounts = forms.CharField(

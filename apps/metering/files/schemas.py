@@ -59,6 +59,11 @@ Text = Annotated[str, Field(max_length=200), AfterValidator(_visible)]
 Texts = Annotated[list[Text], Field(max_length=500)]
 
 
+def zones() -> set[str]:
+    """Without the machine's own, which would make a layout read otherwise on another."""
+    return available_timezones() - {"localtime"}
+
+
 class LayoutForm(Schema):
     name: Annotated[str, Field(min_length=1, max_length=100), AfterValidator(_visible)]
     kind: Literal["intervals", "registers"]
@@ -91,7 +96,7 @@ class LayoutForm(Schema):
     @field_validator("zone")
     @classmethod
     def _is_a_zone(cls, zone: str | None) -> str | None:
-        if zone not in (None, "UTC") and zone not in available_timezones():
+        if zone not in (None, "UTC") and zone not in zones():
             raise ValueError("give a time zone such as UTC or Europe/London")
         return zone
 

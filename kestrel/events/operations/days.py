@@ -128,9 +128,11 @@ def _days() -> list[Day]:
 
 
 def _create(day: Day) -> None:
+    """Vacuum would have later events fill the gaps in old pages, each of which is then logged."""
     sql.run(
         f"CREATE TABLE {day.table}"
         " (LIKE events_storedevent INCLUDING CONSTRAINTS INCLUDING INDEXES INCLUDING STORAGE)"
+        " WITH (autovacuum_vacuum_insert_threshold = -1)"
     )
 
 

@@ -1,6 +1,7 @@
 import hashlib
 import io
 import json
+import tempfile
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -8,15 +9,17 @@ import msgspec
 import pytest
 import typst
 from django.db import DatabaseError, transaction
+from pypdf import PdfReader
 
 from apps.billing import tasks
-from apps.billing.documents import drawing
+from apps.billing.documents import drawing, layouts
 from apps.billing.documents.streams import inflated
 from apps.billing.models import Invoice, StoredPdf
 from apps.billing.models.fields import StructField
 from tests.support.billing import add_supplier, bill, credit, invoices
 from tests.support.bus import drain
 from tests.support.contracts import add_household
+from tests.support.database import at_once
 from tests.support.pdfs import pdf_of, text_of
 from tests.support.portal import logged_in
 from tests.support.staff import staff_client
@@ -60,6 +63,21 @@ def test_the_pdf_that_was_mailed_is_served_everywhere_after_an_upgrade(
             staff_client("Billing").post(f"{page}do/pdf/").content,
             export.read(f"invoices/{number}.pdf"),
         } == {mailed[f"{number}.pdf"]}
+
+
+def test_invoices_drawn_together_each_keep_to_their_own(instalments, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(layouts, "_desks", {})
+    both = list(Invoice.objects.order_by("pk"))
+
+    drawn = at_once(*[lambda: [drawing.draw(each) for each in both * 3]] * 4)
+
+    assert all(each == drawn[0][:2] * 3 for each in drawn)
+    for invoice, other, pdf in zip(both, both[::-1], drawn[0], strict=False):
+        assert PdfReader(io.BytesIO(pdf)).metadata.title.endswith(invoice.number)
+        assert f"{invoice.number} 1 / 1" in text_of(pdf)
+        assert other.number not in text_of(pdf)
+    assert {path.suffix for path in tmp_path.glob("kestrel-layouts-*/*")} == {".typ"}
 
 
 def test_a_bill_run_draws_nothing(instalments):

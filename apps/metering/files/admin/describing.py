@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
-from zoneinfo import available_timezones
 
 from django import forms
 from django.conf import settings
 from django.http import QueryDict
 
 from apps.metering.files.admin.layouts import InvalidLayout, layout_form
-from apps.metering.files.schemas import RATES, VALUES, LayoutForm
+from apps.metering.files.schemas import RATES, VALUES, LayoutForm, zones
 from kestrel.core.tables import Sample, keyword
 
 Choices = Sequence[tuple[str, Any]]
@@ -189,7 +188,7 @@ class DescribingForm(forms.Form):
                 ("UTC", "UTC"),
                 ("Etc/GMT-1", "UTC+1, all year"),
             ]
-            others = [(x, x) for x in sorted(available_timezones() - dict(usual).keys())]
+            others = [(x, x) for x in sorted(zones() - dict(usual).keys())]
             yield "zone", _question("In which zone are the times?", [*usual, ("Other", others)])
             yield (
                 "repeated_hour",
