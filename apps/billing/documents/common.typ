@@ -1,6 +1,6 @@
 // What all layouts share. Every word in `data` and `brand` is a string, which is never markup.
 
-#let data = json(sys.inputs.data)
+#let data = json("/.data.json")
 // `none` until staff have set one. It has `name`, `logo`, `links` and `colours`.
 #let brand = json(bytes(sys.inputs.brand))
 

@@ -1,7 +1,9 @@
 """Drawing a document with Typst, from its layout, its words and the brand."""
 
 import json
+import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
-from threading import Lock, get_native_id, local
-from typing import Any, cast
+from threading import Lock
+from typing import cast
 from weakref import finalize
 
 import font_source_sans_pro
@@ -41,20 +43,24 @@ class Layout:
         return f"documents/{self.name}"
 
     def pdf(self, data: object, brand: Brand | None) -> bytes:
-        return cast(bytes, _desk_with(self.name).draw(self.name, data, brand))
+        with _compiler(self.name, data, brand) as compiler:
+            return cast(bytes, compiler.compile())
 
     def pictures(self, data: object, brand: Brand | None) -> list[bytes]:
         """A PNG of each page."""
-        pages = _desk_with(self.name).draw(self.name, data, brand, format="png", ppi=PICTURE_PPI)
-        return pages if isinstance(pages, list) else [pages]
+        with _compiler(self.name, data, brand) as compiler:
+            pages = compiler.compile(format="png", ppi=PICTURE_PPI)
+        return pages if isinstance(pages, list) else [cast(bytes, pages)]
 
     def missing_fonts(self, data: object, brand: Brand | None) -> list[str]:
         """Typst would take another font without a word."""
-        return _desk_with(self.name).missing_fonts(self.name, data, brand)
+        with _compiler(self.name, data, brand) as compiler:
+            _, warnings = compiler.compile_with_warnings()
+        return sorted({each.message for each in warnings if "font family" in each.message})
 
 
 class _Desk:
-    """One temporary folder with all layouts, pictures and logos. Typst reads nothing outside it."""
+    """A temporary folder with all layouts, pictures and logos. Typst reads nothing outside it."""
 
     def __init__(self, own: Folder) -> None:
         self.root = Path(mkdtemp(prefix="kestrel-layouts-"))
@@ -66,36 +72,16 @@ class _Desk:
             (self.root / name).write_bytes(content)
         has_fonts = any(name.lower().endswith((".ttf", ".otf")) for name in files)
         self.fonts = fonts(of_the_machine=True, also_in=self.root if has_fonts else None)
-        self._compilers = local()  # one serves one thread at a time
+        self._compilers: dict[str, tuple[str, typst.Compiler]] = {}
 
-    def draw(self, name: str, data: object, brand: Brand | None, **options: Any) -> Any:
-        try:
-            with self._compiler(name, data, brand) as compiler:
-                return compiler.compile(**options)
-        except typst.TypstError as error:
-            first = error.diagnostic.partition("\nerror: ")[0]  # The rest mostly follows from it.
-            in_place = re.sub(rf"[^\s(]*{self.root.name}", "documents", first)
-            raise LayoutFailed(in_place.strip().removeprefix("error: ")) from None
-
-    def missing_fonts(self, name: str, data: object, brand: Brand | None) -> list[str]:
-        with self._compiler(name, data, brand) as compiler:
-            _, warnings = compiler.compile_with_warnings()
-        return sorted({each.message for each in warnings if "font family" in each.message})
-
-    @contextmanager
-    def _compiler(self, name: str, data: object, brand: Brand | None) -> Iterator[typst.Compiler]:
-        """The data goes by a file, since Typst reuses no layout once its inputs have changed."""
-        file = self.root / f"data-{get_native_id()}.json"
-        inputs = {"data": f"/{file.name}", "brand": self._look(brand)}
-        compiler, made_with = vars(self._compilers).get(name, (None, None))
-        if made_with != inputs:
-            compiler = typst.Compiler(self.root / name, self.root, self.fonts, sys_inputs=inputs)
-            setattr(self._compilers, name, (compiler, inputs))
-        try:
-            file.write_text(json.dumps(data))
-            yield compiler
-        finally:
-            file.unlink(missing_ok=True)
+    def compiler(self, name: str, brand: Brand | None) -> typst.Compiler:
+        look = self._look(brand)
+        if name not in self._compilers or self._compilers[name][0] != look:
+            new = typst.Compiler(
+                self.root / name, self.root, self.fonts, sys_inputs={"brand": look}
+            )
+            self._compilers[name] = look, new
+        return self._compilers[name][1]
 
     def _look(self, brand: Brand | None) -> str:
         look = brand and {
@@ -111,25 +97,41 @@ class _Desk:
     def _logo(self, brand: Brand) -> str | None:
         if not brand.logo_id:
             return None
-        with _arranging:
-            if not (path := self.root / f"logo-{brand.logo_id}.png").exists():
-                assert brand.logo
-                path.with_suffix("").write_bytes(brand.logo.png)
-                path.with_suffix("").rename(path)  # so that a full disk leaves no half logo
+        if not (path := self.root / f"logo-{brand.logo_id}.png").exists():
+            assert brand.logo
+            path.with_suffix("").write_bytes(brand.logo.png)
+            path.with_suffix("").rename(path)  # so that a full disk leaves no half logo
         return f"/{path.name}"
 
 
-_desks: dict[Folder, _Desk] = {}
-_arranging = Lock()
+# By process too, or forked ones would draw each other's data.
+_free_desks: defaultdict[tuple[Folder, int], list[_Desk]] = defaultdict(list)
+_taking = Lock()
 
 
-def _desk_with(name: str) -> _Desk:
-    """Many systems clear out temporary files that were not used for some days."""
-    with _arranging:
-        own = overrides()
-        if own not in _desks or not (_desks[own].root / name).exists():
-            _desks[own] = _Desk(own)
-        return _desks[own]
+@contextmanager
+def _compiler(name: str, data: object, brand: Brand | None) -> Iterator[typst.Compiler]:
+    """On a desk of its own, so that the data is a file with the same name each time.
+
+    Typst reuses the layout of text that it has just seen, unless its inputs have changed.
+    """
+    own = overrides()
+    with _taking:
+        desk = free.pop() if (free := _free_desks[own, os.getpid()]) else None
+    # Many systems clear out temporary files that were not used for some days.
+    if not desk or not (desk.root / name).exists():
+        desk = _Desk(own)
+    file = desk.root / ".data.json"
+    try:
+        file.write_text(json.dumps(data))
+        yield desk.compiler(name, brand)
+    except typst.TypstError as error:
+        first = error.diagnostic.partition("\nerror: ")[0]  # The rest mostly follows from it.
+        in_place = re.sub(rf"[^\s(]*{desk.root.name}", "documents", first)
+        raise LayoutFailed(in_place.strip().removeprefix("error: ")) from None
+    finally:
+        file.unlink(missing_ok=True)
+        free.append(desk)
 
 
 @cache

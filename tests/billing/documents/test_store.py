@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -67,7 +68,7 @@ def test_the_pdf_that_was_mailed_is_served_everywhere_after_an_upgrade(
 
 def test_invoices_drawn_together_each_keep_to_their_own(instalments, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr(layouts, "_desks", {})
+    monkeypatch.setattr(layouts, "_free_desks", defaultdict(list))
     both = list(Invoice.objects.order_by("pk"))
 
     drawn = at_once(*[lambda: [drawing.draw(each) for each in both * 3]] * 4)
