@@ -16,8 +16,14 @@ from kestrel.events.models import StoredEvent
 
 MOST_EVENTS = 200
 
-PUBLISHED_WITH = """
-id = ANY (ARRAY(SELECT unnest(event_ids) FROM events_feedentry WHERE correlation_ids && %s::text[]))
+# The feed has the index of correlation ids. A range of ids spares the other days' tables.
+CORRELATED = """
+id = ANY (ARRAY(
+    SELECT event.id FROM events_feedentry, LATERAL (
+        SELECT id FROM events_storedevent
+        WHERE id BETWEEN event_ids[1] AND event_ids[cardinality(event_ids)] AND {} OFFSET 0
+    ) event WHERE correlation_ids && %s::text[]
+))
 """
 
 FATES = f"""
@@ -71,7 +77,7 @@ Step = Entry  # its name in the first release
 
 def find_events(text: str) -> QuerySet[StoredEvent]:
     """By subject or event id, or by correlation id as long as they are on the feed."""
-    matches = Q(subject=text) | _correlated([text])
+    matches = Q(subject=text) | _correlated([text], "correlation_id = %s", text)
     try:
         return StoredEvent.objects.filter(matches | Q(pk=number_in(UUID(text))))
     except ValueError:
@@ -87,18 +93,16 @@ def timeline(events: QuerySet[StoredEvent]) -> list[Entry]:
         causes = [row.envelope for row in StoredEvent.objects.filter(pk__in=numbers - found.keys())]
         found |= {each.number: each for each in causes}
     while effects and len(found) < 5 * MOST_EVENTS:
-        rows = StoredEvent.objects.filter(
-            _correlated({each.correlation_id for each in effects}),
-            causation_id__in=[each.id for each in effects],
-        )
+        requests, ids = {each.correlation_id for each in effects}, [each.id for each in effects]
+        rows = StoredEvent.objects.filter(_correlated(requests, "causation_id = ANY (%s)", ids))
         effects = [row.envelope for row in rows.exclude(pk__in=found).order_by("pk")[:MOST_EVENTS]]
         found |= {each.number: each for each in effects}
     return _arranged(found)
 
 
-def _correlated(ids: Collection[str]) -> Q:
-    published_with = RawSQL(PUBLISHED_WITH, [list(ids)], output_field=BooleanField())
-    return Q(published_with, correlation_id__in=ids)
+def _correlated(ids: Collection[str], condition: str, value: object) -> Q:
+    """Of the events that were published along with these ids, those that meet the condition."""
+    return Q(RawSQL(CORRELATED.format(condition), [value, list(ids)], output_field=BooleanField()))
 
 
 def _arranged(found: dict[int, Envelope]) -> list[Entry]:
