@@ -1,4 +1,6 @@
-"""The upgrade's move of a million day rows, from one table to one for each month."""
+"""The upgrade's move of a million day rows, from one table to one for each month, and its rewrite
+of as many summaries.
+"""
 
 import sys
 from importlib import import_module
@@ -24,6 +26,17 @@ AS_RELEASED = """
 """
 CHECKSUM = "SELECT count(*), sum(hash_record(stored)) FROM metering_day AS stored"
 
+REORDERING = "apps.portal.migrations.0006_column_order"
+SUMMARIES = """
+    INSERT INTO portal_daysummary (
+        ean, day, measured_until, measured_import, measured_export, estimated_import,
+        estimated_export, beyond_import, beyond_export, measured_intervals, estimated_intervals,
+        beyond_intervals
+    )
+    SELECT 871687400000000000 + channel_id, day, day + 1, peak, 0, 0, 0, 0, 0, 96, 0, 0
+    FROM metering_day
+"""
+
 
 def main() -> None:
     rows = round(ROWS * scale())
@@ -36,7 +49,10 @@ def main() -> None:
         cursor.execute(CHECKSUM)
         if cursor.fetchone() != before:
             sys.exit("The days differ after the move.")
+        cursor.execute(SUMMARIES)
+        rewriting = seconds_of(lambda: cursor.execute(";".join(import_module(REORDERING).SWAP)))
     report(f"Upgrading {rows:,} day rows", seconds / rows * 1e6, "s/million")
+    report(f"Upgrading {rows:,} summaries", rewriting / rows * 1e6, "s/million")
     report("Peak memory", own_peak_mb(), "MB")
 
 
