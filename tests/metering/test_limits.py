@@ -1,3 +1,5 @@
+import json
+import tracemalloc
 from datetime import timedelta
 
 import pytest
@@ -24,6 +26,22 @@ DAY = "2026-10-05"
 )
 def test_a_body_that_cannot_be_taken_is_refused_with_its_cause(api, path, body, status, code):
     assert api.post(path, body, expect=status).json()["code"] == code
+
+
+def test_a_body_is_let_go_without_a_search_for_cycles(api):
+    body = json.dumps(reading(DAY, 0.1)).encode().ljust(5_000_000)
+    api.post("/readings", body, expect=200)
+    tracemalloc.start()
+    try:
+        answers = [api.post("/readings", body, expect=200) for _ in range(3)]
+        for each in answers:  # what the test's own client holds
+            each.request.pop("wsgi.input")
+            each.wsgi_request.META.pop("wsgi.input")
+        held, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+
+    assert held < len(body)
 
 
 def test_a_few_values_cannot_spread_over_millions_of_intervals(api):
