@@ -26,7 +26,7 @@ SWAP_NAMES = [
     for one, other in PAIRS
     for old, new in [(one, "spare"), (other, one), ("spare", other)]
 ]
-SWAP = [SWAP_CONTENTS, *SWAP_NAMES, "ANALYZE portal_daysummary"]
+SWAP = (SWAP_CONTENTS, *SWAP_NAMES, "ANALYZE portal_daysummary")
 
 
 class Migration(migrations.Migration):
