@@ -1,11 +1,10 @@
 """A code from an authenticator app, after the password, for staff who have set one up."""
 
-from base64 import b32encode
+from base64 import b32encode, b64encode
 from collections.abc import Callable
 from urllib.parse import urlencode
 
 import django_otp
-import segno
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
@@ -19,6 +18,8 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from kestrel.core import qr
 
 
 class CodeForm(forms.Form):
@@ -75,7 +76,7 @@ def two_factor_page(request: HttpRequest) -> HttpResponseBase:
         "site_title": admin.site.site_title,
     }
     if not device.confirmed:
-        context["qr_code"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
+        context["qr_code"] = b64encode(qr.png(device.config_url)).decode()
         context["secret"] = b32encode(device.bin_key).decode()
     return render(request, "admin/access/two_factor.html", context)
 

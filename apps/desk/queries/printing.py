@@ -4,7 +4,6 @@ import re
 from datetime import date
 from io import BytesIO
 
-import segno
 from django.utils import translation
 from django.utils.translation import gettext as _
 from pypdf import PdfWriter
@@ -12,6 +11,7 @@ from pypdf import PdfWriter
 from apps.billing.documents.queries import draw_letter
 from apps.billing.models import Supplier
 from apps.desk.models import Envelope, PrintRun
+from kestrel.core import qr
 from kestrel.core.notation import day
 from kestrel.core.refusals import Conflict
 from kestrel.mail.attachments import Attachment, make_attachments
@@ -77,5 +77,4 @@ def _words(
 def _code(link: str, transfer_code: bytes | None) -> dict[str, object]:
     if transfer_code:
         return {"image": list(transfer_code), "caption": _("Scan this with your banking app.")}
-    segno.make(link).save(image := BytesIO(), kind="svg")
-    return {"image": list(image.getvalue()), "caption": _("Scan this with your phone's camera.")}
+    return {"image": list(qr.png(link)), "caption": _("Scan this with your phone's camera.")}

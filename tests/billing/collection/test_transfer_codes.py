@@ -2,12 +2,17 @@ from decimal import Decimal
 from io import BytesIO
 
 import pytest
+import zxingcpp
 from django.test import Client
+from PIL import Image
 from pypdf import PdfReader
 
 from apps.billing.collection.queries import PayLink
 from apps.billing.collection.sepa.text import listed
 from apps.billing.collection.sepa.transfer_code import TransferCode
+from apps.billing.documents import content
+from apps.billing.documents.drawing import INVOICE
+from apps.billing.models import Invoice
 from kestrel.mail.attachments import make_attachment
 from kestrel.mail.models import Mail
 from tests.support.bank import entry
@@ -17,6 +22,10 @@ from tests.support.contracts import add_household
 from tests.support.ledger import balance
 from tests.support.pdfs import pdf_of, text_of
 from tests.support.portal import document, logged_in, mailed_link
+
+
+def scan(png):
+    return zxingcpp.read_barcode(Image.open(BytesIO(png)).convert("L"))
 
 
 def test_the_payload_has_the_guidelines_lines_in_order():
@@ -40,7 +49,20 @@ def test_the_longest_payload_keeps_to_331_bytes_and_version_13_at_level_m():
     )
     assert text.endswith("INV-0000009")
     assert len(code.payload.encode()) <= 331
-    assert (code._symbol().version <= 13, code._symbol().error) == (True, "M")
+    scanned = scan(code.png)
+    assert (scanned.text, scanned.ec_level) == (code.payload, "M")
+    assert int(scanned.extra["Version"]) <= 13
+
+
+def test_the_code_on_a_drawn_invoice_fills_in_its_transfer(api, bank):
+    add_household(api, customer={"mandateSignedOn": ...}, from_="2026-10-01", instalment="50.00")
+    bill(api, "2026-10-01")
+    invoice = Invoice.objects.get()
+
+    [page] = INVOICE.pictures(content.document(invoice), None)
+
+    lines = scan(page).text.split("\n")
+    assert lines[5:] == [SUPPLIER["name"], SUPPLIER["iban"], "EUR50.00", "", "", invoice.number]
 
 
 def test_a_link_to_hundreds_of_invoices_stays_short():

@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from io import BytesIO
-
-import segno
 
 from apps.billing.models import Supplier
 from apps.billing.models.statement import Issuer
+from kestrel.core import qr
 
 from .text import LONGEST_TEXT, sepa_text
 
@@ -34,17 +32,11 @@ class TransferCode:
 
     @property
     def svg(self) -> str:
-        self._symbol().save(file := BytesIO(), "svg", xmldecl=False, omitsize=True, light="#fff")
-        return file.getvalue().decode()
+        return qr.svg(self.payload)
 
     @property
     def png(self) -> bytes:
-        self._symbol().save(file := BytesIO(), kind="png", scale=6)
-        return file.getvalue()
-
-    def _symbol(self) -> segno.QRCode:
-        # Any mask is valid, and trying all eight would take longer than drawing an invoice.
-        return segno.make_qr(self.payload, error="m", boost_error=False, mode="byte", mask=2)
+        return qr.png(self.payload)
 
 
 def transfer_code(supplier: Supplier | Issuer, amount: Decimal, text: str) -> TransferCode:
