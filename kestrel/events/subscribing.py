@@ -1,6 +1,7 @@
 """Declaring who handles what."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -42,6 +43,7 @@ class Subscriber:
     outside: bool = False
     deadline_seconds: float | None = None
     """Of each call to the other system, where that is known."""
+    around_batch: Callable[[], AbstractContextManager[object]] = nullcontext
     backfill: bool = False
     replayable: bool = False
     rebuild: Rebuild | None = None
@@ -107,12 +109,15 @@ def outside_subscriber(
     timeout: timedelta = timedelta(seconds=60),
     deadline_seconds: float | None = None,
     batch_size: int = 1,
+    around_batch: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> Callable[[OutsideHandler], OutsideHandler]:
     """For a handler that calls another system: one event at a time, in no transaction.
 
     After a crash the same event comes again, or up to `batch_size` of them: raise that, for speed,
     in a handler that remembers what it has done. The call must give up well within `timeout`. A
     handler that keeps to a deadline (`kestrel.core.deadlines`) gives that instead.
+
+    The calls of one batch are made within `around_batch()`, so that they can share a connection.
     """
 
     def declare(handler: OutsideHandler) -> OutsideHandler:
@@ -128,6 +133,7 @@ def outside_subscriber(
             timeout=timeout,
             outside=True,
             deadline_seconds=deadline_seconds,
+            around_batch=around_batch,
         )
         return handler
 

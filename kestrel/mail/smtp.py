@@ -2,11 +2,14 @@
 
 import re
 import smtplib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 
 from django.conf import settings
-from django.core.mail import EmailMessage
+from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends import smtp
+from django.core.mail.backends.base import BaseEmailBackend
 
 from kestrel.core.deadlines import call_within, hang_up_at_deadline
 from kestrel.events.bus import Unavailable
@@ -24,10 +27,28 @@ class NotAllowed(Unavailable):
     """The answer to a wrong login, though a server may also give it for one address or text."""
 
 
+# The connection that has just taken a mail, if there is one.
+_kept: ContextVar[list[BaseEmailBackend]] = ContextVar("kept")
+
+
+@contextmanager
+def one_connection() -> Iterator[None]:
+    """The mails that are handed over in here share a connection, its handshake and its login."""
+    token = _kept.set(kept := [])
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+        for each in kept:
+            each.close()
+
+
 def hand_over(message: EmailMessage) -> None:
     """A refusal of this one mail fails it (5xx) or has it retried (4xx); all else is an outage."""
+    kept = _kept.get()
+    used = kept.pop() if kept else None
     try:
-        call_within(settings.EMAIL_TIMEOUT, message.send)
+        kept.append(call_within(settings.EMAIL_TIMEOUT, lambda: _send(message, used)))
     except OSError as error:
         code, words = _refusal_of_this_mail(error) or (CLOSING, b"")
         answer = f"{code} {' '.join(words.decode(errors='replace').split())}".replace("\0", "")
@@ -37,6 +58,24 @@ def hand_over(message: EmailMessage) -> None:
             raise
         kind = NotAllowed if ABOUT_THE_SENDER.match(answer) else Undeliverable
         raise kind(f"The mail server said: {answer}") from error
+
+
+def _send(message: EmailMessage, used: BaseEmailBackend | None) -> BaseEmailBackend:
+    """Servers limit a connection's mails, each in its own words: only a new one's answer counts."""
+    if used:
+        with suppress(OSError):
+            return _send_on(used, message)
+    return _send_on(get_connection(), message)
+
+
+def _send_on(connection: BaseEmailBackend, message: EmailMessage) -> BaseEmailBackend:
+    try:
+        connection.open()
+        connection.send_messages([message])
+    except Exception:
+        connection.close()
+        raise
+    return connection
 
 
 def _refusal_of_this_mail(error: OSError) -> tuple[int, bytes] | None:

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from random import Random
 from unittest.mock import patch
 
 import pytest
@@ -6,7 +7,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from kestrel.events import operations as bus
-from kestrel.events.delivery import batches
+from kestrel.events.delivery import attempts, batches
+from kestrel.mail import attachments
+from kestrel.mail.attachments import Attachment
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import send_mail
 from tests.events.sample import deliver_with_retries, lag
@@ -81,6 +84,51 @@ def test_a_worker_that_dies_with_a_batch_in_hand_sends_none_of_it_twice(inbox, c
     drain()
 
     assert sorted(int(each["Subject"]) for each in inbox.messages) == list(range(12))
+
+
+@pytest.fixture
+def forty_mails(monkeypatch):
+    monkeypatch.setattr(attempts, "OUTSIDE_BUDGET_SECONDS", 600)
+    send_mail(*[letter(key=str(n), subject=str(n)) for n in range(40)])
+
+
+def test_the_mails_of_a_batch_share_a_connection(inbox, forty_mails, settings):
+    drain()
+
+    assert inbox.per_connection.total() == 40
+    assert len(inbox.per_connection) <= settings.KESTREL_BUS_PARTITIONS + 1
+
+
+@pytest.mark.parametrize("answer", ["421 4.4.2 Enough", "452 4.5.3 Enough", "554 Enough", ""])
+def test_a_limit_on_the_mails_of_a_connection_fails_and_delays_none(inbox, forty_mails, answer):
+    inbox.limit, inbox.beyond_limit = 2, answer
+    bus.drain()
+
+    assert sorted(int(each["Subject"]) for each in inbox.messages) == list(range(40))
+    assert set(Mail.objects.values_list("status", flat=True)) == {"sent"}
+
+
+def test_an_unknown_address_among_others_fails_alone(inbox, forty_mails):
+    inbox.recipient_answer = lambda address: "550 5.1.1 Unknown" if "who" in address else "250 OK"
+    send_mail(letter(to="who@example.com"), *[letter(key=key) for key in "abcdefgh"])
+    drain()
+
+    assert Mail.objects.get(status="failed").to == "who@example.com"
+    assert len(inbox.messages) == 48
+
+
+def test_attachments_arrive_as_they_were_made(inbox, monkeypatch):
+    sizes = [0, 1, 56, 57, 58, 114, 100_000]
+    files = [Attachment(f"{n} é.pdf", Random(n).randbytes(n), "application/pdf") for n in sizes]
+    files += [files[-1], Attachment("a.csv", "€;1".encode(), "text/csv")]
+    monkeypatch.setitem(attachments._makers, "file", lambda key: files[int(key)])
+    send_mail(letter(attachment="\n".join(f"file:{n}" for n in range(len(files)))))
+    drain()
+
+    parts = list(inbox.messages[0].iter_attachments())
+    arrived = [(x.get_filename(), x.get_payload(decode=True), x.get_content_type()) for x in parts]
+    assert arrived == files
+    assert {len(line) for line in parts[-2].get_payload().splitlines()[:-1]} == {76}
 
 
 def test_a_mail_that_the_server_refuses_for_good_is_marked_with_the_cause(inbox):

@@ -3,6 +3,7 @@
 import asyncio
 import email
 import email.policy
+from collections import Counter
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -16,12 +17,19 @@ class Inbox:
         self.answer = "250 OK"
         self.recipient_answer = lambda address: "250 OK"
         self.goodbye_after_seconds = 0
+        self.per_connection = Counter()
+        # What it says to a connection's mails beyond the limit. Without words, it hangs up.
+        self.limit, self.beyond_limit = None, ""
 
     async def handle_QUIT(self, server, session, envelope):  # noqa: N802
         await asyncio.sleep(self.goodbye_after_seconds)
         return "221 Bye"
 
     async def handle_RCPT(self, server, session, envelope, address, options):  # noqa: N802
+        if self.per_connection[session.peer] == self.limit:
+            if not self.beyond_limit:
+                server.transport.close()
+            return self.beyond_limit or "421 Unheard"
         answer = self.recipient_answer(address)
         if answer.startswith("250"):
             envelope.rcpt_tos.append(address)
@@ -29,6 +37,7 @@ class Inbox:
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
         if self.answer.startswith("250"):
+            self.per_connection[session.peer] += 1
             self.messages.append(
                 email.message_from_bytes(envelope.content, policy=email.policy.default)
             )

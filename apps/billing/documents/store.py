@@ -32,14 +32,16 @@ VALUES (%(invoice)s, %(base)s, %(content)s)
 ON CONFLICT (invoice_id) DO UPDATE SET base = excluded.base, content = excluded.content
 WHERE kept.content IS NULL RETURNING true
 """
+# Subqueries, because a join takes longer to plan than these take to run.
 KEPT = """
-SELECT own.content, base.content FROM billing_storedpdf AS own
-LEFT JOIN billing_storedpdf AS base ON base.invoice_id = own.base WHERE own.invoice_id = %(invoice)s
+SELECT content, (SELECT content FROM billing_storedpdf WHERE invoice_id = own.base)
+FROM billing_storedpdf AS own WHERE invoice_id = %(invoice)s
 """
 SIMILAR = """
-SELECT invoice_id, content FROM billing_storedpdf JOIN billing_invoice ON id = invoice_id
+SELECT invoice_id, content FROM billing_storedpdf
 WHERE base IS NULL AND content IS NOT NULL AND invoice_id BETWEEN %(first)s AND %(last)s
-  AND kind = %(kind)s AND language = %(language)s
+  AND (SELECT kind = %(kind)s AND language = %(language)s
+       FROM billing_invoice WHERE id = invoice_id)
 ORDER BY invoice_id DESC LIMIT 1
 """
 

@@ -55,10 +55,11 @@ class Attempt:
         if not self.claim.subscriber.outside:
             return self._try(self.batch.envelopes)
         deadline = time.monotonic() + OUTSIDE_BUDGET_SECONDS
-        for envelope in self.batch.envelopes:
-            self._try([envelope])
-            if time.monotonic() > deadline:
-                break
+        with self.claim.subscriber.around_batch():
+            for envelope in self.batch.envelopes:
+                self._try([envelope])
+                if time.monotonic() > deadline:
+                    break
         return None
 
     def _try(self, envelopes: Sequence[Envelope]) -> None:

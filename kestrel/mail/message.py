@@ -1,0 +1,75 @@
+"""A stored mail as the message that leaves, with its frame and its attachments."""
+
+from base64 import b64encode
+from copy import copy
+from email.utils import formataddr, parseaddr
+from secrets import token_bytes
+from typing import Any
+
+from django.conf import settings
+from django.core.mail import EmailMessage, EmailMultiAlternatives
+from django.core.mail.message import sanitize_address
+
+from kestrel.brand.queries import current_brand
+from kestrel.mail.attachments import make_attachments
+from kestrel.mail.framing import framed
+from kestrel.mail.models import Mail
+from kestrel.mail.smtp import Undeliverable
+
+LINE = 76  # of base64, by RFC 2045
+
+
+def message_of(mail: Mail) -> EmailMessage:
+    if not mail.to:
+        raise Undeliverable("The customer has no e-mail address.")
+    if not _can_be_encoded(mail.to):
+        raise Undeliverable("The e-mail address is not one that mail can be sent to.")
+    brand, sender = current_brand(), parseaddr(settings.DEFAULT_FROM_EMAIL)[1]
+    subject, text, html = framed(mail, brand)
+    domain = sender.rpartition("@")[2]
+    return _Message(
+        subject,
+        text,
+        from_email=formataddr((brand.name, sender)) if brand else None,
+        alternatives=[(html, "text/html")] if html else None,
+        to=[mail.to],
+        headers={"Message-ID": f"<{mail.pk}@{domain}>", "Auto-Submitted": "auto-generated"},
+        attachments=make_attachments(mail.attachment),
+    )
+
+
+def _can_be_encoded(address: str) -> bool:
+    """A domain has an ASCII form, if it is a valid one; what comes before the @ has none."""
+    try:
+        sanitize_address(address, "utf-8")
+    except ValueError:
+        return False
+    return address.rpartition("@")[0].isascii()
+
+
+class _Message(EmailMultiAlternatives):
+    def message(self) -> Any:
+        """Python goes over every line of an attachment several times, which is slow.
+
+        So it writes the message with a mark for each file, and the files then take their places.
+        """
+        outline, files = copy(self), {}
+        outline.attachments = []
+        for name, content, content_type in self.attachments:
+            if isinstance(content, bytes):
+                outline.attach(name, mark := token_bytes(24), content_type)
+                files[b64encode(mark)] = b64encode(content)
+            else:
+                outline.attach(name, content, content_type)
+        whole: Any = EmailMultiAlternatives.message(outline)
+        with_marks = whole.as_bytes
+
+        def as_bytes(linesep: str = "\n") -> bytes:
+            written: bytes = with_marks(linesep=linesep)
+            for mark, content in files.items():
+                lines = [content[at : at + LINE] for at in range(0, len(content), LINE)]
+                written = written.replace(mark, linesep.encode().join(lines), 1)
+            return written
+
+        whole.as_bytes = as_bytes
+        return whole
