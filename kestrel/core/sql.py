@@ -42,7 +42,7 @@ class _BlobsDumper(Dumper):
         return b"".join([struct.pack("!5i", 1, 0, element, len(obj), 1), *parts])
 
 
-def run(statement: str, **values: Any) -> list[tuple[Any, ...]]:
+def run(statement: str, /, **values: Any) -> list[tuple[Any, ...]]:
     """Runs in Django's connection and transaction, and returns the rows, if there are any."""
     connection.ensure_connection()
     wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor

@@ -3,7 +3,6 @@
 import asyncio
 import resource
 import socket
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -21,8 +20,6 @@ from kestrel.embedded.gateway import Gateway
 HOST = "127.0.0.1"
 OPEN_FILES = 65_536
 GRACE_SECONDS = 5
-# Beside a thread that computes, an upload waits this long for the interpreter, dozens of times.
-SWITCH_SECONDS = 0.001
 
 
 class UnusablePort(Refusal):
@@ -45,7 +42,6 @@ def listen(claimed: socket.socket) -> Callable[[], bool]:
     whether every request has ended."""
     get_resolver().url_patterns  # noqa: B018 (imports the views now, not in the first request)
     health.disks()  # settles the temporary folder: once it is full, Python would pick another
-    sys.setswitchinterval(SWITCH_SECONDS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
     gateway = Gateway(get_wsgi_application())

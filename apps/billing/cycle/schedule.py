@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 from enum import IntEnum
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -32,13 +33,13 @@ def steps_due(account: ContractAccount, until: date) -> list[BillingStep]:
     steps = [
         step
         for period in account.year_periods(until)
-        for step in _of_year(account, period)
+        for step in _of_year(account, period, until)
         if step.due_on <= until
     ]
     return sorted(steps, key=lambda step: (step.due_on, step.action))
 
 
-def _of_year(account: ContractAccount, period: Period) -> Iterator[BillingStep]:
+def _of_year(account: ContractAccount, period: Period, until: date) -> Iterator[BillingStep]:
     year = account.years.get(period.start) or Year(starts_on=period.start)
     supplied = period.within(period.start, account.ends_on)
     if supplied is None:
@@ -49,7 +50,8 @@ def _of_year(account: ContractAccount, period: Period) -> Iterator[BillingStep]:
             yield BillingStep(Action.SETTLE, date.min, period, days, year.billed_until)
         else:
             yield BillingStep(Action.CORRECT, date.min, period, year.billed[0], year.billed_until)
-    yield from _settlements(account, year, period, supplied)
+    settlements = _settlements(account, year, period, supplied)
+    yield from takewhile(lambda step: step.due_on <= until, settlements)
     if (account.switches or not account.monthly) and year.billed_until < supplied.end:
         for month in account.instalment_months(year, period):
             yield BillingStep(Action.INSTALMENT, month.start, period, month)
@@ -60,13 +62,13 @@ def _settlements(
 ) -> Iterator[BillingStep]:
     left = supplied.within(year.billed_until, None)
     pieces = account.settlements_of(left) if left else []
-    closing = account.closing
+    closing, last = account.closing, None
     is_closed = year.closed_on == supplied.end and not (closing and closing.ending_id)
     if supplied.end == account.ends_on and not is_closed:
         # With no days left, the last invoice still closes the year, and takes back any days that
         # were billed beyond the end.
         *pieces, last = pieces or [supplied]
-        if closing:
-            yield BillingStep(Action.CLOSE, last.end, period, last, last.end)
     for piece in pieces:
         yield BillingStep(Action.SETTLE, piece.end, period, piece, piece.end)
+    if last and closing:
+        yield BillingStep(Action.CLOSE, last.end, period, last, last.end)

@@ -14,7 +14,7 @@ from apps.billing.cycle.drafts import Draft, OldCharges, Rules
 from apps.billing.models import BilledDays, Hold, Invoice, Supplier
 from apps.billing.models.runs import Amount, Held
 from apps.billing.operations.issuing import NewInvoice, due_date, issue, save_years
-from apps.billing.operations.rebills import follow_credit_notes
+from apps.billing.operations.rebills import follow_credit_notes, with_credit_notes
 from apps.billing.operations.snapshots import Snapshots, basis_of
 from apps.billing.queries.plans import BillingPlan, closing_of, plans_for
 from apps.billing.rating.lines import ZERO
@@ -24,6 +24,7 @@ from apps.contracts.models import Ending
 from apps.contracts.operations import lock_contract, lock_contracts, set_instalments
 from apps.contracts.queries import contracts
 from kestrel.core.refusals import Conflict
+from kestrel.core.sql import one_of
 from kestrel.mail.operations import send_template
 
 
@@ -91,17 +92,19 @@ def bill_contracts(
         for plan in plans
         if plan.holds
     ]
-    if not dry_run:
-        Hold.objects.filter(pk__in=set(contract_ids) - {each.contract for each in held}).delete()
-        note_holds(held, now=now)
-        _carry_out(plans, supplier, today)
-        follow_credit_notes(contract_ids, held={h.contract for h in held}, until=until, today=today)
     amounts = [
         Amount(plan.contract.pk, len(plan.drafts), sum((x.total for x in plan.drafts), ZERO))
         for plan in plans
         if plan.drafts
     ]
     total = sum((each.total for each in amounts), ZERO)
+    if not dry_run:
+        freed = set(contract_ids) - {each.contract for each in held}
+        Hold.objects.filter(pk__in=one_of(freed)).delete()
+        note_holds(held, now=now)
+        credited = with_credit_notes(contract_ids)
+        _carry_out(plans, supplier, today)
+        follow_credit_notes(credited, held={h.contract for h in held}, until=until, today=today)
     return BillingResult(sum(each.invoices for each in amounts), total, held, amounts)
 
 
@@ -127,9 +130,10 @@ def issue_final_invoice(ending: Ending, *, now: datetime) -> Invoice:
         raise plan.holds[-1] if plan.holds else EndedBeforeTakeover(contract.pk)
     if not plan.holds:
         Hold.objects.filter(pk=contract.pk).delete()
+    credited = with_credit_notes([contract.pk])
     _carry_out([plan], supplier, today)
     held = [contract.pk] if plan.holds else []
-    follow_credit_notes([contract.pk], held=held, until=today, today=today)
+    follow_credit_notes(credited, held=held, until=today, today=today)
     return closing_invoice.get()
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from msgspec import Struct, json
+from msgspec import Struct
 
 from apps.billing import bulk
 from apps.billing.collection.sepa.calendar import business_day_from
@@ -43,18 +44,17 @@ class NewInvoice(Struct, kw_only=True):
         return sum([each.amount for each in self.vat], net_of(self.lines))
 
 
-# The counter is locked from here until the commit, and every other batch waits for it. So the rows
-# go along with the statement that takes it: PostgreSQL has read them before it starts to wait.
+# The counter is locked from here until the commit, and every other batch waits for it. So it is
+# counted from the rows: PostgreSQL has then read them all before it starts to wait.
 NUMBER_AND_STORE = """
-WITH counter AS (
-    INSERT INTO billing_invoicecounter AS counter (id, last) VALUES (1, %(count)s)
+WITH given AS MATERIALIZED (SELECT * FROM {given}), counter AS (
+    INSERT INTO billing_invoicecounter AS counter (id, last) SELECT 1, count(*) FROM given
     ON CONFLICT (id) DO UPDATE SET last = counter.last + excluded.last
     RETURNING last - %(count)s AS before
 ), stored AS (
     INSERT INTO billing_invoice (id, number, {columns})
     SELECT pk, %(prefix)s || lpad(pk::text, greatest(7, length(pk::text)), '0'), {columns}
-    FROM counter, jsonb_populate_recordset(NULL::billing_invoice, %(rows)s::jsonb) WITH ORDINALITY,
-         LATERAL (SELECT before + ordinality AS pk) AS numbered
+    FROM counter, given, LATERAL (SELECT before + place AS pk) AS numbered
     RETURNING id, number
 )
 SELECT * FROM stored ORDER BY id
@@ -65,14 +65,14 @@ def issue(invoices: Sequence[NewInvoice], *, today: date) -> list[str]:
     """Returns their numbers. Call it last in a transaction that holds the contracts' locks."""
     if not invoices:
         return []
-    postings = [_postings(new) for new in invoices]
     stated = [_stated(new, today) for new in invoices]
-    rows = list(map(_row, invoices, stated))
+    postings = list(map(_postings, invoices, stated))
+    given, values = bulk.selecting(Invoice, list(map(_row, invoices, stated)))
     numbered = run(
-        NUMBER_AND_STORE.format(columns=", ".join(rows[0])),
-        count=len(rows),
+        NUMBER_AND_STORE.format(given=given, columns=", ".join(values)),
+        count=len(invoices),
         prefix=settings.KESTREL_INVOICE_PREFIX,
-        rows=json.encode(rows).decode(),
+        **values,
     )
     days, entries, events = [], [], []
     for (pk, number), new, booked, facts in zip(numbered, invoices, postings, stated, strict=True):
@@ -160,25 +160,26 @@ def save_years(years: Sequence[tuple[str, Year]]) -> None:
     )
 
 
-def _postings(new: NewInvoice) -> list[NewPosting]:
-    commodity = new.statement.commodity
-    postings = [NewPosting(role=ledger.Role.RECEIVABLES, amount=new.total)]
-    postings += [
-        NewPosting(
-            role=line.role,
-            amount=-line.amount,
-            detail=f"{commodity}, {_heading(line)}",
-            quantity=line.quantity if line.type.is_metered else None,
-            vat_rate=line.vat_rate,
-        )
-        for line in new.lines
-    ]
+def _postings(new: NewInvoice, stated: dict[str, Any]) -> list[NewPosting]:
+    postings = [NewPosting(role=ledger.Role.RECEIVABLES, amount=stated["total"])]
+    postings += [_posting(line, new.statement.commodity) for line in new.lines]
     postings += [
         NewPosting(role=ledger.Role.VAT, amount=-each.amount, vat_rate=each.rate)
         for each in new.vat
         if each.amount
     ]
     return postings
+
+
+@lru_cache(maxsize=1024)  # what does not depend on usage is the same on most invoices
+def _posting(line: Line, commodity: str) -> NewPosting:
+    return NewPosting(
+        role=line.role,
+        amount=-line.amount,
+        detail=f"{commodity}, {_heading(line)}",
+        quantity=line.quantity if line.type.is_metered else None,
+        vat_rate=line.vat_rate,
+    )
 
 
 def _heading(line: Line) -> str:

@@ -8,6 +8,13 @@ from django.db.models import OuterRef, Subquery
 from apps.billing.ledger import models as ledger
 from apps.billing.ledger.operations import note_rebills
 from apps.billing.models import Invoice, Kind
+from kestrel.core.sql import one_of
+
+
+def with_credit_notes(contract_ids: Collection[str]) -> set[str]:
+    """Few have any. Ask before billing, so that the invoice counter does not wait for it."""
+    notes = Invoice.objects.filter(contract__in=one_of(contract_ids), credits__isnull=False)
+    return set(notes.values_list("contract", flat=True))
 
 
 def follow_credit_notes(
@@ -18,6 +25,8 @@ def follow_credit_notes(
     A rebill is the first later invoice for any of the same days. Where billing came to those days
     and had nothing to charge, as after a reopening, none is awaited any longer.
     """
+    if not contract_ids:
+        return
     notes = Invoice.objects.filter(contract__in=contract_ids, credits__isnull=False)
     later = Invoice.objects.filter(
         contract=OuterRef("contract"),
@@ -30,8 +39,6 @@ def follow_credit_notes(
         .annotate(rebill=Subquery(later.order_by("pk").values("number")[:1]))
         .values_list("credits__number", "rebill", "contract", "ends_on")
     )
-    if not found:
-        return
     numbers = [number for row in found for number in row[:2] if number]
     entries = ledger.Entry.objects.filter(kind=ledger.Kind.INVOICE, reference__in=numbers)
     ids = dict(entries.values_list("reference", "pk"))

@@ -19,7 +19,7 @@ from apps.metering import queries as metering
 from kestrel.core.periods import Period
 
 # How many months of a connection are in memory at once: about 100 kB each.
-MONTHS_PER_READ = 1000
+MONTHS_PER_READ = 128
 
 
 class MissingReadings(CannotRate):
@@ -134,13 +134,14 @@ def measure(
     market = market or Market({span for _, span in wanted})
     found = {}
     for window in _windows(wanted):
-        eans = sorted({ean for group in window.values() for ean in group})
-        usage = metering.read_usage(eans, hull([span.period for span in window]))
-        row_of = {ean: row for row, ean in enumerate(eans)}
-        for span, group in window.items():
-            rows = sorted(row_of[ean] for ean in group)
-            for row, summed in zip(rows, _summed(usage, rows, span, market), strict=True):
-                found[eans[row], span] = summed
+        everyone = sorted({ean for group in window.values() for ean in group})
+        for first in range(0, len(everyone), MONTHS_PER_READ):
+            eans = everyone[first : first + MONTHS_PER_READ]
+            usage = metering.read_usage(eans, hull([span.period for span in window]))
+            for span, group in window.items():
+                if rows := [row for row, ean in enumerate(eans) if ean in group]:
+                    for row, summed in zip(rows, _summed(usage, rows, span, market), strict=True):
+                        found[eans[row], span] = summed
     return found
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from operator import attrgetter
 
-import msgspec
-from django.db import connection
 from django.utils import timezone
 
 from apps.billing.ledger.models import Kind, Role
+from kestrel.core.sql import run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,18 +53,21 @@ POST = """
 WITH new AS MATERIALIZED (
     SELECT nextval('ledger_entry_id_seq') AS id, *,
            greatest(dated_on, (SELECT max(ends_on) FROM ledger_closedmonth)) AS booked_on
-    FROM jsonb_to_recordset(%s::jsonb) AS entry (
-        kind text, dated_on date, postings jsonb, customer_id text, reference text,
-        description text, due_on date)
+    FROM unnest(%(kind)s::text[], %(dated_on)s::date[], %(customer_id)s::text[],
+                %(reference)s::text[], %(description)s::text[], %(due_on)s::date[])
+         WITH ORDINALITY AS t (kind, dated_on, customer_id, reference, description, due_on, place)
 ), entries AS (
     INSERT INTO ledger_entry (
         id, kind, reference, description, customer_id, dated_on, booked_on, created_at)
-    SELECT id, kind, reference, description, customer_id, dated_on, booked_on, %s FROM new
+    SELECT id, kind, reference, description, customer_id, dated_on, booked_on, %(now)s FROM new
 ), postings AS (
     INSERT INTO ledger_posting (entry_id, booked_on, role, amount, detail, quantity, vat_rate)
-    SELECT id, booked_on, posting.*
-    FROM new, jsonb_to_recordset(postings) AS posting (
-        role text, amount numeric, detail text, quantity numeric, vat_rate numeric)
+    SELECT ids[place], days[place], role, amount, detail, quantity, vat_rate
+    FROM (SELECT array_agg(id ORDER BY place), array_agg(booked_on ORDER BY place) FROM new)
+         AS entry (ids, days),
+         unnest(%(place)s::int[], %(role)s::text[], %(amount)s::numeric[], %(detail)s::text[],
+                %(quantity)s::numeric[], %(vat_rate)s::numeric[])
+         AS t (place, role, amount, detail, quantity, vat_rate)
     RETURNING entry_id, role, amount
 ), items AS (
     INSERT INTO ledger_item (entry_id, customer_id, amount, open, due_on)
@@ -73,13 +76,23 @@ WITH new AS MATERIALIZED (
     WHERE role = 'receivables'
     GROUP BY id, customer_id, due_on, dated_on
 )
-SELECT id FROM new ORDER BY id
+SELECT id FROM new ORDER BY place
 """
 
 
 def insert(entries: Sequence[NewEntry]) -> list[int]:
     if not entries:
         return []
-    with connection.cursor() as cursor:
-        cursor.execute(POST, [msgspec.json.encode(entries).decode(), timezone.now()])
-        return [row[0] for row in cursor.fetchall()]
+    postings = [posting for entry in entries for posting in entry.postings]
+    rows = run(
+        POST,
+        **_columns(entries, "kind dated_on customer_id reference description due_on"),
+        **_columns(postings, "role amount detail quantity vat_rate"),
+        place=[place for place, entry in enumerate(entries, 1) for _ in entry.postings],
+        now=timezone.now(),
+    )
+    return [pk for (pk,) in rows]
+
+
+def _columns(rows: Sequence[object], names: str) -> dict[str, list[object]]:
+    return {name: list(map(attrgetter(name), rows)) for name in names.split()}
