@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from copy import copy
+from dataclasses import dataclass
 from email.utils import formataddr, parseaddr
 from secrets import token_bytes
 from typing import Any
@@ -61,15 +62,23 @@ class _Message(EmailMultiAlternatives):
                 files[b64encode(mark)] = b64encode(content)
             else:
                 outline.attach(name, content, content_type)
-        whole: Any = EmailMultiAlternatives.message(outline)
-        with_marks = whole.as_bytes
+        return _FilledIn(EmailMultiAlternatives.message(outline), files)
 
-        def as_bytes(linesep: str = "\n") -> bytes:
-            written: bytes = with_marks(linesep=linesep)
-            for mark, content in files.items():
-                lines = [content[at : at + LINE] for at in range(0, len(content), LINE)]
-                written = written.replace(mark, linesep.encode().join(lines), 1)
-            return written
 
-        whole.as_bytes = as_bytes
-        return whole
+@dataclass(frozen=True)
+class _FilledIn:
+    """As much of a message as Django's backends use."""
+
+    outline: Any
+    # In base64, by their marks.
+    files: dict[bytes, bytes]
+
+    def get_charset(self) -> object:
+        return self.outline.get_charset()
+
+    def as_bytes(self, linesep: str = "\n") -> bytes:
+        written: bytes = self.outline.as_bytes(linesep=linesep)
+        for mark, content in self.files.items():
+            lines = [content[at : at + LINE] for at in range(0, len(content), LINE)]
+            written = written.replace(mark, linesep.encode().join(lines), 1)
+        return written
