@@ -2,11 +2,13 @@
 
 import ctypes
 import gc
-import os
-import platform
 import sys
+import time
 
-M_ARENA_MAX = -8  # of glibc's `mallopt`
+TRIM_EVERY_SECONDS = 2
+
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None)  # only glibc has it, and needs it
+_next_trim = 0.0
 
 
 def tune() -> None:
@@ -17,6 +19,14 @@ def tune() -> None:
     # Beside a thread that computes, another waits this long after each statement: an upload
     # dozens of times, and a bill run's batch while it holds the invoice counter.
     sys.setswitchinterval(0.001)
-    # Otherwise each thread keeps the memory of its largest batch, which no other can use.
-    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 2)
+
+
+def give_back_memory() -> None:
+    """Each thread's heap would keep the room of its largest batch, which no other thread can use.
+
+    One heap for all would do that too, but slows Typst down.
+    """
+    global _next_trim
+    if _trim and time.monotonic() > _next_trim:
+        _next_trim = time.monotonic() + TRIM_EVERY_SECONDS
+        _trim(0)

@@ -10,6 +10,7 @@ from django.db import Error, close_old_connections, connection
 from django.utils import timezone
 
 from kestrel.celery import app
+from kestrel.core.interpreter import give_back_memory
 from kestrel.core.starting import exit_unless_sound
 from kestrel.events import monitoring, operations, schedule
 from kestrel.events.delivery import crashes, partitions, wakeups
@@ -42,6 +43,7 @@ def deliver_here(name: str) -> None:
     deadline = time.monotonic() + BUDGET_SECONDS
     if subscriber := find_subscriber(name):
         while deliver_batch(subscriber):
+            give_back_memory()
             if time.monotonic() > deadline:
                 return wakeups.send(wakeups.DELIVER, name)
     return None
