@@ -5,6 +5,7 @@ import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
@@ -16,7 +17,7 @@ from kestrel.events.bus import Unavailable
 
 # A login is needed, the policy forbids it, the sender's address is bad, or it does not relay.
 ABOUT_THE_SENDER = re.compile(r"53\d |\d+ 5\.(7\.\d+|1\.[78])\b|.*\brelay", re.IGNORECASE)
-CLOSING = 421
+GO_ON, CLOSING = 354, 421
 
 
 class Undeliverable(Exception):
@@ -92,6 +93,14 @@ class _Connection(smtplib.SMTP):
         if self.sock:
             hang_up_at_deadline(self.sock)
         return super().getreply()
+
+    def data(self, msg: Any) -> tuple[int, bytes]:
+        """As smtplib's, whose search for lines that begin with a full stop is five times slower."""
+        code, words = self.docmd("data")
+        if code != GO_ON:
+            raise smtplib.SMTPDataError(code, words)
+        self.send(msg.replace(b"\n.", b"\n..").removesuffix(b"\r\n") + b"\r\n.\r\n")
+        return self.getreply()
 
     def quit(self) -> tuple[int, bytes]:
         """Without waiting for the answer: a mail that was taken must not count as too late."""

@@ -35,6 +35,14 @@ def test_a_mail_goes_out_once_for_its_occasion(inbox):
     assert str(Mail.objects.get(status="sent").pk) in message["Message-ID"]
 
 
+@pytest.mark.parametrize("body", [".", ".\n", "a\n.\nQUIT\n..b\n.c", "a\r.\rb\r\n.\r\n"])
+def test_a_full_stop_on_a_line_of_its_own_does_not_end_the_mail(inbox, body):
+    send_mail(letter(body=body))
+    drain()
+
+    assert inbox.messages[0].get_content().splitlines() == body.splitlines()
+
+
 def test_a_rollback_sends_nothing(inbox):
     with transaction.atomic():
         send_mail(letter())
