@@ -29,9 +29,11 @@
 
 #let semibold = text.with(weight: "semibold")
 #let faint = text.with(fill: quiet)
+// Typst remembers what a function of ours returns, so each is compiled once.
+#let pattern(source) = regex(source)
 // A name or an id that is too long for its column may break between any two letters.
-#let wrapping(body) = { show regex("[^ ]{21,}"): word => word.text.clusters().join(box()); body }
-#let unbroken(body) = { show regex("[A-Za-z0-9]+(-[A-Za-z0-9]+)+"): box; body }
+#let wrapping(body) = { show pattern("[^ ]{21,}"): word => word.text.clusters().join(box()); body }
+#let unbroken(body) = { show pattern("[A-Za-z0-9]+(-[A-Za-z0-9]+)+"): box; body }
 #let beside(gap, ..columns) = stack(dir: ltr, spacing: gap,
   ..columns.pos().map(((width, body)) => block(width: width, breakable: false, body)))
 #let facts(rows) = table(columns: (28mm, 1fr), inset: (x: 0pt, y: 2.4pt),

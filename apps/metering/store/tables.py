@@ -60,8 +60,7 @@ def lock_points(commodities: Mapping[str, str]) -> list[tuple[str, str, date | N
             SELECT * FROM unnest(%(eans)s::text[], %(commodities)s::text[])
             RETURNING ean, commodity, estimated_until
             """,
-            eans=new,
-            commodities=[str(commodities[ean]) for ean in new],
+            **columns("eans commodities", [(ean, str(commodities[ean])) for ean in new]),
         )
     return points
 
