@@ -1,6 +1,6 @@
 """Writing thousands of rows in one statement, without a model instance for each.
 
-They travel as an array per column, so PostgreSQL parses each value once, and no keys.
+They travel as an array per column, which PostgreSQL reads faster than a JSON object per row.
 """
 
 from collections.abc import Mapping, Sequence
@@ -27,9 +27,11 @@ def insert(model: type[Model], rows: Rows, on_conflict: str = "") -> None:
 
 def selecting(model: type[Model], rows: Rows) -> tuple[str, dict[str, list[object]]]:
     """A subquery that gives these rows, each with its `place` from 1, and the values to bind."""
-    types, arrays, selected, values = _types(model), [], [], {}
+    types, arrays, selected = _types(model), [], []
+    values: dict[str, list[object]] = {}
     for name in rows[0]:
         column, is_json = [row[name] for row in rows], types[name] == "jsonb"
+        assert not (is_json and None in column), f"{name} would be stored as JSON's null."
         values[name] = [*map(_encode, column)] if is_json else column
         arrays.append(f"%({name})b::bytea[]" if is_json else f"%({name})s::{types[name]}[]")
         selected.append(f"convert_from({name}, 'UTF8')::jsonb AS {name}" if is_json else name)

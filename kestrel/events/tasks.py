@@ -43,7 +43,6 @@ def deliver_here(name: str) -> None:
     deadline = time.monotonic() + BUDGET_SECONDS
     if subscriber := find_subscriber(name):
         while deliver_batch(subscriber):
-            give_back_memory()
             if time.monotonic() > deadline:
                 return wakeups.send(wakeups.DELIVER, name)
     return None
@@ -106,6 +105,11 @@ def merge_tallies() -> None:
 @signals.task_prerun.connect
 def _drop_broken_connection(**_: Any) -> None:
     close_old_connections()
+
+
+@signals.task_postrun.connect
+def _give_back_memory(**_: Any) -> None:
+    give_back_memory()
 
 
 @signals.setup_logging.connect

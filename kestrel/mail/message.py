@@ -4,7 +4,7 @@ from base64 import b64encode
 from copy import copy
 from dataclasses import dataclass
 from email.utils import formataddr, parseaddr
-from secrets import token_bytes
+from secrets import token_bytes, token_hex
 from typing import Any
 
 from django.conf import settings
@@ -62,7 +62,11 @@ class _Message(EmailMultiAlternatives):
                 files[b64encode(mark)] = b64encode(content)
             else:
                 outline.attach(name, content, content_type)
-        return _FilledIn(EmailMultiAlternatives.message(outline), files)
+        whole = EmailMultiAlternatives.message(outline)
+        for part in whole.walk():
+            if part.is_multipart():  # left to choose one, Python compiles a pattern to look for it
+                part.set_boundary(f"={token_hex(16)}=")
+        return _FilledIn(whole, files)
 
 
 @dataclass(frozen=True)

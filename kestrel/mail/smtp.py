@@ -28,6 +28,10 @@ class NotAllowed(Unavailable):
     """The answer to a wrong login, though a server may also give it for one address or text."""
 
 
+class _Unanswered(smtplib.SMTPServerDisconnected):
+    """The server hung up once it had the whole mail, which it may have taken."""
+
+
 # The connection that has just taken a mail, if there is one.
 _kept: ContextVar[list[BaseEmailBackend]] = ContextVar("kept")
 
@@ -35,7 +39,8 @@ _kept: ContextVar[list[BaseEmailBackend]] = ContextVar("kept")
 @contextmanager
 def one_connection() -> Iterator[None]:
     """The mails that are handed over in here share a connection, its handshake and its login."""
-    token = _kept.set(kept := [])
+    kept: list[BaseEmailBackend] = []
+    token = _kept.set(kept)
     try:
         yield
     finally:
@@ -45,7 +50,10 @@ def one_connection() -> Iterator[None]:
 
 
 def hand_over(message: EmailMessage) -> None:
-    """A refusal of this one mail fails it (5xx) or has it retried (4xx); all else is an outage."""
+    """A refusal of this one mail fails it (5xx) or has it retried (4xx); all else is an outage.
+
+    Call it within `one_connection`.
+    """
     kept = _kept.get()
     used = kept.pop() if kept else None
     try:
@@ -64,8 +72,11 @@ def hand_over(message: EmailMessage) -> None:
 def _send(message: EmailMessage, used: BaseEmailBackend | None) -> BaseEmailBackend:
     """Servers limit a connection's mails, each in its own words: only a new one's answer counts."""
     if used:
-        with suppress(OSError):
+        try:
             return _send_on(used, message)
+        except OSError as error:
+            if isinstance(error, _Unanswered):
+                raise
     return _send_on(get_connection(), message)
 
 
@@ -100,7 +111,10 @@ class _Connection(smtplib.SMTP):
         if code != GO_ON:
             raise smtplib.SMTPDataError(code, words)
         self.send(msg.replace(b"\n.", b"\n..").removesuffix(b"\r\n") + b"\r\n.\r\n")
-        return self.getreply()
+        try:
+            return self.getreply()
+        except smtplib.SMTPServerDisconnected as error:
+            raise _Unanswered(*error.args) from error
 
     def quit(self) -> tuple[int, bytes]:
         """Without waiting for the answer: a mail that was taken must not count as too late."""

@@ -3,7 +3,6 @@
 import json
 import socket
 import ssl
-import subprocess
 from datetime import timedelta
 from email.utils import format_datetime
 from threading import Event
@@ -28,7 +27,7 @@ from tests.events.sample import (
     lag,
     ring,
 )
-from tests.support.brokers import program
+from tests.support.certificates import server_tls
 from tests.support.database import in_thread
 from tests.support.forms import OpenForm
 from tests.support.staff import staff_client
@@ -224,11 +223,7 @@ def test_a_receiver_that_is_down_costs_no_attempts_and_breaches_no_objective(set
 def test_https_needs_a_certificate_that_is_trusted(settings, tmp_path, monkeypatch, clock):
     settings.KESTREL_WEBHOOKS_ALLOW_PRIVATE = True
     pem = tmp_path / "receiver.pem"
-    request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([program("openssl"), *request.split(), "-keyout", pem, "-out", pem], check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(pem)
-    with receiving(tls) as receiver:
+    with receiving(server_tls(pem)) as receiver:
         add_webhook(receiver.url)
         ring("a1")
         deliver_with_retries(clock, rounds=1)

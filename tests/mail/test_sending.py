@@ -1,8 +1,12 @@
+import gc
+import tracemalloc
 from datetime import timedelta
 from random import Random
 from unittest.mock import patch
 
 import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
 from django.db import transaction
 from django.utils import timezone
 
@@ -10,10 +14,12 @@ from kestrel.events import operations as bus
 from kestrel.events.delivery import attempts, batches
 from kestrel.mail import attachments
 from kestrel.mail.attachments import Attachment
+from kestrel.mail.message import message_of
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import send_mail
 from tests.events.sample import deliver_with_retries, lag
 from tests.support.bus import drain
+from tests.support.certificates import server_tls
 from tests.support.processes import free_port
 
 pytestmark = pytest.mark.usefixtures("db", "clock")
@@ -107,6 +113,31 @@ def test_the_mails_of_a_batch_share_a_connection(inbox, forty_mails, settings):
     assert len(inbox.per_connection) <= settings.KESTREL_BUS_PARTITIONS + 1
 
 
+@pytest.mark.system
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+def test_they_share_its_tls_and_its_login_too(inbox, forty_mails, settings, tmp_path, monkeypatch):
+    logins, pem = [], tmp_path / "server.pem"
+
+    def log_in(server, session, envelope, mechanism, given):
+        logins.append(given)
+        return AuthResult(success=True)
+
+    options = {"require_starttls": True, "auth_required": True, "authenticator": log_in}
+    server = Controller(inbox, "127.0.0.1", free_port(), tls_context=server_tls(pem), **options)
+    monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+    settings.EMAIL_PORT, settings.EMAIL_USE_TLS = server.port, True
+    settings.EMAIL_HOST_USER, settings.EMAIL_HOST_PASSWORD = "user", "secret"
+    server.start()
+    try:
+        drain()
+    finally:
+        server.stop()
+
+    assert len(inbox.messages) == 40
+    assert set(logins) == {(b"user", b"secret")}
+    assert len(logins) <= settings.KESTREL_BUS_PARTITIONS + 1
+
+
 @pytest.mark.parametrize("answer", ["421 4.4.2 Enough", "452 4.5.3 Enough", "554 Enough", ""])
 def test_a_limit_on_the_mails_of_a_connection_fails_and_delays_none(inbox, forty_mails, answer):
     inbox.limit, inbox.beyond_limit = 2, answer
@@ -114,6 +145,15 @@ def test_a_limit_on_the_mails_of_a_connection_fails_and_delays_none(inbox, forty
 
     assert sorted(int(each["Subject"]) for each in inbox.messages) == list(range(40))
     assert set(Mail.objects.values_list("status", flat=True)) == {"sent"}
+
+
+def test_a_mail_that_got_no_answer_on_a_used_connection_is_an_outage(inbox, forty_mails):
+    inbox.hangs_up_after = 2
+    bus.drain()
+
+    subjects = [each["Subject"] for each in inbox.messages]
+    assert len(subjects) == len(set(subjects)) > 1
+    assert "takes no mail" in lag("mail.send").error
 
 
 def test_an_unknown_address_among_others_fails_alone(inbox, forty_mails):
@@ -137,6 +177,24 @@ def test_attachments_arrive_as_they_were_made(inbox, monkeypatch):
     arrived = [(x.get_filename(), x.get_payload(decode=True), x.get_content_type()) for x in parts]
     assert arrived == files
     assert {len(line) for line in parts[-2].get_payload().splitlines()[:-1]} == {76}
+
+
+def test_a_sent_attachment_is_not_kept_for_the_garbage_collector(monkeypatch):
+    file = Attachment("a.pdf", bytes(100_000), "application/pdf")
+    monkeypatch.setitem(attachments._makers, "file", lambda key: file)
+    mail = letter(attachment="file:")
+    message_of(mail).message().as_bytes()
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(20):
+            message_of(mail).message().as_bytes()
+        held, _peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+
+    assert held < 5 * len(file.content)
 
 
 def test_a_mail_that_the_server_refuses_for_good_is_marked_with_the_cause(inbox):

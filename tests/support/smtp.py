@@ -20,6 +20,7 @@ class Inbox:
         self.per_connection = Counter()
         # What it says to a connection's mails beyond the limit. Without words, it hangs up.
         self.limit, self.beyond_limit = None, ""
+        self.hangs_up_after = None
 
     async def handle_QUIT(self, server, session, envelope):  # noqa: N802
         await asyncio.sleep(self.goodbye_after_seconds)
@@ -41,6 +42,8 @@ class Inbox:
             self.messages.append(
                 email.message_from_bytes(envelope.content, policy=email.policy.default)
             )
+            if self.per_connection[session.peer] == self.hangs_up_after:
+                server.transport.close()
         return self.answer
 
 

@@ -134,6 +134,7 @@ def measure(
     market = market or Market({span for _, span in wanted})
     found = {}
     for window in _windows(wanted):
+        # Only a window of a single month can have too many for one read.
         everyone = sorted({ean for group in window.values() for ean in group})
         for first in range(0, len(everyone), MONTHS_PER_READ):
             eans = everyone[first : first + MONTHS_PER_READ]

@@ -11,6 +11,7 @@ from apps.billing import operations, queries, tasks
 from apps.billing.events import InvoiceIssued
 from apps.billing.models import BilledDays, BillRun, Invoice
 from apps.billing.operations import issuing
+from apps.billing.queries import measuring
 from apps.contracts.queries import standing_endings
 from kestrel.events.operations import drain as drain_quietly
 from tests.support import contracts as forms
@@ -176,3 +177,17 @@ def test_a_batch_takes_as_many_statements_for_twenty_contracts_as_for_two(api):
         counts.append(len(statements))
 
     assert counts[0] == counts[1]
+
+
+def test_a_batch_that_is_read_in_parts_bills_each_its_own_readings(api, monkeypatch):
+    monkeypatch.setattr(measuring, "MONTHS_PER_READ", 2)
+    days = ["2026-08-31", "2026-09-29", "2026-09-30", "2026-09-29", "2026-09-30"]
+    ids = []
+    for n, day in enumerate(days, 1):
+        ids += add_many(api, 1, first=n, invoicing="monthly", from_=day)
+        send_days(api, day, "2026-10-01", f"0.{n}", ean=forms.ean_of(n))
+
+    assert bill_inline(ids).held == []
+
+    found = [(x.contract_id, x.statement.volumes.imported * 10 / 96) for x in Invoice.objects.all()]
+    assert found == [("CT-1", 1), ("CT-1", 30), ("CT-2", 4), ("CT-3", 3), ("CT-4", 8), ("CT-5", 5)]

@@ -31,6 +31,20 @@ def test_a_thousand_entries_take_as_many_statements_as_one(payer):
     assert queries.balance("C-1") == 1001
 
 
+@pytest.mark.parametrize("texts", [["null", "NULL", "", "{a,b}", "%s é"], ['"a"', "b\\", "c\nd"]])
+def test_each_entry_keeps_its_own_words_and_postings(db, texts):
+    def entry(amount, text):
+        postings = [NewPosting(role=Role.BANK, amount=n * amount, detail=text) for n in (1, -1)]
+        day = date(2026, 1, int(amount))
+        return NewEntry(kind=Kind.BANK, dated_on=day, description=text, postings=postings)
+
+    ids = post([entry(Decimal(n), text) for n, text in enumerate(texts, 1)])
+
+    debits = Posting.objects.filter(amount__gt=0).order_by("amount")
+    found = debits.values_list("entry", "entry__description", "detail", "booked_on__day")
+    assert list(found) == [(ids[n], text, text, n + 1) for n, text in enumerate(texts)]
+
+
 def test_the_database_refuses_entries_that_only_balance_together(db):
     halves = [
         NewEntry(
