@@ -3,6 +3,7 @@
 The time includes the ledger and the events, and not the PDFs and mails that follow.
 """
 
+import multiprocessing
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,11 @@ from apps.billing import operations as billing
 from apps.billing.models import BillRun
 from apps.metering.queries import QUARTER
 from benchmarks import book
-from benchmarks.harness import database, median_of, own_peak_mb, report, scale, seconds_of
+from benchmarks.harness import arguments, database, median_of, own_peak_mb, report, seconds_of
 from kestrel.core.periods import Period
 
 CONTRACTS = 10_000
+FORK = multiprocessing.get_context("fork")
 YEAR = Period.year_of(date(2025, 1, 1))
 JOIN = "SELECT meter, sum(wh), sum(wh * price) FROM reading JOIN price USING (at) GROUP BY meter"
 
@@ -30,13 +32,25 @@ def work(run: BillRun) -> None:
     connection.close()
 
 
-def bill(eans: list[str], month: Period) -> float:
+def work_in_threads(run: BillRun, threads: int) -> None:
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(work, [run] * threads))
+
+
+def bill(eans: list[str], month: Period, processes: int = 1) -> float:
+    """Further processes share the threads out, as further Celery workers do."""
     book.upload(eans, month)
     book.tidy()
     began = time.perf_counter()
     run = billing.start_bill_run(until=month.end, now=timezone.now(), started_by="the benchmark")
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(work, [run] * settings.KESTREL_BUS_PARTITIONS))
+    share = run, settings.KESTREL_BUS_PARTITIONS // processes
+    connection.close()  # a fork must not share it
+    others = [FORK.Process(target=work_in_threads, args=share) for _ in range(processes - 1)]
+    for each in others:
+        each.start()
+    work_in_threads(*share)
+    for each in others:
+        each.join()
     seconds = time.perf_counter() - began
     if run.progress.issued != len(eans):
         sys.exit(f"Issued {run.progress.issued} of {len(eans)} invoices: {run.held[:1]}")
@@ -61,13 +75,16 @@ def join(meters: int, month: Period) -> float:
 
 
 def main() -> None:
-    count, january = round(CONTRACTS * scale()), YEAR.months()[0]
+    parser = arguments()
+    parser.add_argument("--processes", type=int, choices=[1, 2, 4], default=1)
+    options = parser.parse_args()
+    count, january = round(CONTRACTS * options.scale), YEAR.months()[0]
     with database():
         summed = join(count, january)
     report(f"The SQL join over {count:,} meters", summed, "s")
     with database():
         book.keep_only("billing.booking")
-        billed = bill(book.sign_up(count, since=YEAR.start), january)
+        billed = bill(book.sign_up(count, since=YEAR.start), january, options.processes)
     report(f"A bill run of {count:,} invoices", billed, "s")
     report("  against the join", billed / summed, "x the time", at_most=1)
     report("Peak memory", own_peak_mb(), "MB", at_most=1000)
