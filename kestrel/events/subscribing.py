@@ -118,6 +118,7 @@ def outside_subscriber(
     handler that keeps to a deadline (`kestrel.core.deadlines`) gives that instead.
 
     The calls of one batch are made within `around_batch()`, so that they can share a connection.
+    An error from that is an outage.
     """
 
     def declare(handler: OutsideHandler) -> OutsideHandler:

@@ -156,6 +156,16 @@ def test_a_mail_that_got_no_answer_on_a_used_connection_is_an_outage(inbox, fort
     assert "takes no mail" in lag("mail.send").error
 
 
+def test_a_batch_that_cannot_begin_is_an_outage_that_parks_nothing(inbox, forty_mails, clock):
+    with patch("kestrel.mail.subscribers.one_connection", side_effect=RuntimeError("No start")):
+        deliver_with_retries(clock)
+    assert (lag("mail.send").parked, lag("mail.send").error) == (0, "RuntimeError: No start")
+
+    drain()
+
+    assert len(inbox.messages) == 40
+
+
 def test_an_unknown_address_among_others_fails_alone(inbox, forty_mails):
     inbox.recipient_answer = lambda address: "550 5.1.1 Unknown" if "who" in address else "250 OK"
     send_mail(letter(to="who@example.com"), *[letter(key=key) for key in "abcdefgh"])

@@ -16,8 +16,7 @@ from apps.billing.documents.queries import InvoiceWording, invoice_file, ubl_fil
 from apps.billing.documents.store import cover_of
 from apps.billing.ledger.queries import items_of
 from apps.billing.models import Batch, BundledInvoice, Invoice
-from kestrel.brand.models import Brand
-from kestrel.brand.queries import current_brand
+from kestrel.brand.queries import current_brand, one_brand
 from kestrel.mail.attachments import Attachment, makes_attachment, zipped
 from kestrel.mail.models import Mail
 from kestrel.mail.operations import compose, send_mail
@@ -29,6 +28,8 @@ MOST_ZIPPED = 2000
 # A bill run that takes longer no longer holds up the mail.
 LONGEST_WAIT = timedelta(hours=6)
 CUSTOMERS_AT_ONCE = 500
+# For each mail that leaves. The ORM would take longer to write it than PostgreSQL to answer.
+BY_NUMBER = "SELECT * FROM billing_invoice WHERE number = %s"
 
 
 def mail_invoices(numbers: Sequence[str]) -> None:
@@ -66,17 +67,18 @@ def mail_bundles(customer_ids: Collection[str] | None = None, *, now: datetime) 
     return bool(bundles)
 
 
+@one_brand()
 def _mail(bundles: Sequence[Sequence[Invoice]]) -> None:
     invoices = [each for bundle in bundles for each in bundle]
     told = explain_new(invoices, today=timezone.localdate())
     to_transfer = items_of([each.number for each in invoices if each.is_to_be_transferred])
     items = dict(to_transfer.values_list("entry__reference", "pk"))
-    mails, brand = [], current_brand()
+    mails = []
     for bundle in bundles:
         to_pay = [items[each.number] for each in bundle if each.number in items]
         write = _mail_with_one if len(bundle) == 1 else _mail_with_cover
         pay = PayLink(to_pay) if to_pay else None
-        mails.append(write(bundle, told, pay, brand))
+        mails.append(write(bundle, told, pay))
     send_mail(*mails)
 
 
@@ -90,7 +92,7 @@ def _files_of(invoice: Invoice) -> list[str]:
 
 
 def _mail_with_one(
-    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None, brand: Brand | None
+    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None
 ) -> Mail:
     [invoice] = bundle
     key, payments = _key(invoice), told.get(invoice.number, [])
@@ -99,14 +101,13 @@ def _mail_with_one(
         "wording": InvoiceWording(invoice),
         "payments": payments,
         "pay": pay,
-        "brand": brand,
     }
     files = "\n".join(_files_of(invoice))
     return compose("invoice", key=key, customer=invoice.customer, context=context, attachment=files)
 
 
 def _mail_with_cover(
-    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None, brand: Brand | None
+    bundle: Sequence[Invoice], told: dict[str, list[str]], pay: PayLink | None
 ) -> Mail:
     first, cover = bundle[0], Cover(bundle)
     attached = bundle if len(bundle) <= MOST_ATTACHED or not first.customer.post_email else []
@@ -115,7 +116,6 @@ def _mail_with_cover(
         "attached": attached,
         "payments": [(x.number, told[x.number]) for x in bundle if x.number in told],
         "pay": pay if cover.total > 0 else None,
-        "brand": brand,
     }
     files = [f"cover:{first.number}", *(file for each in attached for file in _files_of(each))]
     if not attached and not first.customer.is_household and len(bundle) <= MOST_ZIPPED:
@@ -131,7 +131,7 @@ def _mail_with_cover(
 
 @makes_attachment("invoice")
 def attach_invoice(number: str) -> Attachment:
-    return invoice_file(Invoice.objects.get(number=number))
+    return invoice_file(Invoice.objects.raw(BY_NUMBER, [number])[0])
 
 
 @makes_attachment("ubl")

@@ -54,13 +54,24 @@ class Attempt:
     def run(self) -> None:
         if not self.claim.subscriber.outside:
             return self._try(self.batch.envelopes)
-        deadline = time.monotonic() + OUTSIDE_BUDGET_SECONDS
-        with self.claim.subscriber.around_batch():
-            for envelope in self.batch.envelopes:
-                self._try([envelope])
-                if time.monotonic() > deadline:
-                    break
+        try:
+            with self.claim.subscriber.around_batch():
+                self._try_each()
+        except Exception as error:
+            if is_passing(error):
+                raise
+            self._give_up(error)
         return None
+
+    def _try_each(self) -> None:
+        deadline = time.monotonic() + OUTSIDE_BUDGET_SECONDS
+        for envelope in self.batch.envelopes:
+            self._try([envelope])
+            if time.monotonic() > deadline:
+                break
+
+    def _give_up(self, error: Exception) -> None:
+        self.outage, self.in_a_row = error, max(self.in_a_row, TOO_MANY_IN_A_ROW)
 
     def _try(self, envelopes: Sequence[Envelope]) -> None:
         """Splits a batch that fails, until each bad event stands alone."""
@@ -73,7 +84,7 @@ class Attempt:
             self.handled += envelopes
             self.in_a_row, self._unproven = 0, []
         elif isinstance(error, Unavailable):
-            self.outage, self.in_a_row = error, max(self.in_a_row, TOO_MANY_IN_A_ROW)
+            self._give_up(error)
         elif len(envelopes) == 1:
             self._blame(envelopes[0], error)
         else:
