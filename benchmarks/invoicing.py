@@ -19,7 +19,14 @@ from apps.metering.queries import QUARTER
 from benchmarks import book, peers
 from benchmarks.client import Client
 from benchmarks.fleet import SETTINGS, Group
-from benchmarks.harness import THIS_PYTHON, arguments, empty_database, report, serving
+from benchmarks.harness import (
+    THIS_PYTHON,
+    arguments,
+    empty_database,
+    medians_in_turn,
+    report,
+    serving,
+)
 from benchmarks.mail_server import MailServer, mail_server
 from kestrel.core.periods import Period
 
@@ -114,8 +121,11 @@ def main() -> None:
     options = parser.parse_args()
     count = round(CONTRACTS * options.scale)
     if not options.workers:
-        release = in_one_process(f"release {peers.RELEASE}", peers.release(), count)
-        ours = in_one_process("this version", THIS_PYTHON, count)
+        release, ours = medians_in_turn(
+            partial(in_one_process, f"release {peers.RELEASE}", peers.release(), count),
+            partial(in_one_process, "this version", THIS_PYTHON, count),
+            runs=3 if options.scale <= 1 else 1,
+        )
         report("  against the release", release / ours, "x", at_least=1.5)
     elif shutil.which("redis-server"):
         cores = sorted(os.sched_getaffinity(0))
