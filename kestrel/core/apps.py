@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from kestrel.core import interpreter
+from kestrel.core import active, interpreter
 
 
 class CoreConfig(AppConfig):
@@ -10,3 +10,4 @@ class CoreConfig(AppConfig):
 
     def ready(self) -> None:
         interpreter.tune()
+        active.install()
