@@ -44,7 +44,7 @@ def run_billing_batch(command: RunBillingBatch) -> None:
     operations.run_batch(command.batch_id, now=timezone.now())
 
 
-@subscriber("billing.mail_invoices", to=[InvoiceIssued], batch_size=500)
+@subscriber("billing.mail_invoices", to=[InvoiceIssued], batch_size=250)
 def mail_invoices(events: Sequence[InvoiceIssued]) -> None:
     mailing.mail_invoices([event.number for event in events])
 

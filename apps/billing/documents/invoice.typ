@@ -58,11 +58,10 @@
       place(dy: y - 2.5pt, block(width: axis - 1.5mm, align(right, str(int(top-value * share)))))
     }
     for (n, colour) in series.enumerate() {
-      place(curve(fill: colour, ..bars.enumerate().map(((index, bar)) => {
-        let x = axis + step * index + (step - width * series.len()) / 2 + width * n
-        let y = height * (1 - bar.at(n + 1) / 1000 / top-value)
-        (curve.move((x, height)), ..((x, y), (x + width, y), (x + width, height)).map(curve.line))
-      }).flatten()))
+      let (first, scale) = (axis + (step - width * (series.len() - 1)) / 2 + width * n, height / 1000 / top-value)
+      place(curve(stroke: width + colour, ..bars.enumerate().map(((index, bar)) => (
+        curve.move((first + step * index, height)), curve.line((0pt, -scale * bar.at(n + 1)), relative: true),
+      )).flatten()))
     }
     for index in range(0, bars.len(), step: calc.ceil(bars.len() / 16)) {
       let x = axis + step * (index + 0.5)
