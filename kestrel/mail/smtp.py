@@ -74,9 +74,10 @@ def _send(message: EmailMessage, used: BaseEmailBackend | None) -> BaseEmailBack
     if used:
         try:
             return _send_on(used, message)
-        except OSError as error:
-            if isinstance(error, _Unanswered):
-                raise
+        except _Unanswered:
+            raise
+        except OSError:
+            pass
     return _send_on(get_connection(), message)
 
 

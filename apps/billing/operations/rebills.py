@@ -39,6 +39,8 @@ def follow_credit_notes(
         .annotate(rebill=Subquery(later.order_by("pk").values("number")[:1]))
         .values_list("credits__number", "rebill", "contract", "ends_on")
     )
+    if not found:
+        return
     numbers = [number for row in found for number in row[:2] if number]
     entries = ledger.Entry.objects.filter(kind=ledger.Kind.INVOICE, reference__in=numbers)
     ids = dict(entries.values_list("reference", "pk"))
